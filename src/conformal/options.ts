@@ -1,0 +1,28 @@
+import { z } from 'zod';
+
+const ALPHA_HELP = 'must lie between 0 and 1: it is the miss rate, so 90% coverage is 0.1';
+
+export const alphaSchema = z.number(ALPHA_HELP).gt(0, ALPHA_HELP).lt(1, ALPHA_HELP);
+
+/** The options that streams and batches share. */
+export const scoreShape = {
+  score: z.enum(['aps', 'raps', 'lac']).default('raps').describe('The conformity score.'),
+  lambda: z.number().min(0).default(0.01).describe('RAPS: the penalty for each class past kReg.'),
+  kReg: z.int().min(0).default(1).describe('RAPS: how many classes go unpenalised.'),
+  temperature: z
+    .number()
+    .positive()
+    .default(1)
+    .describe('Above 1 flattens the probabilities before scoring; below 1 sharpens them.'),
+  randomized: z.boolean().default(true).describe('Smooth scores with a seeded draw per event.'),
+  setRule: z
+    .enum(['exact', 'non-empty', 'crossing'])
+    .default('non-empty')
+    .describe('How the threshold makes a set: exact may be empty, crossing adds the class that crosses it.'),
+};
+
+export const seedSchema = z.union([z.string(), z.number()]).default('coverset');
+
+export type ScoreSettings = z.output<z.ZodObject<typeof scoreShape>>;
+export type SetRule = ScoreSettings['setRule'];
+export type Seed = z.output<typeof seedSchema>;

@@ -1,0 +1,45 @@
+export type ErrorCode = 'BAD_RECORD' | 'BAD_CONFIG' | 'BAD_STATE' | 'UNAVAILABLE';
+
+/** A failure whose message is written for the user, and needs no stack trace. */
+export class CoversetError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+    this.name = new.target.name;
+  }
+}
+
+/** One record is refused. The stream goes on. */
+export class RecordError extends CoversetError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('BAD_RECORD', message, options);
+  }
+}
+
+/** Bad options or usage. Trying again cannot help. */
+export class ConfigError extends CoversetError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('BAD_CONFIG', message, options);
+  }
+}
+
+/** Stored data is corrupt, or was written by a newer release. It is left untouched. */
+export class StateError extends CoversetError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('BAD_STATE', message, options);
+  }
+}
+
+/** A broker or registry cannot be reached. Trying again may help. */
+export class UnavailableError extends CoversetError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('UNAVAILABLE', message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,23 @@
+import type { InputRecord } from '../pipeline/records.js';
+
+/** A Kafka message, or a line of a file, which has neither key nor headers. */
+export interface RawMessage {
+  value: Buffer | null;
+  key?: Buffer | null;
+  headers?: Readonly<Record<string, Buffer | Buffer[]>>;
+}
+
+/** What a source is known to hold. A file, or one topic used for both, is `mixed`. */
+export type SourceRole = 'predictions' | 'labels' | 'mixed';
+
+export interface MessageDecoder {
+  /** Fetches the schemas that `decode` will need, waiting out a registry that is down. */
+  prepare(messages: readonly RawMessage[], signal: AbortSignal): Promise<void>;
+  /**
+   * The records in one message: none if it is filtered out, several if it is a batch. Throws a RecordError
+   * for bytes that cannot be read. The pipeline checks the records' values.
+   */
+  decode(message: RawMessage, role: SourceRole): InputRecord[];
+  /** Those of the message's headers that travel on to its sets. */
+  passedHeaders(message: RawMessage): Record<string, Buffer | Buffer[]> | undefined;
+}

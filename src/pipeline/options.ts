@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { alphaSchema, scoreShape, seedSchema } from '../conformal/options.js';
+import { LIMITS } from '../limits.js';
+import { duration } from '../parse-options.js';
+
+export const pipelineShape = {
+  alpha: z
+    .union(
+      [alphaSchema, z.array(alphaSchema).min(1).max(LIMITS.alphas)],
+      'must be a number, or a list of them',
+    )
+    .default(0.1)
+    .describe('The promised miss rate: 0.1 gives 90% coverage. A list gives a set for each.'),
+  window: z
+    .int()
+    .min(1)
+    .max(LIMITS.window)
+    .default(2000)
+    .describe('How many recent scores calibrate a model.'),
+  ...scoreShape,
+  seed: seedSchema.describe('Seeds the draw of each event. Replicas must share it.'),
+  guard: z.boolean().default(true).describe('Widen sets while coverage falls short.'),
+  by: z.enum(['class', 'group']).optional().describe('Keep the promise for each class, or for each group.'),
+  classes: z
+    .array(z.union([z.string().min(1), z.number()]))
+    .min(2)
+    .max(LIMITS.classes)
+    .refine((names) => new Set(names.map(String)).size === names.length, 'must not name a class twice')
+    .optional()
+    .describe('Class names, in the order of the probability columns.'),
+  explain: z.boolean().default(false).describe('Add the draw u and the p-values to each set.'),
+  auditRate: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0)
+    .describe('The share of sets marked audit: true, for labelling.'),
+  labelsPerFalseAlert: z
+    .number()
+    .min(100)
+    .default(1_000_000)
+    .describe('How many labels a steady stream goes, on average at least, between false alerts.'),
+  labelHorizon: duration.default('7d').describe('How long a prediction and its label wait for each other.'),
+  forgetModelsAfter: duration
+    .default('30d')
+    .describe('A model with neither predictions nor labels for this long is forgotten.'),
+};
+
+export const pipelineSchema = z.strictObject(pipelineShape);
+
+export type PipelineOptions = z.input<typeof pipelineSchema>;
