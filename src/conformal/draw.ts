@@ -1,0 +1,38 @@
+import seedrandom from 'seedrandom';
+import type { Seed } from './options.js';
+
+function absorb(state: number, word: number): number {
+  const mixed = Math.imul(state ^ word, 0x9e3779b1);
+  return mixed ^ (mixed >>> 15);
+}
+
+function finish(state: number): number {
+  return absorb(Math.imul(absorb(state, 0), 0x85ebca6b), state >>> 13) >>> 0;
+}
+
+/** A 32-bit keyed hash. Stored data and every replica depend on its exact values. */
+export function hashText(text: string, key: number): number {
+  let state = absorb(key, text.length);
+  for (let i = 0; i < text.length; i++) state = absorb(state, text.charCodeAt(i));
+  return finish(state);
+}
+
+const toUnitInterval = (hash: number): number => (hash + 0.5) / 2 ** 32;
+
+/** Uniform draws that are a pure function of a seed, a purpose and an event. Purposes are independent. */
+export class Draw {
+  private readonly key: number;
+
+  constructor(seed: Seed, purpose: string) {
+    this.key = seedrandom(`${seed}/${purpose}`).int32();
+  }
+
+  forId(id: string): number {
+    return toUnitInterval(hashText(id, this.key));
+  }
+
+  /** For rows without ids, numbered by a counter. */
+  forCount(count: number): number {
+    return toUnitInterval(finish(absorb(absorb(~this.key, count | 0), (count / 2 ** 32) | 0)));
+  }
+}

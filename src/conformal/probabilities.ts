@@ -1,0 +1,41 @@
+import { RecordError } from '../errors.js';
+
+/** Rounding takes real models a little past 1. */
+const HIGHEST_PROBABILITY = 1.001;
+const SUM_TOLERANCE = 0.05 + 1e-9;
+
+/** Refuses a row that is not probabilities, naming the likely cause. A top-k list may sum to less than 1. */
+export function checkProbabilities(row: Float64Array, mayBeTopK: boolean): void {
+  let sum = 0;
+  for (let column = 0; column < row.length; column++) {
+    const p = row[column];
+    if (!(p >= 0 && p <= HIGHEST_PROBABILITY)) throw new RecordError(whyOutOfRange(row, column));
+    sum += p;
+  }
+  if (sum > 1 + SUM_TOLERANCE || (sum < 1 - SUM_TOLERANCE && !(mayBeTopK && sum > 0))) {
+    throw new RecordError(whyWrongSum(row, sum));
+  }
+}
+
+function whyOutOfRange(row: Float64Array, column: number): string {
+  const missing = row.findIndex(Number.isNaN);
+  if (missing >= 0) return `probability ${missing + 1} of ${row.length} is not a number (NaN, null or text)`;
+  const found = `${row[column]} is not a probability between 0 and 1`;
+  const sum = row.reduce((total, p) => total + p, 0);
+  const sumOfExponentials = row.reduce((total, p) => total + Math.exp(p), 0);
+  if (row.every((p) => p >= 0) && Math.abs(sum / 100 - 1) <= SUM_TOLERANCE) {
+    return `${found}: these look like percentages (--scale percentages reads them)`;
+  }
+  if (row.every((p) => p <= 0) && sumOfExponentials <= 1 + SUM_TOLERANCE) {
+    return `${found}: these look like log-probabilities (--scale log-probabilities reads them)`;
+  }
+  return `${found}: these may be logits (--scale logits reads them)`;
+}
+
+function whyWrongSum(row: Float64Array, sum: number): string {
+  const found = `the probabilities sum to ${Number(sum.toPrecision(4))}, not 1`;
+  if (row.length === 1)
+    return `${found}: one number may be a binary model's output (--scale binary reads it)`;
+  if (sum < 1) return `${found}: a column may be missing (give a top-k list by class name, as {"cat": 0.6})`;
+  return `${found}: they may be logits (--scale logits reads them), or multi-label scores, which have no set`;
+}
