@@ -1,0 +1,154 @@
+const Z_95 = 1.959963984540054;
+
+/** The sums behind a `CoverageTally`: plain numbers, fit for JSON. */
+export interface TallyState {
+  count: number;
+  weight: number;
+  coveredWeight: number;
+  squaredWeight: number;
+  coveredSquaredWeight: number;
+  weightedSize: number;
+  emptyWeight: number;
+  singleWeight: number;
+}
+
+export interface Interval {
+  low: number;
+  high: number;
+}
+
+/** Weighted coverage and set size over judged sets. Its shares and means are NaN until it has one. */
+export class CoverageTally {
+  private readonly sums: TallyState = {
+    count: 0,
+    weight: 0,
+    coveredWeight: 0,
+    squaredWeight: 0,
+    coveredSquaredWeight: 0,
+    weightedSize: 0,
+    emptyWeight: 0,
+    singleWeight: 0,
+  };
+
+  static restore(state: TallyState): CoverageTally {
+    return new CoverageTally().addSums(state);
+  }
+
+  /** `weight` is one over the event's chance of being labelled. */
+  add(covered: boolean, setSize: number, weight = 1): void {
+    const { sums } = this;
+    sums.count++;
+    sums.weight += weight;
+    sums.squaredWeight += weight * weight;
+    sums.weightedSize += weight * setSize;
+    if (covered) {
+      sums.coveredWeight += weight;
+      sums.coveredSquaredWeight += weight * weight;
+    }
+    if (setSize === 0) sums.emptyWeight += weight;
+    if (setSize === 1) sums.singleWeight += weight;
+  }
+
+  /** Adds another tally's sets to this one. */
+  merge(other: CoverageTally): this {
+    return this.addSums(other.sums);
+  }
+
+  save(): TallyState {
+    return { ...this.sums };
+  }
+
+  get count(): number {
+    return this.sums.count;
+  }
+
+  get coverage(): number {
+    return this.sums.coveredWeight / this.sums.weight;
+  }
+
+  get meanSetSize(): number {
+    return this.sums.weightedSize / this.sums.weight;
+  }
+
+  get emptyShare(): number {
+    return this.sums.emptyWeight / this.sums.weight;
+  }
+
+  get singleShare(): number {
+    return this.sums.singleWeight / this.sums.weight;
+  }
+
+  /**
+   * How many unweighted sets would tell as much about coverage. Kish's formula flatters a sample whose misses
+   * carry the heavy weights, so the count implied by the weighted variance caps it.
+   */
+  get effectiveCount(): number {
+    const { count, weight, squaredWeight, coveredSquaredWeight } = this.sums;
+    if (count === 0) return 0;
+    const p = this.coverage;
+    const kish = weight ** 2 / squaredWeight;
+    if (p === 0 || p === 1) return kish;
+    const spread = coveredSquaredWeight * (1 - p) ** 2 + (squaredWeight - coveredSquaredWeight) * p ** 2;
+    return Math.min(kish, (p * (1 - p) * weight ** 2) / spread);
+  }
+
+  /** Wilson's interval for the coverage, `z` standard errors wide on each side: 95% by default. */
+  interval(z = Z_95): Interval {
+    const n = this.effectiveCount;
+    if (n === 0) return { low: 0, high: 1 };
+    const p = this.coverage;
+    const centre = (n * p + z ** 2 / 2) / (n + z ** 2);
+    const halfWidth = (z * Math.sqrt(n * p * (1 - p) + z ** 2 / 4)) / (n + z ** 2);
+    return { low: p === 0 ? 0 : centre - halfWidth, high: p === 1 ? 1 : centre + halfWidth };
+  }
+
+  private addSums(state: TallyState): this {
+    for (const key of Object.keys(this.sums) as (keyof TallyState)[]) this.sums[key] += state[key];
+    return this;
+  }
+}
+
+/** The tally kept under a key, made on first use. */
+export function tallyFor<Key>(tallies: Map<Key, CoverageTally>, key: Key): CoverageTally {
+  let tally = tallies.get(key);
+  if (!tally) {
+    tally = new CoverageTally();
+    tallies.set(key, tally);
+  }
+  return tally;
+}
+
+/** The largest size in each stratum but the last, as in Angelopoulos, Bates, Malik and Jordan 2021. */
+const STRATUM_LIMITS = [1, 3, 10, 100];
+
+/** The names of the set-size strata, smallest first. */
+export const SIZE_STRATA = ['0-1', '2-3', '4-10', '11-100', '101+'] as const;
+
+/** A set size's place in `SIZE_STRATA`. */
+export function sizeStratum(setSize: number): number {
+  let stratum = 0;
+  while (stratum < STRATUM_LIMITS.length && setSize > STRATUM_LIMITS[stratum]) stratum++;
+  return stratum;
+}
+
+function distancesFromTarget(tallies: Iterable<CoverageTally>, alpha: number, fewestSets: number): number[] {
+  return Array.from(tallies)
+    .filter((tally) => tally.count >= fewestSets)
+    .map((tally) => Math.abs(tally.coverage - (1 - alpha)));
+}
+
+/** The mean distance of the classes' coverage from `1 - alpha` (Ding et al. 2023). Absent classes are left out. */
+export function classCoverageGap(byClass: Iterable<CoverageTally>, alpha: number, fewestSets = 1): number {
+  const distances = distancesFromTarget(byClass, alpha, fewestSets);
+  return distances.reduce((total, distance) => total + distance, 0) / distances.length;
+}
+
+/** The furthest that any size stratum's coverage lies from `1 - alpha`. NaN when no stratum has enough sets. */
+export function sizeStratifiedViolation(
+  byStratum: Iterable<CoverageTally>,
+  alpha: number,
+  fewestSets = 1,
+): number {
+  const distances = distancesFromTarget(byStratum, alpha, fewestSets);
+  return distances.length > 0 ? Math.max(...distances) : Number.NaN;
+}
