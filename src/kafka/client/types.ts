@@ -82,6 +82,8 @@ export interface Membership {
   readonly partitions: readonly number[];
   /** Asks the coordinator now. True only if this member is in the current generation and holds the number. */
   confirm(partition: number): Promise<boolean>;
+  /** Commits offsets outside any transaction. False if the group has moved on, and nothing was committed. */
+  commit(offsets: readonly CommittedOffset[]): Promise<boolean>;
   /** Leaves the group, so that the others take over at once. */
   leave(): Promise<void>;
 }
@@ -127,3 +129,6 @@ export interface KafkaClient {
   /** Closes everything that was opened through this client. */
   close(): Promise<void>;
 }
+
+/** Shaped like pino's logger. */
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;

@@ -1,0 +1,76 @@
+import { UnavailableError } from '../../errors.js';
+import { byTopic, type Cluster } from './cluster.js';
+import { explaining, retry } from './failures.js';
+import type { Link } from './link.js';
+import type { CommittedOffset, OffsetRange, TopicPartition } from './types.js';
+
+const EARLIEST = -2;
+const LATEST = -1;
+const READ_UNCOMMITTED = 0;
+
+interface OffsetsResponse {
+  responses: {
+    topic: string;
+    partitions: { partition: number; offset: string; metadata?: string | null }[];
+  }[];
+}
+
+export function offsetRanges(cluster: Cluster, topic: string): Promise<OffsetRange[]> {
+  const attempt = async (): Promise<OffsetRange[]> => {
+    const leaders = await cluster.describe(topic);
+    if (!leaders) throw new UnavailableError(`Topic "${topic}" does not exist.`);
+    const partitions = leaders.map((_, partition) => ({ topic, partition }));
+    const ranges = await cluster.askLeaders(partitions, async (link, led) => {
+      const lows = await listOffsets(link, led, EARLIEST);
+      const highs = await listOffsets(link, led, LATEST);
+      return led.map(({ partition }) => ({ partition, low: lows[partition], high: highs[partition] }));
+    });
+    return ranges.flat().sort((a, b) => a.partition - b.partition);
+  };
+  return explaining(`list the offsets of topic "${topic}"`, retry(attempt));
+}
+
+async function listOffsets(
+  link: Link,
+  partitions: TopicPartition[],
+  timestamp: number,
+): Promise<Record<number, number>> {
+  const topics = byTopic(partitions.map((each) => ({ ...each, timestamp })));
+  const fields = { replicaId: -1, isolationLevel: READ_UNCOMMITTED, topics };
+  const { responses } = await link.request<OffsetsResponse>('ListOffsets', fields);
+  return Object.fromEntries(
+    responses[0].partitions.map(({ partition, offset }) => [partition, Number(offset)]),
+  );
+}
+
+export async function committedOffsets(
+  cluster: Cluster,
+  groupId: string,
+  partitions: readonly TopicPartition[],
+): Promise<CommittedOffset[]> {
+  // An empty list would be sent as "every partition".
+  if (partitions.length === 0) return [];
+  const { responses } = await explaining(
+    `read the offsets of group "${groupId}"`,
+    cluster.askCoordinator({ kind: 'group', id: groupId }, (link) =>
+      link.request<OffsetsResponse>('OffsetFetch', { groupId, topics: byTopic(partitions) }),
+    ),
+  );
+  return responses
+    .flatMap(({ topic, partitions: found }) =>
+      found.map(({ partition, offset, metadata }) => ({
+        topic,
+        partition,
+        offset: Number(offset),
+        ...(metadata && { metadata }),
+      })),
+    )
+    .filter(({ offset }) => offset >= 0);
+}
+
+/** In the shape that both kinds of offset commit take. */
+export function offsetsByTopic(offsets: readonly CommittedOffset[]): object[] {
+  return byTopic(
+    offsets.map((each) => ({ ...each, offset: String(each.offset), metadata: each.metadata ?? '' })),
+  );
+}

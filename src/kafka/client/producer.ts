@@ -1,0 +1,144 @@
+import { ConfigError } from '../../errors.js';
+import { byTopic, type Cluster, groupBy, partitionKey } from './cluster.js';
+import { type EncodedBatch, encodeBatch, type ProducerIdentity } from './encode-batch.js';
+import { explain, explaining, isTransient, retry, typeOf } from './failures.js';
+import { Encoder, errorFromCode } from './kafkajs.js';
+import { keepErrorCodes, type Link, REQUEST_TIMEOUT_MS } from './link.js';
+import type { OutgoingMessage, Position, TopicPartition } from './types.js';
+
+/** Under a topic's default limit. A larger message travels in a batch of its own. */
+const BATCH_BYTES = 1_000_000;
+/** A request ends with the batch that passes this, well under a broker's default limit of 100 MiB. */
+const REQUEST_BYTES = 16 * 1024 * 1024;
+const SLOWEST_BYTES_PER_MS = 1000;
+const ALL_REPLICAS = -1;
+const SEQUENCE_WRAP = 2 ** 31;
+
+/** One partition's share of a send. */
+export interface Queue extends Position {
+  messages: OutgoingMessage[];
+  sentCount: number;
+  /** Kept until it is acknowledged: a broker drops a repeat only if it covers the same sequence numbers. */
+  batch?: EncodedBatch;
+}
+
+interface ProduceResponse {
+  topics: { topicName: string; partitions: { partition: number; errorCode: number; baseOffset: string }[] }[];
+}
+
+export function toQueues(messages: readonly OutgoingMessage[]): Queue[] {
+  return byTopic(messages).flatMap(({ topic, partitions }) =>
+    [...groupBy(partitions, (message) => message.partition)].map(([partition, queued]) => ({
+      topic,
+      partition,
+      messages: queued,
+      sentCount: 0,
+      offset: -1,
+    })),
+  );
+}
+
+export function writeAction(partitions: readonly TopicPartition[]): string {
+  return `write to topic "${byTopic(partitions)
+    .map(({ topic }) => topic)
+    .join('", "')}"`;
+}
+
+/** Idempotent sends under one producer id, one at a time. After a failure its sequence numbers are unknown. */
+export class Producer {
+  readonly #sequences = new Map<string, number>();
+  readonly #batchBytes = new Map<string, number>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly identity: ProducerIdentity,
+  ) {}
+
+  async send(queues: Queue[]): Promise<Position[]> {
+    for (let open = queues; open.length > 0; open = open.filter(isUnsent)) {
+      const round = (): Promise<unknown> =>
+        this.cluster.askLeaders(open.filter(isUnsent), (link, led) => this.#produce(link, led));
+      await explaining(writeAction(open), retry(round));
+    }
+    return queues.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
+  }
+
+  async #produce(link: Link, queues: Queue[]): Promise<void> {
+    const sending = new Map<string, Queue>();
+    let bytes = 0;
+    for (const queue of queues) {
+      const key = partitionKey(queue);
+      const maxBytes = this.#batchBytes.get(queue.topic) ?? BATCH_BYTES;
+      queue.batch ??= encodeBatch(
+        queue.messages,
+        queue.sentCount,
+        maxBytes,
+        this.identity,
+        this.#sequences.get(key) ?? 0,
+      );
+      sending.set(key, queue);
+      bytes += queue.batch.bytes.length;
+      if (bytes >= REQUEST_BYTES) break;
+    }
+
+    const encode = async (): Promise<Encoder> => this.#encodeRequest([...sending.values()], bytes);
+    const { topics } = await link.request<ProduceResponse>(
+      'Produce',
+      { acks: ALL_REPLICAS },
+      {
+        waitMs: bytes / SLOWEST_BYTES_PER_MS,
+        adapt: ({ request, response }) => keepErrorCodes({ request: { ...request, encode }, response }),
+      },
+    );
+    const failures = topics.flatMap(({ topicName, partitions }) =>
+      partitions.flatMap(({ partition, errorCode, baseOffset }) => {
+        const queue = sending.get(partitionKey({ topic: topicName, partition })) as Queue;
+        return this.#settle(queue, errorCode, Number(baseOffset)) ?? [];
+      }),
+    );
+    if (failures.length > 0) throw failures.find((failure) => !isTransient(failure)) ?? failures[0];
+  }
+
+  #settle(queue: Queue, errorCode: number, baseOffset: number): Error | undefined {
+    const { bytes, count } = queue.batch as EncodedBatch;
+    if (errorCode === 0) {
+      const key = partitionKey(queue);
+      this.#sequences.set(key, ((this.#sequences.get(key) ?? 0) + count) % SEQUENCE_WRAP);
+      queue.sentCount += count;
+      queue.offset = baseOffset + count;
+      queue.batch = undefined;
+      return undefined;
+    }
+    const error = errorFromCode(errorCode);
+    if (!typeOf(error).endsWith('_TOO_LARGE'))
+      return isTransient(error) ? error : explain(error, writeAction([queue]));
+    if (count === 1) {
+      return new ConfigError(
+        `Topic "${queue.topic}" refuses a message of ${bytes.length} bytes. Raise its max.message.bytes.`,
+        { cause: error },
+      );
+    }
+    this.#batchBytes.set(queue.topic, bytes.length / 2);
+    queue.batch = undefined;
+    return undefined;
+  }
+
+  #encodeRequest(queues: Queue[], batchBytes: number): Encoder {
+    const topics = byTopic(queues);
+    const encoder = new Encoder(batchBytes)
+      .writeString(this.identity.transactionalId)
+      .writeInt16(ALL_REPLICAS)
+      .writeInt32(REQUEST_TIMEOUT_MS / 2)
+      .writeInt32(topics.length);
+    for (const { topic, partitions } of topics) {
+      encoder.writeString(topic).writeInt32(partitions.length);
+      for (const { partition, batch } of partitions)
+        encoder.writeInt32(partition).writeBytes((batch as EncodedBatch).bytes);
+    }
+    return encoder;
+  }
+}
+
+function isUnsent(queue: Queue): boolean {
+  return queue.sentCount < queue.messages.length;
+}

@@ -1,0 +1,144 @@
+import { UnavailableError } from '../../errors.js';
+import { byTopic, type Cluster, type Coordinated, partitionKey } from './cluster.js';
+import type { ProducerIdentity } from './encode-batch.js';
+import { explaining, PATIENCE_MS } from './failures.js';
+import { type Exchange, errorFromCode } from './kafkajs.js';
+import { offsetsByTopic } from './offsets.js';
+import { Producer, type Queue, toQueues, writeAction } from './producer.js';
+import type { CommittedOffset, Position, Transaction, TransactionalWriter } from './types.js';
+import { bestEffort, inTurn } from './waiting.js';
+
+const ABORT_WAIT_MS = 1000;
+const OPERATION_NOT_ATTEMPTED = 55;
+
+export async function openTransactionalWriter(
+  cluster: Cluster,
+  transactionalId: string,
+  transactionTimeout: number,
+): Promise<TransactionalWriter> {
+  // The coordinator answers CONCURRENT_TRANSACTIONS until the last holder's transaction is settled.
+  const { producerId, producerEpoch } = await explaining(
+    `take the transactional id "${transactionalId}"`,
+    cluster.askCoordinator(
+      { kind: 'transaction', id: transactionalId },
+      (link) => link.request<ProducerIdentity>('InitProducerId', { transactionalId, transactionTimeout }),
+      2 * PATIENCE_MS,
+    ),
+  );
+  return new ClusterTransactionalWriter(cluster, { transactionalId, producerId, producerEpoch });
+}
+
+/** A transaction with one send and offsets takes five round trips, the fewest that the protocol allows. */
+class ClusterTransactionalWriter implements TransactionalWriter {
+  readonly #inTurn = inTurn();
+  readonly #producer: Producer;
+  readonly #coordinated: Coordinated;
+  readonly #addedPartitions = new Set<string>();
+  #current?: Transaction;
+  #isOpenOnBroker = false;
+  #failure?: unknown;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly identity: ProducerIdentity & { transactionalId: string },
+  ) {
+    this.#producer = new Producer(cluster, identity);
+    this.#coordinated = { kind: 'transaction', id: identity.transactionalId };
+  }
+
+  begin(): Promise<Transaction> {
+    return this.#step(undefined, async () => {
+      const transaction: Transaction = {
+        send: (messages) => {
+          const queues = toQueues(messages);
+          return this.#step(transaction, () => this.#send(queues));
+        },
+        commit: (group) =>
+          this.#step(transaction, () => this.#commit(group?.groupId ?? '', group?.offsets ?? [])),
+      };
+      this.#current = transaction;
+      return transaction;
+    });
+  }
+
+  /** Aborts an open transaction if it can, so that readers need not wait for its timeout. */
+  async close(): Promise<void> {
+    const abort = this.#inTurn(async () => {
+      // After a lost connection a write may still be on its way, and must not land behind the abort marker.
+      if (this.#isOpenOnBroker && !(this.#failure instanceof UnavailableError)) await this.#end(false);
+    });
+    await bestEffort(abort, ABORT_WAIT_MS);
+    this.cluster.close();
+  }
+
+  #step<Result>(transaction: Transaction | undefined, work: () => Promise<Result>): Promise<Result> {
+    return this.#inTurn(async () => {
+      if (this.#failure) throw this.#failure;
+      if (transaction !== this.#current) {
+        throw new Error(transaction ? 'The transaction has ended.' : 'A transaction is already open.');
+      }
+      try {
+        return await work();
+      } catch (error) {
+        this.#failure = error;
+        throw error;
+      }
+    });
+  }
+
+  async #send(queues: Queue[]): Promise<Position[]> {
+    const added = queues.filter((queue) => !this.#addedPartitions.has(partitionKey(queue)));
+    if (added.length > 0) {
+      const topics = byTopic(added).map(({ topic, partitions }) => ({
+        topic,
+        partitions: partitions.map(({ partition }) => partition),
+      }));
+      await explaining(writeAction(added), this.#ask('AddPartitionsToTxn', { topics }, reportTheCause));
+      this.#isOpenOnBroker = true;
+      for (const queue of added) this.#addedPartitions.add(partitionKey(queue));
+    }
+    return this.#producer.send(queues);
+  }
+
+  async #commit(groupId: string, offsets: readonly CommittedOffset[]): Promise<void> {
+    if (offsets.length > 0)
+      await explaining(`commit offsets for group "${groupId}"`, this.#sendOffsets(groupId, offsets));
+    if (this.#isOpenOnBroker)
+      await explaining(`commit as "${this.identity.transactionalId}"`, this.#end(true));
+    this.#current = undefined;
+  }
+
+  async #sendOffsets(groupId: string, offsets: readonly CommittedOffset[]): Promise<void> {
+    await this.#ask('AddOffsetsToTxn', { groupId });
+    this.#isOpenOnBroker = true;
+    const fields = { ...this.identity, groupId, topics: offsetsByTopic(offsets) };
+    await this.cluster.askCoordinator({ kind: 'group', id: groupId }, (link) =>
+      link.request('TxnOffsetCommit', fields),
+    );
+  }
+
+  async #end(isCommit: boolean): Promise<void> {
+    this.#isOpenOnBroker = false;
+    this.#addedPartitions.clear();
+    await this.#ask('EndTxn', { transactionResult: isCommit });
+  }
+
+  #ask(api: string, fields: object, adapt?: (exchange: Exchange) => Exchange): Promise<unknown> {
+    return this.cluster.askCoordinator(this.#coordinated, (link) =>
+      link.request(api, { ...this.identity, ...fields }, { adapt }),
+    );
+  }
+}
+
+/** When one partition is refused, the others are "not attempted", and kafkajs reports whichever comes first. */
+function reportTheCause({ request, response }: Exchange): Exchange {
+  const parse = async (decoded: unknown): Promise<unknown> => {
+    const { errors } = decoded as { errors: { partitionErrors: { errorCode: number }[] }[] };
+    const cause = errors
+      .flatMap(({ partitionErrors }) => partitionErrors)
+      .find(({ errorCode }) => errorCode !== 0 && errorCode !== OPERATION_NOT_ATTEMPTED);
+    if (cause) throw errorFromCode(cause.errorCode);
+    return response.parse(decoded);
+  };
+  return { request, response: { ...response, parse } };
+}

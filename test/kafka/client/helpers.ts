@@ -1,0 +1,59 @@
+import { Kafka, logLevel } from 'kafkajs';
+import { onTestFinished } from 'vitest';
+import { connectKafka } from '../../../src/kafka/client/connect.js';
+import type { ConnectionOptions } from '../../../src/kafka/client/options.js';
+import type { IncomingMessage, KafkaClient } from '../../../src/kafka/client/types.js';
+import { brokers, uniqueName } from '../../support/broker.js';
+
+export const FETCH = { maxWaitMs: 200, maxBytesPerPartition: 1 << 20 };
+export const SOON = { timeout: 30_000, interval: 50 };
+
+export async function connect(options: ConnectionOptions = { brokers }) {
+  const client = await connectKafka(options);
+  onTestFinished(() => client.close());
+  return client;
+}
+
+export function plainKafkaJs(addresses = brokers) {
+  return new Kafka({ brokers: addresses, logLevel: logLevel.NOTHING });
+}
+
+export async function plainAdmin(addresses = brokers) {
+  const admin = plainKafkaJs(addresses).admin();
+  await admin.connect();
+  onTestFinished(() => admin.disconnect());
+  return admin;
+}
+
+export async function newTopic(client: KafkaClient, partitions = 1, config = {}) {
+  const topic = uniqueName('client');
+  await client.createTopics([{ topic, partitions, config }]);
+  return topic;
+}
+
+export function messagesFor(topic: string, values: (string | Buffer)[], partition = 0) {
+  return values.map((value) => ({ topic, partition, value }));
+}
+
+/** Reads one partition up to its present end. */
+export async function readAll(
+  client: KafkaClient,
+  topic: string,
+  { partition = 0, from = 0, fetch = FETCH } = {},
+) {
+  const reader = await client.openReader();
+  const { high } = (await client.offsetRanges(topic))[partition];
+  const chunks: IncomingMessage[][] = [];
+  for (let offset = from; offset < high; ) {
+    for (const fetched of await reader.fetch([{ topic, partition, offset }], fetch)) {
+      chunks.push(fetched.messages);
+      offset = fetched.nextOffset;
+    }
+  }
+  await reader.close();
+  return chunks.flat();
+}
+
+export async function readValues(...args: Parameters<typeof readAll>) {
+  return (await readAll(...args)).map(({ value }) => String(value));
+}
