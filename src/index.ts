@@ -1,0 +1,18 @@
+export {
+  ConfigError,
+  CoversetError,
+  type ErrorCode,
+  RecordError,
+  StateError,
+  UnavailableError,
+} from './errors.js';
+export { LIMITS } from './limits.js';
+export { ConformalStream, createConformalStream } from './operators/conformal-stream.js';
+export { type PredictionSetsOptions, predictionSets } from './operators/prediction-sets.js';
+export type { StreamOptions } from './operators/stream-options.js';
+export type { Alert, AlertKind } from './pipeline/alerts/types.js';
+export type { PipelineOptions } from './pipeline/options.js';
+export type * from './pipeline/records.js';
+export { RollingConformalClassifier } from './pipeline/rolling-conformal-classifier.js';
+export type { Summary } from './pipeline/summary.js';
+export type { CalibrationScores } from './pipeline/warm-start.js';

@@ -1,0 +1,50 @@
+import {
+  endWith,
+  filter,
+  map,
+  merge,
+  type Observable,
+  type ObservableInput,
+  type OperatorFunction,
+  takeWhile,
+  tap,
+  using,
+} from 'rxjs';
+import type { InputRecord, LabelRecord, PredictionSet } from '../pipeline/records.js';
+import { type Lease, leaseClassifier, type StreamOptions } from './stream-options.js';
+
+export interface PredictionSetsOptions extends StreamOptions {
+  /** Labels may also travel in the source, alone or on their predictions. */
+  labels?: ObservableInput<LabelRecord>;
+}
+
+const END = Symbol('end of the predictions');
+
+/**
+ * Gives each prediction its set. Each subscription has its own windows. It completes with the predictions,
+ * whether or not the labels have.
+ *
+ * @example
+ * predictions$.pipe(predictionSets({ labels: labels$, alpha: 0.1 })).subscribe(({ id, set }) => route(id, set));
+ */
+export function predictionSets(
+  options: PredictionSetsOptions = {},
+): OperatorFunction<InputRecord, PredictionSet> {
+  const { labels, ...streamOptions } = options;
+  return (source$) => {
+    const records$: Observable<unknown> = labels
+      ? merge(labels, source$.pipe(endWith(END))).pipe(takeWhile((record) => record !== END))
+      : source$;
+    return using(
+      () => leaseClassifier(streamOptions),
+      (lease) => {
+        const { pipeline } = (lease as Lease).classifier;
+        return records$.pipe(
+          map((record) => pipeline.process(record)),
+          filter((set) => set !== undefined),
+          tap({ complete: () => pipeline.tick() }),
+        );
+      },
+    );
+  };
+}

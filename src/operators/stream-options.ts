@@ -1,0 +1,41 @@
+import { ConfigError } from '../errors.js';
+import type { Alert } from '../pipeline/alerts/types.js';
+import type { PipelineOptions } from '../pipeline/options.js';
+import type { CalibrationRow, Refusal } from '../pipeline/records.js';
+import { RollingConformalClassifier } from '../pipeline/rolling-conformal-classifier.js';
+
+export interface StreamOptions extends PipelineOptions {
+  /** Run on this classifier, to read its summary or save it. It brings its own settings, and is not closed. */
+  classifier?: RollingConformalClassifier;
+  /** Held-out rows for a warm start. */
+  calibration?: Iterable<CalibrationRow>;
+  /** Hears of each record that cannot be read. The stream goes on. */
+  onRefused?: (refusal: Refusal) => void;
+  onAlert?: (alert: Alert) => void;
+}
+
+/** A classifier for the life of one subscription or stream. */
+export interface Lease {
+  classifier: RollingConformalClassifier;
+  unsubscribe(): void;
+}
+
+export function leaseClassifier(options: StreamOptions): Lease {
+  const { classifier: lent, calibration, onRefused, onAlert, ...settings } = options;
+  const clashing = Object.keys(settings);
+  if (lent && clashing.length > 0) {
+    throw new ConfigError(`${clashing.join(', ')}: set this on the classifier that you pass, not beside it`);
+  }
+  const classifier = lent ?? new RollingConformalClassifier(settings);
+  if (calibration) classifier.calibrate(calibration);
+  const refusals = onRefused && classifier.refusals$.subscribe(onRefused);
+  const alerts = onAlert && classifier.alerts$.subscribe(onAlert);
+  return {
+    classifier,
+    unsubscribe(): void {
+      refusals?.unsubscribe();
+      alerts?.unsubscribe();
+      if (!lent) void classifier.close();
+    },
+  };
+}

@@ -1,0 +1,29 @@
+const NUMBER = /^-?\d+(\.\d+)?$/;
+
+/** The names of a row's columns. Rows with the same names share one list, and what it has worked out. */
+export class ClassList {
+  private columns: Map<string, number> | undefined;
+  private lookups = 0;
+  private numeric: boolean | undefined;
+  private text: string | undefined;
+
+  constructor(readonly names: readonly string[]) {}
+
+  /** -1 if the name is not listed. */
+  columnOf(name: string): number {
+    // A top-k list is asked once, and does not repay a map.
+    if (!this.columns && ++this.lookups < 4) return this.names.indexOf(name);
+    this.columns ??= new Map(this.names.map((listed, column) => [listed, column]));
+    return this.columns.get(name) ?? -1;
+  }
+
+  get hasNumericName(): boolean {
+    this.numeric ??= this.names.some((name) => NUMBER.test(name));
+    return this.numeric;
+  }
+
+  get json(): string {
+    this.text ??= JSON.stringify(this.names);
+    return this.text;
+  }
+}

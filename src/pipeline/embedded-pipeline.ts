@@ -1,0 +1,197 @@
+import { Subject } from 'rxjs';
+import { RecordError } from '../errors.js';
+import { Calibrator } from './calibrator.js';
+import type { SeedScore } from './events.js';
+import { Joiner } from './joiner.js';
+import { Predictor } from './predictor.js';
+import { readTimeMs } from './read-fields.js';
+import { RecordClock } from './record-clock.js';
+import { checkIsRecord, PredictionReader, readLabel, type UncheckedRecord } from './record-reader.js';
+import type { Origin, PredictionSet, Refusal } from './records.js';
+import type { Settings } from './settings.js';
+import { readStateFile, writeStateFile } from './state-file.js';
+import { JoinStore } from './store/join-store.js';
+import type { Page } from './store/page.js';
+import { Shelf } from './store/shelf.js';
+import { describeUnusedWarmStart, WarmStart } from './warm-start.js';
+import { warn, warnOfRefusal } from './warn.js';
+
+/** Ticks go by count, so that the same records always give the same alerts. */
+const RECORDS_PER_TICK = 128;
+/** A slow stream ticks by the clock as well. */
+const LONGEST_TICK_MS = 60_000;
+const PAGES_PER_WRITE = 1000;
+
+export const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
+
+/** Frees the temporary file of a pipeline that was dropped without `close`. */
+const abandoned = new FinalizationRegistry<JoinStore>((store) => void store.close());
+
+/** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
+export class EmbeddedPipeline {
+  readonly calibrator: Calibrator;
+  readonly refusals$ = new Subject<Refusal>();
+  warn: (message: string) => void = warn;
+  private readonly reader: PredictionReader;
+  private readonly predictor: Predictor;
+  private readonly joiner: Joiner;
+  private readonly store = new JoinStore(Shelf.temporary);
+  private readonly clock = new RecordClock();
+  private recordsSinceTick = 0;
+  private heldOutRows = 0;
+  private unheardRefusals = 0;
+  private warmStartUnchecked = false;
+
+  /** Waiting predictions past `memoryBytes` go to a temporary file. */
+  constructor(
+    readonly settings: Settings,
+    private readonly memoryBytes = DEFAULT_MEMORY_BYTES,
+  ) {
+    this.calibrator = new Calibrator(settings);
+    this.reader = new PredictionReader(settings.classList);
+    this.predictor = new Predictor(settings, this.calibrator);
+    this.joiner = new Joiner(settings, this.store, {
+      outcome: (outcome) => this.calibrator.record(outcome),
+      refusal: (refusal) => this.refuse(refusal),
+    });
+    abandoned.register(this, this.store);
+  }
+
+  /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
+  process(record: unknown, origin?: Origin): PredictionSet | undefined {
+    let set: PredictionSet | undefined;
+    try {
+      checkIsRecord(record);
+      if (record.probs != null) set = this.predict(record);
+      if (record.label != null) this.observe(record, origin);
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      this.refuse({ reason: error.message, origin, record });
+    }
+    return set;
+  }
+
+  /** Ignores any label on the record. Throws a RecordError. */
+  predict(record: UncheckedRecord): PredictionSet {
+    const prediction = this.reader.read(record, this.advance(record));
+    const { set, ticket } = this.predictor.answer(prediction, record.passed);
+    this.joiner.addTicket(ticket);
+    return set;
+  }
+
+  /** Ignores any probabilities on the record. Throws a RecordError. */
+  observe(record: UncheckedRecord, origin?: Origin): void {
+    this.joiner.addLabel(readLabel(record, this.advance(record), origin));
+  }
+
+  refuse(refusal: Refusal): void {
+    this.joiner.countRefused(1);
+    if (this.refusals$.observed) this.refusals$.next(refusal);
+    else warnOfRefusal(refusal, ++this.unheardRefusals);
+  }
+
+  /** Counts an error on its way to the caller, if it refuses a record. */
+  counted(error: unknown): unknown {
+    if (error instanceof RecordError) this.joiner.countRefused(1);
+    return error;
+  }
+
+  /** All of the rows count or, if one cannot be read, none. */
+  calibrate(rows: Iterable<unknown>): void {
+    const warmStart = new WarmStart(this.settings, this.heldOutRows);
+    for (const row of rows) {
+      try {
+        warmStart.add(row);
+      } catch (error) {
+        if (!(error instanceof RecordError)) throw error;
+        throw new RecordError(`calibration row ${warmStart.scores.length + 1}: ${error.message}`);
+      }
+    }
+    this.heldOutRows += warmStart.scores.length;
+    this.seed(warmStart.scores);
+  }
+
+  seed(scores: readonly SeedScore[], digest?: string): void {
+    this.calibrator.seed(scores, digest);
+    this.warmStartUnchecked = true;
+  }
+
+  /** Brings the Calibrator's counts up to date, without changing what any later record gets. */
+  settleCounts(): void {
+    this.joiner.sweep();
+    this.calibrator.absorb(this.joiner.takeTally());
+  }
+
+  /** Acts on the counts and the time now. For the end of a stream, or one that has gone quiet. */
+  tick(): void {
+    this.recordsSinceTick = 0;
+    this.settleCounts();
+    this.calibrator.tick(this.joiner.nowMs);
+    const unused = this.warmStartUnchecked && describeUnusedWarmStart(this.calibrator);
+    if (!unused) return;
+    this.warmStartUnchecked = false;
+    this.warn(unused);
+  }
+
+  /** Lets time pass without a record. */
+  idle(): void {
+    this.advance({});
+    this.tick();
+  }
+
+  save(path: string): void {
+    this.settleCounts();
+    const { store, recordsSinceTick, heldOutRows } = this;
+    const latest = store.peekPages();
+    const { firstPage } = store;
+    const pageCount = store.nextPage - firstPage + latest.length;
+    const calibrator = this.calibrator.save();
+    const state = {
+      calibrator,
+      clock: this.clock.state,
+      recordsSinceTick,
+      heldOutRows,
+      firstPage,
+      pageCount,
+    };
+    writeStateFile(path, state, [store.shelvedPages(), latest]);
+  }
+
+  /** On a new pipeline. Returns a warning if changed settings have emptied the windows. */
+  resume(path: string): string | undefined {
+    let warning: string | undefined;
+    readStateFile(path, (state, pages) => {
+      const { store } = this;
+      store.firstPage = store.nextPage = state.firstPage;
+      const unshelved: Page[] = [];
+      for (const page of pages) {
+        store.recover(page);
+        if (unshelved.push(page) === PAGES_PER_WRITE) store.shelve(unshelved.splice(0));
+      }
+      if (unshelved.length > 0) store.shelve(unshelved);
+      warning = this.calibrator.restore(state.calibrator);
+      this.clock.state = state.clock;
+      this.joiner.nowMs = state.clock.nowMs;
+      this.recordsSinceTick = state.recordsSinceTick;
+      this.heldOutRows = state.heldOutRows;
+    });
+    return warning;
+  }
+
+  close(): Promise<void> {
+    this.refusals$.complete();
+    this.calibrator.alerts.changes$.complete();
+    return this.store.close();
+  }
+
+  /** Moves time to the record, and does the chores that are due. Returns the record's time. */
+  private advance(record: UncheckedRecord): number {
+    const timeMs = this.clock.advance(readTimeMs(record.time));
+    const { nowMs } = this.clock.state;
+    this.joiner.nowMs = nowMs;
+    if (++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS)
+      this.tick();
+    if (this.store.memoryBytes > this.memoryBytes) this.store.shelve(this.store.takePages());
+    return timeMs;
+  }
+}

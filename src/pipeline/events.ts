@@ -1,0 +1,67 @@
+import type { ClassList } from './class-list.js';
+import type { Origin } from './records.js';
+
+/** A prediction record that has passed its checks. */
+export interface Prediction {
+  id: string;
+  model: string;
+  group: string | undefined;
+  /** As given. It comes from the row pool, and whoever holds it last gives it back. */
+  row: Float64Array;
+  classes: ClassList | undefined;
+  /** The probabilities came by name, so the order of their columns means nothing. */
+  named: boolean;
+  sampleRate: number | undefined;
+  timeMs: number;
+}
+
+export interface Label {
+  id: string;
+  name: string;
+  sampleRate: number | undefined;
+  timeMs: number;
+  origin: Origin | undefined;
+}
+
+/** What the Predictor leaves for the label: the prediction, and what was emitted for it. */
+export interface Ticket extends Prediction {
+  /** The columns of the set at each alpha. */
+  sets: number[][];
+  /** The guard's level at each alpha. With `by: 'class'`, one such run for each column. */
+  levels: readonly number[];
+  levelsKey: number;
+  /** How many of the model's labels had calibrated when the set was made. */
+  epoch: number;
+  /** The highest probability. */
+  confidence: number;
+  warming: boolean;
+}
+
+/** A ticket that has met its label. */
+export interface Outcome {
+  model: string;
+  group: string | undefined;
+  /** The true class: its name, or its column as text where the classes have no names. */
+  className: string;
+  /** Infinite if the label names no listed class. */
+  score: number;
+  /** One over the event's chance of being labelled. */
+  weight: number;
+  /** Bit `i` is set if the set emitted at the `i`-th alpha missed. */
+  misses: number;
+  /** At the first alpha. */
+  setSize: number;
+  /** The guard's level at each alpha when the set was made. Empty where that is not known. */
+  levels: readonly number[];
+  epoch: number;
+  /** Uniform, a pure function of the seed and the id, and independent of `u`. */
+  draw: number;
+  confidence: number;
+  warming: boolean;
+  /** When the later of the prediction and the label was made. */
+  timeMs: number;
+  delayMs: number;
+}
+
+/** A held-out score, which goes to a window and nowhere else. */
+export type SeedScore = Pick<Outcome, 'model' | 'group' | 'className' | 'score' | 'weight'>;

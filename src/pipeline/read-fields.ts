@@ -1,0 +1,49 @@
+import { RecordError } from '../errors.js';
+import { LIMITS } from '../limits.js';
+
+/** A user's value, short and escaped, for a message. */
+export function quote(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+  if (Array.isArray(value)) return 'a list';
+  return typeof value === 'object' && value !== null ? 'an object' : String(value);
+}
+
+/** Text or a number, as text, so that `42` and `"42"` are one name. */
+export function readName(value: unknown, field: string): string {
+  if (typeof value === 'bigint' || Number.isFinite(value)) return String(value);
+  if (typeof value !== 'string')
+    throw new RecordError(`${field} must be text or a number, not ${quote(value)}`);
+  if (value === '') throw new RecordError(`${field} is empty`);
+  if (value.length > LIMITS.nameLength) {
+    throw new RecordError(`${field} has ${value.length} characters; the limit is ${LIMITS.nameLength}`);
+  }
+  // Half of a surrogate pair does not survive UTF-8, so two such names could meet as one.
+  if (!value.isWellFormed()) throw new RecordError(`${field} is not valid Unicode`);
+  return value;
+}
+
+export function readId(value: unknown): string {
+  if (value == null) throw new RecordError('the record has no "id", so its prediction and label cannot meet');
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    throw new RecordError(`id ${value} is too large to be exact as a number: give it as text`);
+  }
+  return readName(value, 'id');
+}
+
+export function readLabelName(value: unknown): string {
+  return typeof value === 'boolean' ? String(value) : readName(value, 'label');
+}
+
+export function readSampleRate(value: unknown): number | undefined {
+  if (value == null) return undefined;
+  if (typeof value === 'number' && value >= LIMITS.smallestSampleRate && value <= 1) return value;
+  throw new RecordError(`sampleRate must be from ${LIMITS.smallestSampleRate} to 1, not ${quote(value)}`);
+}
+
+export function readTimeMs(value: unknown): number | undefined {
+  if (value == null) return undefined;
+  const timeMs =
+    typeof value === 'string' ? Date.parse(value) : value instanceof Date ? value.getTime() : value;
+  if (Number.isFinite(timeMs)) return timeMs as number;
+  throw new RecordError(`time must be epoch milliseconds or an ISO 8601 date, not ${quote(value)}`);
+}

@@ -1,0 +1,93 @@
+import type { Observable } from 'rxjs';
+import { RecordError } from '../errors.js';
+import type { Alert } from './alerts/types.js';
+import { EmbeddedPipeline } from './embedded-pipeline.js';
+import type { PipelineOptions } from './options.js';
+import { checkIsRecord, DEFAULT_MODEL } from './record-reader.js';
+import type { CalibrationRow, LabelRecord, PredictionRecord, PredictionSet, Refusal } from './records.js';
+import { resolveSettings } from './settings.js';
+import { type Summary, summarize } from './summary.js';
+import { type CalibrationScores, toSeedScores } from './warm-start.js';
+import { warn } from './warn.js';
+
+/**
+ * Conformal prediction sets for a stream, calibrated on a rolling window of late labels.
+ *
+ * @example
+ * const model = new RollingConformalClassifier({ alpha: 0.1 });
+ * const { set } = model.predict({ id: 't-17', probs: { bug: 0.7, billing: 0.3 } });
+ * model.observe({ id: 't-17', label: 'bug' });
+ */
+export class RollingConformalClassifier {
+  /** @internal */
+  readonly pipeline: EmbeddedPipeline;
+  /** Each alert as it begins, and again as it ends. */
+  readonly alerts$: Observable<Alert>;
+  /** Refused records that no call could throw for. With no subscriber, they become process warnings. */
+  readonly refusals$: Observable<Refusal>;
+
+  constructor(options?: PipelineOptions) {
+    this.pipeline = new EmbeddedPipeline(resolveSettings(options));
+    this.alerts$ = this.pipeline.calibrator.alerts.changes$.asObservable();
+    this.refusals$ = this.pipeline.refusals$.asObservable();
+  }
+
+  /** Continues from `save`. Under other score settings the windows start empty, with a warning. */
+  static resume(path: string, options?: PipelineOptions): RollingConformalClassifier {
+    const classifier = new RollingConformalClassifier(options);
+    const warning = classifier.pipeline.resume(path);
+    if (warning) warn(warning);
+    return classifier;
+  }
+
+  /** A record that also has a label gets its set first, then calibrates. Throws a RecordError. */
+  predict(record: PredictionRecord & Partial<LabelRecord>): PredictionSet {
+    const { pipeline } = this;
+    try {
+      checkIsRecord(record);
+      if (record.probs == null) throw new RecordError('the record has no "probs"');
+      const set = pipeline.predict(record);
+      if (record.label != null) pipeline.observe(record);
+      return set;
+    } catch (error) {
+      throw pipeline.counted(error);
+    }
+  }
+
+  /** The label may come before its prediction, or long after. Throws a RecordError. */
+  observe(record: LabelRecord): void {
+    try {
+      checkIsRecord(record);
+      this.pipeline.observe(record);
+    } catch (error) {
+      throw this.pipeline.counted(error);
+    }
+  }
+
+  /** A warm start from held-out rows, which count toward no coverage figure. */
+  calibrate(rows: Iterable<CalibrationRow>): this {
+    this.pipeline.calibrate(rows);
+    return this;
+  }
+
+  /** A warm start from the scores of a calibrated batch classifier. */
+  seed(scores: CalibrationScores, model: string = DEFAULT_MODEL): this {
+    this.pipeline.seed(toSeedScores(scores, model, this.pipeline.settings));
+    return this;
+  }
+
+  summary(): Summary {
+    this.pipeline.settleCounts();
+    return summarize(this.pipeline.calibrator);
+  }
+
+  /** Writes the windows, the figures and all that is waiting to one file, atomically. */
+  save(path: string): void {
+    this.pipeline.save(path);
+  }
+
+  /** Frees the temporary file, if there is one, and completes the Observables. */
+  close(): Promise<void> {
+    return this.pipeline.close();
+  }
+}

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import type { ScoreSettings } from '../conformal/options.js';
+import { ConfigError, RecordError } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import type { Calibrator } from './calibrator.js';
+import { EventScorer } from './event-scorer.js';
+import type { SeedScore } from './events.js';
+import { matchLabel } from './match-label.js';
+import { quote, readId, readLabelName } from './read-fields.js';
+import { checkIsRecord, PredictionReader } from './record-reader.js';
+import { releaseRow } from './row-pool.js';
+import { type Settings, scoreKeyOf } from './settings.js';
+
+/** Scores held-out rows, which go straight to the windows: not into the join, nor the coverage figures. */
+export class WarmStart {
+  readonly scores: SeedScore[] = [];
+  private readonly models = new Set<string>();
+  private readonly reader: PredictionReader;
+  private readonly events: EventScorer;
+
+  /** Rows without ids take their draws from a counter, which starts at `firstRow`. */
+  constructor(
+    private readonly settings: Settings,
+    private readonly firstRow = 0,
+  ) {
+    this.reader = new PredictionReader(settings.classList);
+    this.events = new EventScorer(settings);
+  }
+
+  /** Throws a RecordError for a row that cannot be read. */
+  add(record: unknown): void {
+    checkIsRecord(record);
+    if (record.probs == null || record.label == null) {
+      throw new RecordError('a calibration row needs both "probs" and "label"');
+    }
+    const event = record.id == null ? this.firstRow + this.scores.length : readId(record.id);
+    const prediction = this.reader.read(record, 0, String(event));
+    const { model, group, row, sampleRate } = prediction;
+    if (this.models.size >= LIMITS.models && !this.models.has(model)) {
+      throw new RecordError(`model ${quote(model)} is past the limit of ${LIMITS.models} live models`);
+    }
+    const { column, className } = matchLabel(
+      readLabelName(record.label),
+      prediction,
+      this.settings.classList,
+    );
+    const score = this.events.score(event, row, column);
+    this.models.add(model);
+    this.scores.push({ model, group, className, score, weight: 1 / (sampleRate ?? 1) });
+    releaseRow(row);
+  }
+
+  /** The same for the same rows and settings, so that a restart does not count them again. */
+  get digest(): string {
+    const hash = createHash('sha256').update(this.settings.scoreKey);
+    for (const score of this.scores) hash.update(JSON.stringify(score));
+    return hash.digest('hex');
+  }
+}
+
+/** What a calibrated batch classifier hands to a stream. */
+export interface CalibrationScores {
+  settings: Omit<ScoreSettings, 'setRule'>;
+  scores: ArrayLike<number>;
+  by?: 'class' | 'group';
+  /** The class or group of each score. */
+  cells?: readonly string[];
+}
+
+export function toSeedScores(given: CalibrationScores, model: string, settings: Settings): SeedScore[] {
+  const scoreKey = scoreKeyOf(given.settings);
+  if (scoreKey !== settings.scoreKey) {
+    throw new ConfigError(`these scores are ${scoreKey}, but the stream's are ${settings.scoreKey}`);
+  }
+  if (settings.by && settings.by !== given.by) {
+    throw new ConfigError(
+      `the stream calibrates by ${settings.by}, but these scores do not say their ${settings.by}`,
+    );
+  }
+  return Array.from(given.scores, (score, i) => ({
+    model,
+    group: given.by === 'group' ? given.cells?.[i] : undefined,
+    className: given.by === 'class' ? (given.cells?.[i] ?? '') : '',
+    score,
+    weight: 1,
+  }));
+}
+
+/** Says so if held-out scores wait for a model that sends nothing, while another model's sets are warming up. */
+export function describeUnusedWarmStart({ models }: Calibrator): string | undefined {
+  const namesOf = (live: boolean): string =>
+    [...models]
+      .filter(([, { predictions, labelled, pooled }]) =>
+        live ? predictions > 0 && pooled.window.size <= labelled : predictions === 0 && labelled === 0,
+      )
+      .map(([model]) => quote(model))
+      .join(', ');
+  const unused = namesOf(false);
+  const cold = namesOf(true);
+  if (!unused || !cold) return undefined;
+  return `The warm start is for model ${unused}, which has sent no prediction, while ${cold} started cold. Give the calibration rows the "model" that the predictions have.`;
+}
