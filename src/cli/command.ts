@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-export const EXIT = { ok: 0, refused: 1, usage: 2 } as const;
+export const EXIT = { ok: 0, refused: 1, usage: 2, crashed: 70 } as const;
 
 export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape> {
   name: string;

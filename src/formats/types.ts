@@ -21,3 +21,15 @@ export interface MessageDecoder {
   /** Those of the message's headers that travel on to its sets. */
   passedHeaders(message: RawMessage): Record<string, Buffer | Buffer[]> | undefined;
 }
+
+export interface LineRefusal {
+  line: number;
+  reason: string;
+}
+
+/** Part of a file. `lines[i]` is where `records[i]` starts, counting from 1. */
+export interface RecordBatch {
+  records: InputRecord[];
+  lines: number[];
+  refusals: LineRefusal[];
+}

@@ -1,0 +1,93 @@
+import { isUtf8 } from 'node:buffer';
+import { RecordError } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import type { InputRecord } from '../pipeline/records.js';
+import { parseJsonExactly, textOf } from './json.js';
+import { createMappedReader } from './mapping/mapped-records.js';
+import { needsMapping } from './mapping/mapping.js';
+import type { PathScope } from './mapping/path.js';
+import { readNativeRecord } from './native-record.js';
+import { readInferResponse } from './open-inference.js';
+import type { FormatOptions } from './options.js';
+import { createHeaderPasser } from './passed-headers.js';
+import { isFramed } from './registry/framing.js';
+import { SchemaCache } from './registry/schema-cache.js';
+import type { MessageDecoder, RawMessage, SourceRole } from './types.js';
+
+export interface DecoderHooks {
+  /** Told why, each time that `prepare` is about to wait for the registry and ask again. */
+  onRegistryWait?(reason: string): void;
+}
+
+const OPENING_BRACE = 0x7b;
+
+export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}): MessageDecoder {
+  const schemas = new SchemaCache(options, hooks.onRegistryWait);
+  const readMapped = createMappedReader(options);
+  const isNative = !needsMapping(options) && !options.packed;
+
+  function readKey({ key }: RawMessage): unknown {
+    if (!key || key.length === 0) return undefined;
+    if (isFramed(key) && schemas.has(key)) return schemas.read(key);
+    // A binary key, such as a Java long or a UUID, is the same id on both topics as hex.
+    return isUtf8(key) && key[0] !== 0 ? key.toString() : `0x${key.toString('hex')}`;
+  }
+
+  function readValue(value: Buffer | null, role: SourceRole): unknown {
+    if (value === null) return null;
+    if (role !== 'labels' && !isJsonObject(value)) {
+      if (options.packed) return { probs: value };
+      if (options.preset === 'seldon-v2') return readInferResponse(value);
+    }
+    return isFramed(value) ? schemas.read(value) : parseJsonExactly(textOf(value));
+  }
+
+  function decode(message: RawMessage, role: SourceRole): InputRecord[] {
+    const { value } = message;
+    if (value !== null && value.length > LIMITS.recordBytes) {
+      throw new RecordError(`the value is longer than the limit of ${LIMITS.recordBytes} bytes`);
+    }
+    if (isNative && value !== null && !isFramed(value)) {
+      const record = readNativeRecord(textOf(value), role, options);
+      if (record.id === undefined || record.id === null || record.id === '')
+        record.id = readKey(message) as string;
+      return [record];
+    }
+    const scope: PathScope = {
+      value: readValue(value, role),
+      get key() {
+        return readKey(message);
+      },
+      headers: headerTexts(message),
+      classes: options.classes,
+    };
+    return readMapped(scope, role);
+  }
+
+  return {
+    prepare: (messages, signal) => schemas.fetchFor(messages, signal),
+    decode,
+    passedHeaders: createHeaderPasser(options.passHeaders),
+  };
+}
+
+/** Tells JSON labels from binary predictions on one topic. No probability in float32 ends in the byte of `}`. */
+function isJsonObject(value: Buffer): boolean {
+  return (
+    value[0] === OPENING_BRACE &&
+    value
+      .toString('latin1', value.length - 3)
+      .trimEnd()
+      .endsWith('}') &&
+    isUtf8(value)
+  );
+}
+
+/** By lower-case name. Of a header that repeats, the last value counts, as in Kafka's own clients. */
+function headerTexts({ headers = {} }: RawMessage): Record<string, string> {
+  const texts: Record<string, string> = {};
+  for (const [name, value] of Object.entries(headers)) {
+    texts[name.toLowerCase()] = (Array.isArray(value) ? value.at(-1) : value)?.toString() ?? '';
+  }
+  return texts;
+}

@@ -1,0 +1,23 @@
+import { RecordError } from '../../errors.js';
+import type { InputRecord } from '../../pipeline/records.js';
+import type { RecordBatch } from '../types.js';
+
+export function emptyBatch(): RecordBatch {
+  return { records: [], lines: [], refusals: [] };
+}
+
+export function addRecord(batch: RecordBatch, line: number, record: InputRecord): void {
+  batch.records.push(record);
+  batch.lines.push(line);
+}
+
+/** Notes a RecordError against its line. Any other error is a bug, and is thrown on. */
+export function addRefusal(batch: RecordBatch, line: number, error: unknown): void {
+  if (!(error instanceof RecordError)) throw error;
+  batch.refusals.push({ line, reason: error.message });
+}
+
+/** The id of a row that has none. Rows count from 1, without titles, the header and blank lines. */
+export function rowId(row: number): string {
+  return `row-${row}`;
+}

@@ -1,0 +1,106 @@
+import { RecordError } from '../../errors.js';
+import type { InputRecord } from '../../pipeline/records.js';
+import { isObject } from '../json.js';
+import type { FormatOptions } from '../options.js';
+import { type Scale, toProbabilities } from '../probabilities.js';
+import type { SourceRole } from '../types.js';
+import { compileMapping, type Mapping } from './mapping.js';
+import type { Path, PathScope } from './path.js';
+
+type Fields = Record<string, unknown>;
+
+/** Finds the records in a parsed message by the mapping. `spareId` serves a prediction that has no id. */
+export type MappedReader = (scope: PathScope, role: SourceRole, spareId?: string) => InputRecord[];
+
+export function createMappedReader(options: FormatOptions): MappedReader {
+  const mapping = compileMapping(options);
+  const { predictions, labels } = mapping;
+  // A server's own "label" is its guess. Only the user can say that a response holds the truth.
+  const predictionsHoldLabels = !options.preset || options.labelFrom !== undefined;
+
+  return (scope, role, spareId) => {
+    const skipsPrediction = role !== 'labels' && predictions.skips(scope);
+    const rows = role === 'labels' || skipsPrediction ? [] : readPredictions(mapping, scope);
+    const seeksLabel = rows.length > 0 ? predictionsHoldLabels : role !== 'predictions' || !skipsPrediction;
+    const skipsLabel = seeksLabel && labels.skips(scope, role);
+    const truths = seeksLabel && !skipsLabel && labels.wants(scope) ? readLabels(mapping, scope) : [];
+
+    if (rows.length > 0) {
+      const id = predictions.id(scope) ?? (options.preset || truths.length > 0 ? spareId : undefined);
+      if (truths.length > 0) addTruths(rows, truths);
+      return withIds(rows, id, '--id-from');
+    }
+    if (truths.length > 0) return withIds(truths, labels.id(scope), '--label-id-from');
+    if (skipsPrediction || skipsLabel) return [];
+    throw new RecordError(nothingFound(options, role, scope.value));
+  };
+}
+
+function readPredictions({ predictions, scale, passed }: Mapping, scope: PathScope): Fields[] {
+  const found = predictions.probs(scope);
+  if (found === undefined) return [];
+  const batch = isBatch(found, scale, predictions.isNative) ? found : [found];
+  const rows = batch.map((row): Fields => ({ probs: toProbabilities(row, scale) }));
+  const classes = predictions.classes?.(scope);
+  const classesByRow = Array.isArray(classes) && Array.isArray(classes[0]);
+  spread(rows, 'classes', classes === undefined || classesByRow ? classes : rows.map(() => classes));
+  spreadAll(rows, predictions.fields, scope);
+  spread(rows, 'passed', passed(scope.value));
+  return rows;
+}
+
+function isBatch(found: unknown, scale: Scale, isNative: boolean): found is unknown[] {
+  if (isNative || !Array.isArray(found)) return false;
+  return (typeof found[0] === 'object' && found[0] !== null) || scale === 'binary';
+}
+
+function readLabels({ labels }: Mapping, scope: PathScope): Fields[] {
+  const found = labels.label(scope);
+  if (found === undefined) return [];
+  const batch = Array.isArray(found) && !labels.isNative ? found : [found];
+  const rows = batch.map((label): Fields => ({ label }));
+  spreadAll(rows, labels.fields, scope);
+  return rows;
+}
+
+function addTruths(rows: Fields[], truths: Fields[]): void {
+  if (truths.length !== rows.length) throw mismatch('label', truths.length, rows.length);
+  for (const [index, row] of rows.entries()) Object.assign(row, truths[index]);
+}
+
+function spreadAll(rows: Fields[], paths: [string, Path][], scope: PathScope): void {
+  for (const [field, path] of paths) spread(rows, field, path(scope));
+}
+
+/** A list gives each row its own value. Anything else is shared by all rows. */
+function spread(rows: Fields[], field: string, found: unknown): void {
+  if (found === undefined) return;
+  if (Array.isArray(found) && found.length !== rows.length) throw mismatch(field, found.length, rows.length);
+  for (const [index, row] of rows.entries()) {
+    const value: unknown = Array.isArray(found) ? found[index] : found;
+    row[field] = field === 'model' && typeof value === 'number' ? String(value) : value;
+  }
+}
+
+/** Rows that share one id are told apart as `id:0`, `id:1` and so on. A single row keeps the id itself. */
+function withIds(rows: Fields[], id: unknown, flag: string): InputRecord[] {
+  if (id === undefined) throw new RecordError(`found no id: say where it is with ${flag}`);
+  const isShared = rows.length > 1 && (typeof id === 'string' || Number.isSafeInteger(id));
+  spread(rows, 'id', isShared ? rows.map((_, row) => `${id}:${row}`) : id);
+  return rows as unknown as InputRecord[];
+}
+
+function mismatch(field: string, count: number, rowCount: number): RecordError {
+  return new RecordError(`found ${count} values of ${field} for ${rowCount} rows`);
+}
+
+const FIELDS_SHOWN = 8;
+
+export function nothingFound(options: FormatOptions, role: SourceRole, value: unknown): string {
+  const probs = `probabilities at ${options.probsFrom ?? (options.preset ? `the place that the ${options.preset} preset reads` : '"probs"')}`;
+  const label = `label at ${options.labelFrom ?? (options.labelPreset ? `the place that the ${options.labelPreset} preset reads` : '"label"')}`;
+  const sought = { predictions: probs, labels: label, mixed: `${probs} and no ${label}` }[role];
+  const flags = role === 'labels' ? '--label-preset or --label-from' : '--preset or --probs-from';
+  const fields = isObject(value) ? Object.keys(value).slice(0, FIELDS_SHOWN).join(', ').slice(0, 200) : '';
+  return `found no ${sought}${fields && ` (the fields are ${fields})`}: see ${flags}`;
+}

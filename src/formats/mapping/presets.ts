@@ -1,0 +1,136 @@
+import type { Scale } from '../probabilities.js';
+
+/** Where a source keeps each field, as JMESPath over `value`, `key` and `headers`. */
+export interface PredictionMapping {
+  /** True of messages that are no business of ours, such as requests. */
+  skip?: string;
+  id: string;
+  probs: string;
+  classes?: string;
+  model?: string;
+  group?: string;
+  sampleRate?: string;
+  time?: string;
+  scale?: Scale;
+}
+
+export interface LabelMapping {
+  skip?: string;
+  id: string;
+  label: string;
+  sampleRate?: string;
+  time?: string;
+}
+
+const NATIVE_EVENT = {
+  id: 'value.id || key',
+  // Protobuf has no way to leave a plain number out, and gives 0 for it.
+  sampleRate: '[value.sampleRate, value.sample_rate][?@ && @ != `0`] | [0]',
+  time: 'value.time != `0` && value.time || `null`',
+};
+
+export const NATIVE_PREDICTIONS: PredictionMapping = {
+  ...NATIVE_EVENT,
+  probs: 'value.probs',
+  classes: 'value.classes',
+  model: 'value.model',
+  group: 'value.group',
+};
+
+export const NATIVE_LABELS: LabelMapping = { ...NATIVE_EVENT, label: 'value.label' };
+
+/** KServe's logger sends requests and responses as CloudEvents with the same id. */
+const CLOUD_EVENT = {
+  id: 'headers.ce_id || headers."ce-id" || value.id || key',
+  isRequest: `ends_with(headers.ce_type || headers."ce-type" || '', '.request')`,
+};
+
+const OPEN_INFERENCE: PredictionMapping = {
+  skip: `${CLOUD_EVENT.isRequest} || (value.inputs && !(value.outputs[0].data))`,
+  id: `value.id || ${CLOUD_EVENT.id}`,
+  probs:
+    "only(value.outputs[?contains(lower(name), 'prob')] || value.outputs[?contains(datatype, 'FP')])" +
+    ' | reshape(data, shape)',
+  model: "join(':', [value.model_name, value.model_version][?@].to_string(@))",
+};
+
+const SELDON_TYPE = "lower(headers.type || '')";
+
+export const PREDICTION_PRESETS = {
+  'open-inference': OPEN_INFERENCE,
+  'seldon-v1': {
+    skip: `ends_with(${SELDON_TYPE}, 'request') || ends_with(${SELDON_TYPE}, 'feedback') || value.truth`,
+    id: 'value.meta.puid || headers.requestid || headers."seldon-puid" || key',
+    probs: 'value.data.ndarray || reshape(value.data.tensor.values, value.data.tensor.shape)',
+    // A model without class names gets t:0, t:1 and so on.
+    classes: "value.data.names[0] != 't:0' && value.data.names || `null`",
+  },
+  'seldon-v2': { ...OPEN_INFERENCE, id: 'headers."x-request-id" || value.id || key' },
+  'tf-serving': {
+    skip: `${CLOUD_EVENT.isRequest} || value.instances || value.inputs`,
+    id: CLOUD_EVENT.id,
+    // A bare number is a row of its own, so that predicted classes such as [1, 0] are not taken for one row.
+    probs: '(value.predictions || value.outputs)[*].to_array(probabilities || scores || @)',
+  },
+  huggingface: {
+    id: CLOUD_EVENT.id,
+    probs:
+      'by_name(value.labels, value.scores) || value[?[0].score || scores].' +
+      'by_name(labels || @[*].label, scores || @[*].score)' +
+      ' || by_name(to_array(value)[*].label, to_array(value)[*].score)',
+  },
+  torchserve: {
+    id: CLOUD_EVENT.id,
+    probs: 'value.label != `null` && (value.id != `null` || length(value) == `1`) ? `null` : value',
+  },
+  vertex: {
+    id: CLOUD_EVENT.id,
+    probs: 'value.predictions[*].by_name(classes || displayNames, scores || confidences)',
+    model: "join(':', [value.model, value.modelVersionId][?@].to_string(@))",
+  },
+  sagemaker: {
+    id: 'value.eventMetadata.inferenceId || value.eventMetadata.eventId',
+    probs:
+      'from_capture(value.captureData.endpointOutput)' +
+      ' | probabilities || predictions[*].to_array(probabilities || score || @) || @',
+  },
+  logprobs: {
+    // The key comes first: a completion's own id is made by the provider, and labels rarely know it.
+    id: 'key || value.id',
+    probs: 'by_token(value.choices[0].logprobs.content[0].top_logprobs, classes)',
+    model: 'value.model',
+    scale: 'log-probabilities',
+  },
+} satisfies Record<string, PredictionMapping>;
+
+const CHANGE = '(value.payload || value)';
+
+export const LABEL_PRESETS = {
+  debezium: {
+    // Tombstones, deletes, truncations, messages, and rows whose label is not filled in yet.
+    skip:
+      `${CHANGE} | @ == \`null\` || contains(['d', 't', 'm'], op)` +
+      " || (after && contains(keys(after), 'label') && after.label == `null`)",
+    id: `${CHANGE}.after.prediction_id`,
+    label: `${CHANGE}.after.label`,
+    sampleRate: `${CHANGE}.after.sample_rate`,
+  },
+  'label-studio': {
+    skip: 'value.annotation.was_cancelled || (value.action && !(value.annotation))',
+    id: 'value.task.data.prediction_id || value.task.data.id',
+    label: 'only(value.annotation.result[].value.choices[])',
+  },
+  sagemaker: {
+    id: 'value.eventMetadata.eventId',
+    label: 'from_capture(value.groundTruthData) | @[] || @',
+  },
+  'seldon-v1': {
+    // Requests and responses on the shared topic, and feedback that holds only a reward.
+    skip: '!(value.truth) && (value.data || value.request || value.response)',
+    id: 'value.response.meta.puid || headers.requestid || headers."seldon-puid" || key',
+    label:
+      'value | from_one_hot(truth.data.ndarray || reshape(truth.data.tensor.values, truth.data.tensor.shape),' +
+      ' truth.data.names || response.data.names,' +
+      ' response.data.tensor.shape[0] || length(response.data.ndarray || `[]`))',
+  },
+} satisfies Record<string, LabelMapping>;

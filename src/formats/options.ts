@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { messageOf } from '../errors.js';
+import type { ClassName } from '../pipeline/records.js';
+import { compilePath } from './mapping/path.js';
+import { LABEL_PRESETS, PREDICTION_PRESETS } from './mapping/presets.js';
+import { SCALES } from './probabilities.js';
+
+const path = z
+  .string()
+  .superRefine((expression, context) => {
+    try {
+      compilePath(expression);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: messageOf(error) });
+    }
+  })
+  .optional();
+
+const names = z.array(z.string().min(1));
+
+const TRACE_HEADERS = ['traceparent', 'tracestate', 'b3', 'x-b3-*', 'uber-trace-id', 'x-request-id'];
+
+function namesOf<Name extends string>(presets: Record<Name, unknown>): Name[] {
+  return Object.keys(presets) as Name[];
+}
+
+/** How bytes become records, on Kafka and in files alike. */
+export const formatShape = {
+  preset: z.enum(namesOf(PREDICTION_PRESETS)).optional().describe('The server that wrote the predictions.'),
+  labelPreset: z.enum(namesOf(LABEL_PRESETS)).optional().describe('The tool that wrote the labels.'),
+  scale: z
+    .enum(SCALES)
+    .optional()
+    .describe(
+      'What the numbers are, if not probabilities. binary is one number: the chance of the second class.',
+    ),
+  idFrom: path.describe("A prediction's id, as a JMESPath over value, key and headers: value.request_id."),
+  probsFrom: path.describe('The path of the probabilities: one row, or a batch of rows.'),
+  classesFrom: path.describe("The path of the names of a row's columns."),
+  modelFrom: path.describe("The path of the model's name."),
+  groupFrom: path.describe('The path of the group.'),
+  labelIdFrom: path.describe("The path of a label's id, if it differs from a prediction's."),
+  labelFrom: path.describe('The path of the label.'),
+  sampleRateFrom: path.describe("The path of an event's chance of being labelled."),
+  timeFrom: path.describe("The path of an event's time."),
+  predictionsWhere: path.describe("Read predictions only where this holds: headers.type == 'response'."),
+  labelsWhere: path.describe('Read labels only where this holds.'),
+  packed: z
+    .boolean()
+    .default(false)
+    .describe("A prediction's whole Kafka value is little-endian float32, and its key is the id."),
+  passFields: names
+    .default([])
+    .describe('Fields or columns of a prediction to copy to its set, under passed.'),
+  passHeaders: names
+    .default(TRACE_HEADERS)
+    .describe("A prediction's Kafka headers to copy to its set. A final * matches any ending."),
+  registryUrl: z
+    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address', abort: true })
+    .refine(
+      (url) => !/^[^/]*\/\/[^/]*@/.test(url),
+      'must hold no login: use registryUsername and registryPassword',
+    )
+    .optional()
+    .describe('The Confluent Schema Registry, for Avro, Protobuf and JSON Schema values.'),
+  registryUsername: z.string().optional().describe('The user name or API key for the registry.'),
+  registryPassword: z
+    .string()
+    .optional()
+    .meta({ secret: true, description: 'The password or API secret for the registry.' }),
+  registryToken: z
+    .string()
+    .regex(/^[!-~]+$/, 'must be one word of ASCII')
+    .optional()
+    .meta({ secret: true, description: 'A bearer token for the registry.' }),
+};
+
+export const fileShape = {
+  format: z
+    .enum(['jsonl', 'csv', 'tsv'])
+    .default('jsonl')
+    .describe('The format of stdin, and of a file whose extension does not say.'),
+  idColumn: z.string().optional().describe("A table's column of ids, if it is not headed id."),
+  labelColumn: z.string().optional().describe("A table's column of labels, if it is not headed label."),
+  ignoreColumns: names.default([]).describe("A table's columns to leave unread."),
+};
+
+export type FormatOptions = z.output<z.ZodObject<typeof formatShape>> & { classes?: readonly ClassName[] };
+export type FileOptions = FormatOptions & z.output<z.ZodObject<typeof fileShape>>;

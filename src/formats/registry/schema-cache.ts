@@ -1,0 +1,78 @@
+import { messageOf, RecordError } from '../../errors.js';
+import { parseJsonExactly, textOf } from '../json.js';
+import type { FormatOptions } from '../options.js';
+import type { RawMessage } from '../types.js';
+import { compileAvro } from './avro.js';
+import { RegistryClient, type StoredSchema } from './client.js';
+import { isFramed, payloadOf, schemaIdOf } from './framing.js';
+import { compileProtobuf } from './protobuf.js';
+
+type PayloadReader = (payload: Buffer) => unknown;
+
+/** A replica of the registry may lag behind the producer, so an unknown id is asked for again after this long. */
+const UNKNOWN_FOR_MS = 60_000;
+
+/** Fetches each schema once, so that reading a framed value needs no waiting. */
+export class SchemaCache {
+  private readonly client: RegistryClient | undefined;
+  private readonly readers = new Map<number, PayloadReader>();
+  /** In the order in which they were found to be unknown. */
+  private readonly unknownSinceMs = new Map<number, number>();
+
+  constructor(options: FormatOptions, onWait?: (reason: string) => void) {
+    this.client = options.registryUrl ? new RegistryClient(options.registryUrl, options, onWait) : undefined;
+  }
+
+  async fetchFor(messages: readonly RawMessage[], signal: AbortSignal): Promise<void> {
+    if (!this.client) return;
+    for (const [id, sinceMs] of this.unknownSinceMs) {
+      if (Date.now() - sinceMs < UNKNOWN_FOR_MS) break;
+      this.unknownSinceMs.delete(id);
+    }
+    for (const { key, value } of messages) {
+      for (const bytes of [key, value]) {
+        const id = bytes && isFramed(bytes) ? schemaIdOf(bytes) : 0;
+        if (id <= 0 || this.readers.has(id) || this.unknownSinceMs.has(id)) continue;
+        const schemas = await this.client.schemaWithReferences(id, signal);
+        if (schemas) this.readers.set(id, compile(schemas));
+        else this.unknownSinceMs.set(id, Date.now());
+      }
+    }
+  }
+
+  has(framed: Buffer): boolean {
+    return this.readers.has(schemaIdOf(framed));
+  }
+
+  read(framed: Buffer): unknown {
+    const id = schemaIdOf(framed);
+    const reader = this.readers.get(id);
+    if (!reader) {
+      throw new RecordError(
+        this.client
+          ? `the schema registry has no schema ${id}`
+          : 'the value starts with a zero byte: set --registry-url if it is framed by a schema registry',
+      );
+    }
+    try {
+      return reader(payloadOf(framed));
+    } catch (cause) {
+      throw new RecordError(`cannot be read with schema ${id}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
+
+/** The last of `schemas` is the message's own. One that does not compile refuses its messages, and no others. */
+function compile(schemas: StoredSchema[]): PayloadReader {
+  const texts = schemas.map(({ schema }) => schema);
+  const type = schemas[schemas.length - 1].schemaType ?? 'AVRO';
+  try {
+    if (type === 'AVRO') return compileAvro(texts);
+    if (type === 'PROTOBUF') return compileProtobuf(texts);
+    return (payload) => parseJsonExactly(textOf(payload));
+  } catch (error) {
+    return () => {
+      throw error;
+    };
+  }
+}

@@ -1,0 +1,97 @@
+import { ConfigError, RecordError } from '../../errors.js';
+import { LIMITS } from '../../limits.js';
+import { addRecord, addRefusal, emptyBatch } from '../files/batch.js';
+import type { Line } from '../files/read-lines.js';
+import type { FileOptions } from '../options.js';
+import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
+import { keyHeadingTest } from './columns.js';
+import { findHeader } from './find-header.js';
+import { createRowReader } from './row-reader.js';
+import { type Row, RowSplitter } from './row-splitter.js';
+
+/** How many lines are looked at to find the header and the classes. */
+const SAMPLE_LINES = 200;
+
+interface Table {
+  splitter: RowSplitter;
+  read(rows: (Row | LineRefusal)[]): RecordBatch;
+}
+
+/** The records of a CSV or TSV file, whatever its delimiter. `name` is what messages call the file. */
+export async function* readTable(
+  name: string,
+  batchesOfLines: AsyncIterable<Line[]>,
+  options: FileOptions,
+  role: SourceRole,
+): AsyncGenerator<RecordBatch> {
+  let table: Table | undefined;
+  let held: Line[] = [];
+  let heldLength = 0;
+  let sampleEnd = 0;
+  let filledLines = 0;
+
+  for await (const lines of batchesOfLines) {
+    if (table) {
+      yield table.read(table.splitter.split(lines));
+      continue;
+    }
+    for (const line of lines) {
+      held.push(line);
+      if (filledLines >= SAMPLE_LINES || heldLength > LIMITS.recordBytes) continue;
+      sampleEnd = held.length;
+      heldLength += typeof line === 'string' ? line.length + 1 : 1;
+      if (line !== '') filledLines++;
+    }
+    if (sampleEnd === held.length) continue;
+    table = openTable(name, held.slice(0, sampleEnd), options, role);
+    yield table.read(table.splitter.split(held));
+    held = [];
+  }
+  if (filledLines === 0) return;
+  table ??= openTable(name, held, options, role);
+  yield table.read([...table.splitter.split(held), ...table.splitter.end()]);
+}
+
+function openTable(name: string, sample: readonly Line[], options: FileOptions, role: SourceRole): Table {
+  const start = findHeader(sample, keyHeadingTest(options));
+  // The header may be among the lines that cannot be read, and a row of data must not stand in for it.
+  const unread = sample.slice(0, start?.header.line).findIndex((line) => typeof line !== 'string');
+  if (unread >= 0) throw new ConfigError(`${name}:${unread + 1}: ${(sample[unread] as LineRefusal).reason}`);
+  if (!start)
+    throw new ConfigError(
+      `${name}: found no header. The first row must name the columns, as in id,cat,dog,label`,
+    );
+
+  const { header, delimiter } = start;
+  let readRow: ReturnType<typeof createRowReader> = () => undefined;
+  try {
+    if (start.sample.length > 0) readRow = createRowReader(start, options, role);
+  } catch (cause) {
+    throw cause instanceof ConfigError
+      ? new ConfigError(`${name}:${header.line}: ${cause.message}`, { cause })
+      : cause;
+  }
+  let rowCount = 0;
+
+  function read(rows: (Row | LineRefusal)[]): RecordBatch {
+    const batch = emptyBatch();
+    for (const row of rows) {
+      if (row.line <= header.line || ('cells' in row && repeatsHeader(row, header))) continue;
+      rowCount++;
+      try {
+        if (!('cells' in row)) throw new RecordError(row.reason);
+        const record = readRow(row.cells, rowCount);
+        if (record) addRecord(batch, row.line, record);
+      } catch (error) {
+        addRefusal(batch, row.line, error);
+      }
+    }
+    return batch;
+  }
+  return { splitter: new RowSplitter(delimiter), read };
+}
+
+/** Files joined with `cat`, or appended to by pandas, repeat their header. One of numbers alone may be data. */
+function repeatsHeader({ cells }: Row, header: Row): boolean {
+  return header.cells.every((heading, index) => heading === cells[index]) && /\p{L}/u.test(cells.join(''));
+}

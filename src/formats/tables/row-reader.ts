@@ -1,0 +1,93 @@
+import { ConfigError, RecordError } from '../../errors.js';
+import type { InputRecord } from '../../pipeline/records.js';
+import { rowId } from '../files/batch.js';
+import { parseJson } from '../json.js';
+import { findClass, respellLabel } from '../labels.js';
+import type { FileOptions } from '../options.js';
+import { rescale, toProbabilities } from '../probabilities.js';
+import type { SourceRole } from '../types.js';
+import { isFilled, isMissing, parseNumber, parseQuantity } from './cells.js';
+import { findClassColumns } from './class-columns.js';
+import { type Column, listHeadings, sortColumns } from './columns.js';
+import type { TableStart } from './find-header.js';
+
+/** A row's record, or undefined for a row of labels whose label is not filled in yet. */
+export type RowReader = (cells: readonly string[], row: number) => InputRecord | undefined;
+
+export function createRowReader(start: TableStart, options: FileOptions, role: SourceRole): RowReader {
+  const { scale = 'probabilities' } = options;
+  const sorted = sortColumns(start, options);
+  const { id, label, probs, model, group, sampleRate, time } = sorted.fields;
+  const isLabels = role === 'labels' || (label !== undefined && !probs && sorted.others.length === 0);
+  if (isLabels && !label) {
+    throw new ConfigError(
+      `no column is headed "label": name one of ${listHeadings(sorted.others)} with --label-column`,
+    );
+  }
+  const { columns, classes } =
+    isLabels || probs
+      ? { columns: [], classes: options.classes }
+      : findClassColumns(sorted, scale, options.classes);
+  const width = start.header.cells.length;
+
+  function readProbabilities(cells: readonly string[]): unknown {
+    if (probs) return toProbabilities(parseJson(cells[probs.index] ?? ''), scale);
+    const values = columns.map(({ index, heading }) => {
+      const value = parseQuantity(cells[index] ?? '', scale);
+      if (value === undefined) throw notANumber(heading, cells[index] ?? '');
+      return value;
+    });
+    return rescale(values, scale);
+  }
+
+  /** `None` and `NA` mean no label, unless a class is called that. */
+  function isLabel(cell: string): boolean {
+    if (!isMissing(cell)) return true;
+    return classes ? findClass(cell, classes) !== undefined : cell.trim().toLowerCase() === 'none';
+  }
+
+  return (cells, row) => {
+    if (cells.length > width && cells.slice(width).some(isFilled)) {
+      throw new RecordError(`the row has ${cells.length} cells, but the header has ${width}`);
+    }
+    const record: Record<string, unknown> = { id: id ? readId(cells[id.index] ?? '') : rowId(row) };
+    const truth = label ? (cells[label.index] ?? '') : '';
+    if (isLabel(truth)) record.label = respellLabel(truth, classes);
+    else if (isLabels) return undefined;
+    if (sampleRate)
+      record.sampleRate = readOptional(cells, sampleRate, (cell) => parseQuantity(cell) ?? cell);
+    if (time) record.time = readOptional(cells, time, (cell) => parseNumber(cell) ?? cell);
+    if (isLabels) return record as unknown as InputRecord;
+
+    record.probs = readProbabilities(cells);
+    record.classes = classes;
+    if (model) record.model = cells[model.index]?.trim() || undefined;
+    if (group) record.group = cells[group.index]?.trim() || undefined;
+    if (sorted.passed.length > 0) {
+      record.passed = Object.fromEntries(
+        sorted.passed.map(([name, { index }]) => [name, cells[index] ?? '']),
+      );
+    }
+    return record as unknown as InputRecord;
+  };
+}
+
+function readId(cell: string): string {
+  const id = cell.trim();
+  if (id === '') throw new RecordError('the id is empty');
+  if (/^\d[.,]\d+e\+\d+$/i.test(id)) {
+    throw new RecordError(`the id ${id} was rounded when the file was saved: store ids as text`);
+  }
+  // pandas turns a column of integers into floats as soon as one is missing.
+  return id.replace(/^(\d{1,15})[.,]0$/, '$1');
+}
+
+function readOptional(cells: readonly string[], { index }: Column, read: (cell: string) => unknown): unknown {
+  return isMissing(cells[index] ?? '') ? undefined : read(cells[index].trim());
+}
+
+function notANumber(heading: string, cell: string): RecordError {
+  return new RecordError(
+    `the column "${heading}" ${isFilled(cell) ? `holds "${cell.slice(0, 40)}", not a number` : 'is empty'}`,
+  );
+}

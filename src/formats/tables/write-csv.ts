@@ -1,0 +1,58 @@
+import { createRequire } from 'node:module';
+import type { PredictionSet, SetAtAlpha } from '../../pipeline/records.js';
+
+/** The options that add columns which the first set may not show. */
+export interface CsvOptions {
+  auditRate?: number;
+  passFields?: readonly string[];
+}
+
+type CsvColumn = [heading: string, cell: (set: PredictionSet) => unknown];
+
+/** Spreadsheets run a cell that starts with one of these. An apostrophe in front makes it text. */
+const FORMULA = /^\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20]|^[\t\r]/;
+
+export function createCsvWriter(options: CsvOptions): (sets: readonly PredictionSet[]) => string {
+  const { unparse }: typeof import('papaparse') = createRequire(import.meta.url)('papaparse');
+  let columns: CsvColumn[] | undefined;
+  return (sets) => {
+    if (sets.length === 0) return '';
+    const rows: unknown[][] = [];
+    if (!columns) {
+      columns = csvColumns(sets[0], options);
+      rows.push(columns.map(([heading]) => heading));
+    }
+    for (const set of sets) rows.push(columns.map(([, cell]) => toCell(cell(set))));
+    // Where the list separator is a semicolon or a tab, either would start a new cell unless it is quoted.
+    const quotes = (cell: unknown): boolean => typeof cell === 'string' && /[;\t]/.test(cell);
+    return `${unparse(rows, { newline: '\n', escapeFormulae: FORMULA, quotes })}\n`;
+  };
+}
+
+function toCell(value: unknown): unknown {
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
+}
+
+function csvColumns(first: PredictionSet, { auditRate, passFields = [] }: CsvOptions): CsvColumn[] {
+  const field = (name: keyof PredictionSet): CsvColumn => [name, (set) => set[name]];
+  const atAlpha = (suffix: string, of: (set: PredictionSet) => SetAtAlpha | undefined): CsvColumn[] => [
+    [`set${suffix}`, (set) => of(set)?.set],
+    [`size${suffix}`, (set) => of(set)?.set.length],
+    [`threshold${suffix}`, (set) => of(set)?.thresholds ?? of(set)?.threshold],
+    [`status${suffix}`, (set) => of(set)?.status],
+  ];
+  return [
+    field('id'),
+    field('model'),
+    field('group'),
+    ...atAlpha('', (set) => set),
+    field('alpha'),
+    field('calibrationCount'),
+    ...(first.more ?? []).flatMap(({ alpha }, index) => atAlpha(`_${alpha}`, (set) => set.more?.[index])),
+    ...(auditRate ? [['audit', (set): boolean => set.audit === true] satisfies CsvColumn] : []),
+    ...(first.pValues ? [field('u'), field('pValues')] : []),
+    ...passFields.map(
+      (name): CsvColumn => [name, ({ passed = {} }) => (Object.hasOwn(passed, name) ? passed[name] : null)],
+    ),
+  ];
+}

@@ -1,0 +1,51 @@
+import type { ClassName, PredictionSet } from '../pipeline/records.js';
+import { type CsvOptions, createCsvWriter } from './tables/write-csv.js';
+
+/** Turns each batch of sets into whole lines. For CSV, the first lines start with the header. */
+export type SetWriter = (sets: readonly PredictionSet[]) => string;
+
+export function createSetWriter(format: 'jsonl' | 'csv', options: CsvOptions = {}): SetWriter {
+  if (format === 'csv') return createCsvWriter(options);
+  return (sets) => {
+    let text = '';
+    for (const set of sets) text += `${setToJson(set)}\n`;
+    return text;
+  };
+}
+
+/** A set as one JSON object. The usual set is put together by hand, from parts that rarely change. */
+export function setToJson(set: PredictionSet): string {
+  const { threshold } = set;
+  if (threshold === undefined || set.more || set.audit || set.pValues || set.passed || set.u !== undefined) {
+    return JSON.stringify(set);
+  }
+  let names = '';
+  for (const name of set.set) names += names === '' ? nameToJson(name) : `,${nameToJson(name)}`;
+  const group = set.group === undefined ? '' : `,"group":${nameToJson(set.group)}`;
+  return `{"id":${quote(set.id)},"model":${nameToJson(set.model)}${group},"set":[${names}${tailOf(set)}`;
+}
+
+let last = { alpha: 0, threshold: 0 as number | null | undefined, calibrationCount: 0, status: '', tail: '' };
+
+function tailOf({ alpha, threshold, calibrationCount, status }: PredictionSet): string {
+  if (
+    threshold !== last.threshold ||
+    calibrationCount !== last.calibrationCount ||
+    alpha !== last.alpha ||
+    status !== last.status
+  ) {
+    const tail = `],${JSON.stringify({ alpha, threshold, calibrationCount, status }).slice(1)}`;
+    last = { alpha, threshold, calibrationCount, status, tail };
+  }
+  return last.tail;
+}
+
+const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
+
+function quote(text: string): string {
+  return PLAIN_TEXT.test(text) ? `"${text}"` : JSON.stringify(text);
+}
+
+function nameToJson(name: ClassName): string {
+  return typeof name === 'number' ? `${name}` : quote(name);
+}
