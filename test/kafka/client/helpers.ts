@@ -2,7 +2,7 @@ import { Kafka, logLevel } from 'kafkajs';
 import { onTestFinished } from 'vitest';
 import { connectKafka } from '../../../src/kafka/client/connect.js';
 import type { ConnectionOptions } from '../../../src/kafka/client/options.js';
-import type { IncomingMessage, KafkaClient } from '../../../src/kafka/client/types.js';
+import type { IncomingMessage, KafkaClient, OutgoingMessage } from '../../../src/kafka/client/types.js';
 import { brokers, uniqueName } from '../../support/broker.js';
 
 export const FETCH = { maxWaitMs: 200, maxBytesPerPartition: 1 << 20 };
@@ -56,4 +56,27 @@ export async function readAll(
 
 export async function readValues(...args: Parameters<typeof readAll>) {
   return (await readAll(...args)).map(({ value }) => String(value));
+}
+
+export async function write(client: KafkaClient, messages: OutgoingMessage[]) {
+  const writer = await client.openWriter();
+  const ends = await writer.send(messages);
+  await writer.close();
+  return ends;
+}
+
+export function setJson(id: string | number) {
+  const fields = {
+    model: 'default',
+    set: ['bug'],
+    alpha: 0.1,
+    threshold: 0.9,
+    calibrationCount: 20,
+    status: 'calibrated',
+  };
+  return JSON.stringify({ id: String(id), ...fields });
+}
+
+export function numbered(count: number, from = 0) {
+  return Array.from({ length: count }, (_, index) => String(from + index));
 }

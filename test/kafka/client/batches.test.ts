@@ -1,0 +1,107 @@
+import { gzipSync } from 'node:zlib';
+import { crc32c } from '@node-rs/crc32';
+import fc from 'fast-check';
+import plainDecodeMessages from 'kafkajs/src/protocol/requests/fetch/v4/decodeMessages.js';
+import { describe, expect, it } from 'vitest';
+import { AT, ATTRIBUTE } from '../../../src/kafka/client/batch-layout.js';
+import { decodeBatches } from '../../../src/kafka/client/decode-batches.js';
+import { encodeBatch } from '../../../src/kafka/client/encode-batch.js';
+import { Decoder, Encoder } from '../../../src/kafka/client/kafkajs.js';
+
+const SEEDED = { seed: 7, numRuns: 200 };
+const PRODUCER = { producerId: '1', producerEpoch: 0, transactionalId: null };
+
+const bytes = fc.uint8Array({ maxLength: 300, size: 'max' }).map((array) => Buffer.from(array));
+const record = fc.record({
+  key: fc.option(bytes),
+  value: fc.option(bytes),
+  headers: fc.dictionary(fc.stringMatching(/^h.{0,5}$/), bytes, { maxKeys: 2 }),
+});
+const records = fc.array(record, { minLength: 1, maxLength: 20 });
+
+const encode = (messages, maxBytes = Infinity) => encodeBatch(messages, 0, maxBytes, PRODUCER, 0);
+const decode = (batch: Buffer, from = 0, maxBytes = Infinity) => decodeBatches(batch, from, [], maxBytes);
+const plainDecode = (batch: Buffer) =>
+  plainDecodeMessages(new Decoder(new Encoder().writeBytes(batch).buffer));
+
+function resealed(batch: Buffer) {
+  batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
+  batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.crc);
+  return batch;
+}
+
+describe('record batches', () => {
+  it("read back the same through our decoder and kafkajs's", async () => {
+    const property = fc.asyncProperty(records, async (messages) => {
+      const batch = encode(messages).bytes;
+      for (const decoded of [decode(batch).messages, await plainDecode(batch)]) {
+        expect(decoded.map(({ key, value, headers }) => ({ key, value, headers }))).toEqual(messages);
+      }
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: 40 });
+  });
+
+  it('hold as many messages as fit, and at least one', () => {
+    const property = fc.property(records, fc.nat(3000), (messages, maxBytes) => {
+      const { bytes: batch, count } = encode(messages, maxBytes);
+      expect(count === 1 || batch.length <= maxBytes).toBe(true);
+      if (count < messages.length)
+        expect(encode(messages.slice(0, count + 1)).bytes.length).toBeGreaterThan(maxBytes);
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('give nothing when cut short, and an error when a checked byte is damaged', () => {
+    const property = fc.property(
+      records,
+      fc.nat(),
+      fc.integer({ min: 1, max: 255 }),
+      (messages, place, flip) => {
+        const batch = encode(messages).bytes;
+        expect(decode(batch.subarray(0, place % batch.length))).toEqual({ messages: [], nextOffset: 0 });
+        batch[AT.crc + (place % (batch.length - AT.crc))] ^= flip;
+        expect(() => decode(batch)).toThrow('checksum');
+      },
+    );
+    fc.assert(property, SEEDED);
+  });
+
+  it('stop at the end of their bytes, whatever count they claim', () => {
+    const property = fc.property(bytes, (noise) => {
+      const batch = Buffer.concat([encode([{ value: 'a' }]).bytes, noise]);
+      batch.writeInt32BE(2 ** 31 - 1, AT.recordCount);
+      expect(() => decode(resealed(batch))).toThrow('cut short');
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('may hold 130,000 records, which overflow the stack of kafkajs', async () => {
+    const batch = encode(Array(130_000).fill({ value: 'x' })).bytes;
+    expect(decode(batch).messages).toHaveLength(130_000);
+    await expect(plainDecode(batch)).rejects.toThrow('call stack');
+  });
+
+  it('move the offset past records that compaction removed', () => {
+    const emptied = encode(Array(5).fill({ value: 'x' })).bytes.subarray(0, AT.records);
+    emptied.writeInt32BE(0, AT.recordCount);
+    expect(decode(resealed(emptied), 2)).toEqual({ messages: [], nextOffset: 5 });
+  });
+
+  it("take the broker's time where the topic asks for it", () => {
+    const batch = encode([{ value: 'x' }]).bytes;
+    batch.writeInt16BE(ATTRIBUTE.logAppendTime, AT.attributes);
+    batch.writeBigInt64BE(1234n, AT.maxTime);
+    expect(decode(resealed(batch)).messages[0].timeMs).toBe(1234);
+  });
+
+  it('are left for the next fetch once enough has been decompressed', () => {
+    const plain = encode([{ value: Buffer.alloc(100_000) }]).bytes;
+    const batches = [0n, 1n, 2n].map((offset) => {
+      const batch = Buffer.concat([plain.subarray(0, AT.records), gzipSync(plain.subarray(AT.records))]);
+      batch.writeBigInt64BE(offset, AT.baseOffset);
+      batch.writeInt16BE(1, AT.attributes);
+      return resealed(batch);
+    });
+    expect(decode(Buffer.concat(batches), 0, 150_000).nextOffset).toBe(2);
+  });
+});
