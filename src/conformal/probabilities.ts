@@ -4,17 +4,46 @@ import { RecordError } from '../errors.js';
 const HIGHEST_PROBABILITY = 1.001;
 const SUM_TOLERANCE = 0.05 + 1e-9;
 
-/** Refuses a row that is not probabilities, naming the likely cause. A top-k list may sum to less than 1. */
-export function checkProbabilities(row: Float64Array, mayBeTopK: boolean): void {
-  let sum = 0;
-  for (let column = 0; column < row.length; column++) {
-    const p = row[column];
-    if (!(p >= 0 && p <= HIGHEST_PROBABILITY)) throw new RecordError(whyOutOfRange(row, column));
-    sum += p;
+/**
+ * Refuses a row that is not probabilities, naming the likely cause. A top-k list may sum to less than 1.
+ * `start` and `end` pick the row out of a table.
+ */
+export function checkProbabilities(
+  values: Float64Array,
+  mayBeTopK: boolean,
+  start = 0,
+  end = values.length,
+): void {
+  const sum = sumUnlessNegative(values, start, end);
+  // With none negative, no value is above the sum, so most rows need no second look.
+  if (!(sum <= HIGHEST_PROBABILITY)) {
+    for (let at = start; at < end; at++) {
+      if (values[at] >= 0 && values[at] <= HIGHEST_PROBABILITY) continue;
+      throw new RecordError(whyOutOfRange(values.subarray(start, end), at - start));
+    }
   }
   if (sum > 1 + SUM_TOLERANCE || (sum < 1 - SUM_TOLERANCE && !(mayBeTopK && sum > 0))) {
-    throw new RecordError(whyWrongSum(row, sum));
+    throw new RecordError(whyWrongSum(values.subarray(start, end), sum));
   }
+}
+
+/** NaN if any value is negative or NaN. Four values a turn take half the time of one. */
+function sumUnlessNegative(values: Float64Array, start: number, end: number): number {
+  let sum = 0;
+  let at = start;
+  for (; at < end - 3; at += 4) {
+    const first = values[at];
+    const second = values[at + 1];
+    const third = values[at + 2];
+    const fourth = values[at + 3];
+    if (first < 0 || second < 0 || third < 0 || fourth < 0) return Number.NaN;
+    sum += first + second + (third + fourth);
+  }
+  for (; at < end; at++) {
+    if (values[at] < 0) return Number.NaN;
+    sum += values[at];
+  }
+  return sum;
 }
 
 function whyOutOfRange(row: Float64Array, column: number): string {

@@ -1,7 +1,5 @@
+import { Floors, gatherAtLeast } from './gather.js';
 import { sortLikeliestFirst } from './sort-likeliest-first.js';
-
-const TIER_RATIO = 1 / 32;
-const LOWEST_FLOOR = 1e-9;
 
 /**
  * Ranks a row's classes, likeliest first, only as far as they are asked for. Each `extend` sorts the next
@@ -16,20 +14,18 @@ export class Ranking {
   ceiling = Infinity;
 
   private row: Float64Array = new Float64Array(0);
-  private tiers = 0;
-  // Drifts to where most rows need one short tier. It changes the cost, never the result.
-  private firstFloor = 1 / 32;
+  private gathered = new Int32Array(0);
+  private readonly floors = new Floors();
 
   start(row: Float64Array): void {
-    if (row.length >= this.columns.length) {
-      this.columns = new Int32Array(row.length + 1);
-      this.probabilities = new Float64Array(row.length + 1);
+    if (row.length >= this.gathered.length) {
+      this.columns = new Int32Array(row.length);
+      this.gathered = new Int32Array(row.length + 1);
+      this.probabilities = new Float64Array(row.length);
     }
-    this.firstFloor =
-      this.tiers > 1 ? Math.max(this.firstFloor * 0.9, LOWEST_FLOOR) : Math.min(this.firstFloor * 1.01, 0.25);
+    this.floors.restart();
     this.row = row;
     this.length = 0;
-    this.tiers = 0;
     this.ceiling = Infinity;
   }
 
@@ -37,9 +33,7 @@ export class Ranking {
   extend(): boolean {
     const before = this.length;
     while (this.length === before && before < this.row.length && this.ceiling > 0) {
-      if (this.tiers === 0) this.rankDownTo(this.firstFloor);
-      else this.rankDownTo(this.tiers < 3 ? this.ceiling * TIER_RATIO : 0);
-      this.tiers++;
+      this.rankDownTo(this.floors.next());
     }
     return this.length > before;
   }
@@ -49,14 +43,14 @@ export class Ranking {
   }
 
   private rankDownTo(floor: number): void {
-    const { row, columns, probabilities, ceiling, length: start } = this;
+    const { row, gathered, columns, probabilities, ceiling, length: start } = this;
+    const count = gatherAtLeast(row, 0, row.length, floor, gathered);
     let end = start;
-    for (let column = 0; column < row.length; column++) {
-      const p = row[column];
-      if (p >= floor && p < ceiling) {
-        columns[end] = column;
-        probabilities[end++] = p;
-      }
+    for (let i = 0; i < count; i++) {
+      const p = row[gathered[i]];
+      if (p >= ceiling) continue;
+      columns[end] = gathered[i];
+      probabilities[end++] = p;
     }
     if (end - start > 1) sortLikeliestFirst(probabilities, columns, start, end);
     this.length = end;

@@ -1,4 +1,5 @@
-import { toUnits, UNITS_PER_ONE } from './mass.js';
+import { gatherAtLeast } from './gather.js';
+import { fromUnits, toUnits } from './mass.js';
 import type { ScoreSettings } from './options.js';
 
 /**
@@ -13,6 +14,7 @@ export class Scorer {
   private readonly isLac: boolean;
   private readonly lambda: number;
   private readonly kReg: number;
+  private gathered = new Int32Array(0);
 
   constructor({ score, lambda, kReg }: Pick<ScoreSettings, 'score' | 'lambda' | 'kReg'>) {
     this.isLac = score === 'lac';
@@ -23,23 +25,25 @@ export class Scorer {
   /** The score shared by a block of tied classes. `A` and `T` are in the units of `mass.ts`. */
   ofBlock(probability: number, A: number, T: number, r: number, u: number): number {
     if (this.isLac) return 1 - probability;
-    const aps = (A + T - u * T) / UNITS_PER_ONE;
+    const aps = fromUnits(A + T - u * T);
     return r > this.kReg ? aps + this.lambda * (r - this.kReg) : aps;
   }
 
   /** One class's score, in a single pass over an unsorted row. */
   ofClass(row: Float64Array, column: number, u: number): number {
     const probability = row[column];
-    let A = 0;
-    let T = 0;
-    let r = 0;
-    for (let other = 0, end = this.isLac ? 0 : row.length; other < end; other++) {
-      const p = row[other];
-      if (p < probability) continue;
-      r++;
-      if (p === probability) T += toUnits(p);
-      else A += toUnits(p);
+    if (this.isLac) return this.ofBlock(probability, 0, 0, 0, u);
+    if (row.length >= this.gathered.length) this.gathered = new Int32Array(row.length + 1);
+    const { gathered } = this;
+    const r = gatherAtLeast(row, 0, row.length, probability, gathered);
+    let mass = 0;
+    let tied = 0;
+    for (let i = 0; i < r; i++) {
+      const p = row[gathered[i]];
+      mass += toUnits(p);
+      if (p === probability) tied++;
     }
-    return this.ofBlock(probability, A, T, r, u);
+    const T = toUnits(probability) * tied;
+    return this.ofBlock(probability, mass - T, T, r, u);
   }
 }

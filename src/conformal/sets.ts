@@ -3,6 +3,11 @@ import type { ScoreSettings, SetRule } from './options.js';
 import { Ranking } from './ranking.js';
 import { Scorer } from './scores.js';
 
+/** The draw that a rule uses at prediction, given the event's own. */
+export function drawAtPrediction(rule: SetRule, u: number): number {
+  return rule === 'crossing' ? 1 : u;
+}
+
 /**
  * Turns a row and a threshold into a set, by one of three rules:
  *
@@ -26,9 +31,8 @@ export class SetSelector {
     this.ranking.start(row);
   }
 
-  /** The draw that the rule uses at prediction, given the event's own. */
   drawAtPrediction(u: number): number {
-    return this.rule === 'crossing' ? 1 : u;
+    return drawAtPrediction(this.rule, u);
   }
 
   /** Scores never fall down the ranking, so a set is the first so many of `ranking.columns`. */

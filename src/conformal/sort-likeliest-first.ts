@@ -1,8 +1,22 @@
 const INSERTION_LIMIT = 24;
+const BUCKETS_PER_VALUE = 2;
 
-let spareValues = new Float64Array(0);
-let spareColumns = new Int32Array(0);
-let buckets = new Int32Array(0);
+class Workspace {
+  readonly values: Float64Array;
+  readonly columns: Int32Array;
+  /** Each value's bucket, and then its place. */
+  readonly slots: Int32Array;
+  readonly bucketEnds: Int32Array;
+
+  constructor(readonly capacity: number) {
+    this.values = new Float64Array(capacity);
+    this.columns = new Int32Array(capacity);
+    this.slots = new Int32Array(capacity);
+    this.bucketEnds = new Int32Array(capacity * BUCKETS_PER_VALUE + 1);
+  }
+}
+
+let workspace = new Workspace(0);
 
 const rounded = new Float32Array(1);
 const roundedBits = new Int32Array(rounded.buffer);
@@ -40,11 +54,8 @@ export function sortLikeliestFirst(
 /** A bucket sort that leaves each value within `INSERTION_LIMIT` places of its own. */
 function sortRoughly(values: Float64Array, columns: Int32Array, start: number, end: number): void {
   const count = end - start;
-  if (spareValues.length < count) {
-    spareValues = new Float64Array(count);
-    spareColumns = new Int32Array(count);
-    buckets = new Int32Array(count);
-  }
+  if (workspace.capacity < count) workspace = new Workspace(2 * count);
+  const { values: spareValues, columns: spareColumns, slots, bucketEnds } = workspace;
   let highest = 0;
   let lowest = Infinity;
   for (let i = 0; i < count; i++) {
@@ -56,25 +67,35 @@ function sortRoughly(values: Float64Array, columns: Int32Array, start: number, e
   }
   if (highest === lowest) return;
 
-  // Values that float32 cannot tell apart are spread by their difference instead.
+  const lastBucket = count * BUCKETS_PER_VALUE - 1;
   const top = magnitude(highest);
   const span = top - magnitude(lowest);
-  const ends = new Array<number>(count + 1).fill(0);
+  const perMagnitude = 1 / span;
+  bucketEnds.fill(0, 0, lastBucket + 2);
   for (let i = 0; i < count; i++) {
     const value = spareValues[i];
-    const depth = span > 0 ? (top - magnitude(value)) / span : (highest - value) / (highest - lowest);
-    const bucket = (depth * (count - 1)) | 0;
-    buckets[i] = bucket;
-    ends[bucket + 1]++;
+    // Values that float32 cannot tell apart are spread by their difference instead.
+    const depth = span > 0 ? (top - magnitude(value)) * perMagnitude : (highest - value) / (highest - lowest);
+    slots[i] = depth * lastBucket;
   }
-  for (let bucket = 1; bucket < count; bucket++) ends[bucket] += ends[bucket - 1];
+  // These loops stay apart: a write to a place just computed stalls the reads that follow it.
+  let crowded = false;
+  for (let i = 0; i < count; i++) if (++bucketEnds[slots[i] + 1] > INSERTION_LIMIT) crowded = true;
+  for (let bucket = 0, before = start; bucket <= lastBucket; bucket++) {
+    before += bucketEnds[bucket];
+    bucketEnds[bucket] = before;
+  }
+  for (let i = 0; i < count; i++) slots[i] = bucketEnds[slots[i]]++;
   for (let i = 0; i < count; i++) {
-    const slot = start + ends[buckets[i]]++;
+    const slot = slots[i];
     values[slot] = spareValues[i];
     columns[slot] = spareColumns[i];
   }
-  for (let bucket = 0, from = 0; bucket < count; from = ends[bucket++]) {
-    if (ends[bucket] - from > INSERTION_LIMIT)
-      sortRoughly(values, columns, start + from, start + ends[bucket]);
+  if (!crowded) return;
+
+  let from = start;
+  for (const to of bucketEnds.slice(0, lastBucket + 1)) {
+    if (to - from > INSERTION_LIMIT) sortRoughly(values, columns, from, to);
+    from = to;
   }
 }

@@ -1,4 +1,4 @@
-import { toUnits, UNITS_PER_ONE } from './mass.js';
+import { fromUnits, toUnits } from './mass.js';
 
 // Adding and then subtracting these rounds to multiples of 2^-30 and 2^-64. Sums of such parts are exact, so
 // the order of the classes cannot change the result.
@@ -27,6 +27,6 @@ export function applyTemperature(row: Float64Array, temperature: number, tempere
     fineSum += power - coarse + FINE - FINE;
     tempered[column] = power;
   }
-  const scale = units / UNITS_PER_ONE / (coarseSum + fineSum);
+  const scale = fromUnits(units) / (coarseSum + fineSum);
   for (let column = 0; column < row.length; column++) tempered[column] *= scale;
 }
