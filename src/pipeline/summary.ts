@@ -1,28 +1,53 @@
 import type { Alert } from './alerts/types.js';
 import type { Calibrator } from './calibrator.js';
-import type { Counters } from './tally.js';
+import { describeBrief, describeDetail, ratio } from './ledger/describe-model.js';
+import { type BriefSummary, type ModelBrief, type Summary, VERDICTS } from './ledger/figures.js';
 
-/** Totals since the start, warming sets included. */
-export interface Summary {
-  predictions: number;
-  labelled: number;
-  refused: number;
-  /** Null until a label has joined. */
-  coverage: number | null;
-  meanSetSize: number | null;
-  counters: Counters & { unlistedLabels: number };
-  alerts: Alert[];
+export type * from './ledger/figures.js';
+
+/** Even with the longest names, this many models and alerts fit one Kafka message of the default size. */
+const MOST_IN_BRIEF = 50;
+
+export function summarize(calibrator: Calibrator): Summary {
+  const summary = overview(calibrator);
+  const models = summary.models.map((brief) => ({ ...brief, ...describeDetail(calibrator, brief.model) }));
+  return { ...summary, models };
 }
 
-export function summarize({ ledger, alerts }: Calibrator): Summary {
+export function briefSummary(calibrator: Calibrator): BriefSummary {
+  const summary = overview(calibrator);
+  const alerts = summary.alerts
+    .sort((a, b) => Number(isOpen(a)) - Number(isOpen(b)) || a.id - b.id)
+    .slice(-MOST_IN_BRIEF)
+    .sort((a, b) => a.id - b.id);
+  return { ...summary, alerts, models: summary.models.slice(0, MOST_IN_BRIEF) };
+}
+
+function overview(calibrator: Calibrator): Summary<ModelBrief> {
+  const { ledger, settings } = calibrator;
   const { counters, totals } = ledger;
+  const alerts = calibrator.alerts.list();
+  const openAlerts = alerts.filter(isOpen);
+  const models = [...calibrator.models.keys()]
+    .sort()
+    .map((model) => describeBrief(calibrator, model, openAlerts))
+    .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   return {
     predictions: totals.predictions,
     labelled: totals.labelled,
     refused: counters.refused,
-    coverage: totals.weight > 0 ? totals.coveredWeight / totals.weight : null,
-    meanSetSize: totals.predictions > 0 ? totals.setSizeSum / totals.predictions : null,
+    coverage: ratio(totals.coveredWeight, totals.weight),
+    meanSetSize: ratio(totals.setSizeSum, totals.predictions),
+    alpha: settings.missRates[0].alpha,
+    by: settings.by ?? null,
     counters: { ...counters, unlistedLabels: totals.unlistedLabels },
-    alerts: alerts.list(),
+    labelDelayMs: ledger.delaysMs.read(),
+    alerts,
+    modelCount: models.length,
+    models,
   };
+}
+
+function isOpen(alert: Alert): boolean {
+  return alert.endedAtLabel === undefined;
 }

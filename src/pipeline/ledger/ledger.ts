@@ -2,6 +2,18 @@ import type { ModelCalibration } from '../calibration/model-calibration.js';
 import type { Outcome } from '../events.js';
 import type { Settings } from '../settings.js';
 import { COUNTER_NAMES, type Counters, type Tally, zeroCounters } from '../tally.js';
+import type { RowBudget } from './breakdown.js';
+import { LABELS_PER_SPAN, type Mark } from './history.js';
+import { ModelLedger, type ModelLedgerState } from './model-ledger.js';
+import { RecentQuantiles, type RecentQuantilesState } from './recent-quantiles.js';
+
+/** Classes and groups with a row of their own, over all models. */
+const MOST_ROWS = 10_000;
+/** Many models share the room for history, and each gets a coarser one. */
+const SPANS_PER_LEVEL = { most: 64, fewest: 4, shared: 1280 };
+/** The share of delays that is sampled starts at all, and falls with the labels seen to this. */
+const SMALLEST_DELAY_SHARE = 1 / 128;
+const FULLY_SAMPLED_LABELS = 256;
 
 interface Totals {
   predictions: number;
@@ -15,11 +27,14 @@ interface Totals {
 export interface LedgerState {
   counters: Counters;
   totals: Totals;
+  delaysMs: RecentQuantilesState;
+  models: Map<string, ModelLedgerState>;
 }
 
-/** The figures that people watch. Nothing here shapes a set. */
+/** The figures that people watch, in bounded room. Nothing here shapes a set. */
 export class Ledger {
   counters = zeroCounters();
+  /** These outlast forgotten models. */
   totals: Totals = {
     predictions: 0,
     setSizeSum: 0,
@@ -28,35 +43,91 @@ export class Ledger {
     weight: 0,
     coveredWeight: 0,
   };
+  delaysMs = new RecentQuantiles();
+  readonly models = new Map<string, ModelLedger>();
+  private readonly rowBudget: RowBudget = { left: MOST_ROWS };
 
   constructor(readonly settings: Settings) {}
 
-  record({ weight, misses, score }: Outcome, _calibration: ModelCalibration): void {
+  record(outcome: Outcome, calibration: ModelCalibration): void {
     const { totals } = this;
+    const { weight, draw } = outcome;
     totals.labelled++;
     totals.weight += weight;
-    if ((misses & 1) === 0) totals.coveredWeight += weight;
-    if (score === Infinity) totals.unlistedLabels++;
+    if ((outcome.misses & 1) === 0) totals.coveredWeight += weight;
+    if (outcome.score === Infinity) totals.unlistedLabels++;
+    if (draw < SMALLEST_DELAY_SHARE || draw * totals.labelled < FULLY_SAMPLED_LABELS) {
+      this.delaysMs.add(outcome.delayMs);
+    }
+
+    const model = this.open(outcome.model);
+    model.record(outcome, totals.labelled);
+    if (model.history.open.count < LABELS_PER_SPAN) return;
+    const { most, fewest, shared } = SPANS_PER_LEVEL;
+    const spansPerLevel = Math.max(fewest, Math.min(most, Math.floor(shared / this.models.size)));
+    model.history.close(this.mark(model, calibration), spansPerLevel);
   }
 
   absorb({ counters, models }: Tally): void {
     for (const name of COUNTER_NAMES) this.counters[name] += counters[name];
-    for (const traffic of models.values()) {
+    for (const [model, traffic] of models) {
       this.totals.predictions += traffic.predictions;
       this.totals.setSizeSum += traffic.setSizeSum;
+      this.open(model).absorb(traffic);
     }
   }
 
+  /** History goes by labels and their own times, so a tick changes nothing. */
   tick(_nowMs: number): void {}
 
-  forget(_model: string): void {}
-
-  save(): LedgerState {
-    return { counters: this.counters, totals: this.totals };
+  forget(model: string): void {
+    this.models.get(model)?.release();
+    this.models.delete(model);
   }
 
-  restore({ counters, totals }: LedgerState): void {
+  /** For reading only. A model that has had nothing but a warm start has an empty one. */
+  ledgerOf(model: string): ModelLedger {
+    return this.models.get(model) ?? this.make();
+  }
+
+  mark({ counts }: ModelLedger, { pooled }: ModelCalibration): Mark {
+    const [missRate] = this.settings.missRates;
+    return {
+      atLabel: counts.lastLabel,
+      timeMs: counts.lastLabelAtMs,
+      alpha: missRate.alpha,
+      threshold: pooled.cut.thresholds[0],
+      plainThreshold: pooled.window.threshold(missRate),
+    };
+  }
+
+  save(): LedgerState {
+    return {
+      counters: this.counters,
+      totals: this.totals,
+      delaysMs: this.delaysMs.state,
+      models: new Map(Array.from(this.models, ([name, model]) => [name, model.save()])),
+    };
+  }
+
+  restore({ counters, totals, delaysMs, models }: LedgerState): void {
     this.counters = counters;
     this.totals = totals;
+    this.delaysMs = new RecentQuantiles(delaysMs);
+    for (const [name, state] of models) this.models.set(name, this.make(state));
+  }
+
+  private open(name: string): ModelLedger {
+    let model = this.models.get(name);
+    if (!model) {
+      model = this.make();
+      this.models.set(name, model);
+    }
+    return model;
+  }
+
+  private make(state?: ModelLedgerState): ModelLedger {
+    const laterAlphas = this.settings.missRates.slice(1).map(({ alpha }) => alpha);
+    return new ModelLedger(laterAlphas, this.rowBudget, state);
   }
 }

@@ -1,0 +1,130 @@
+import { Counter, Gauge, Registry } from 'prom-client';
+import { ALERT_KINDS } from '../pipeline/alerts/types.js';
+import { VERDICTS } from '../pipeline/ledger/figures.js';
+import type { Quantiles } from '../pipeline/ledger/recent-quantiles.js';
+import type { ModelBrief, Summary } from '../pipeline/summary.js';
+import type { MonitorSource } from './source.js';
+
+type Sample = [labels: Record<string, string>, value: number | null | undefined];
+
+/** A name that ends in `_total` is a counter. A sample without a value is left out. */
+type Family = [name: string, help: string, samples: Sample[]];
+
+export const METRICS_CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** The only label that holds users' text is `model`, and the number of live models is limited. */
+export function renderMetrics(source: MonitorSource): Promise<string> {
+  const summary = source.summary();
+  const families = [
+    ...(summary ? [...modelFamilies(summary), ...deploymentFamilies(summary)] : []),
+    ...instanceFamilies(source),
+  ];
+  const registry = new Registry();
+  for (const [name, help, samples] of families) {
+    const known = samples.filter((sample): sample is [Sample[0], number] => sample[1] != null);
+    if (known.length === 0) continue;
+    const labelNames = [...new Set(known.flatMap(([labels]) => Object.keys(labels)))];
+    const config = { name: `coverset_${name}`, help, labelNames, registers: [registry] };
+    const metric = name.endsWith('_total') ? new Counter(config) : new Gauge(config);
+    for (const [labels, value] of known) metric.inc(labels, value);
+  }
+  return registry.metrics();
+}
+
+function modelFamilies({ models }: Summary): Family[] {
+  const readers: [name: string, help: string, read: (model: ModelBrief) => Sample[1]][] = [
+    ['predictions_total', 'Predictions answered.', (m) => m.predictions],
+    ['warming_sets_total', 'Sets made while there were too few scores.', (m) => m.warmingSets],
+    [
+      'set_classes_total',
+      'The sizes of all sets, added up.',
+      (m) => Math.round((m.meanSetSize ?? 0) * m.predictions),
+    ],
+    ['labelled_total', 'Predictions that met their label.', (m) => m.total?.labelled ?? 0],
+    ['labelled_weight_total', 'Labelled sets, each weighted by 1 / sampleRate.', (m) => m.total?.weight ?? 0],
+    [
+      'covered_weight_total',
+      'The weight of labelled sets that held their label.',
+      ({ total }) => (total ? Math.round(total.weight * total.coverage * 1e3) / 1e3 : 0),
+    ],
+    ['coverage_ratio', 'Coverage since the start.', (m) => m.total?.coverage],
+    ['recent_coverage_ratio', 'Coverage over about the last 1,000 labels.', (m) => m.recent?.coverage],
+    ['recent_coverage_low_ratio', 'The bottom of its 95% interval.', (m) => m.recent?.low],
+    ['recent_coverage_high_ratio', 'The top of its 95% interval.', (m) => m.recent?.high],
+    ['threshold', 'The score threshold, if finite.', (m) => m.threshold],
+    ['plain_threshold', 'The score threshold without the guard, if finite.', (m) => m.plainThreshold],
+    ['window_scores', 'Scores in the calibration window.', (m) => m.calibrationCount],
+  ];
+  const verdicts = models.flatMap(({ model, verdict }) =>
+    VERDICTS.map((each): Sample => [{ model, verdict: each }, Number(each === verdict)]),
+  );
+  return [
+    ...readers.map(
+      ([name, help, read]): Family => [name, help, models.map((m) => [{ model: m.model }, read(m)])],
+    ),
+    ['verdict', 'One for the verdict that holds, and zero for the others.', verdicts],
+  ];
+}
+
+function deploymentFamilies({ alpha, alerts, counters, labelDelayMs, models }: Summary): Family[] {
+  const open = alerts.filter((alert) => alert.endedAtLabel === undefined);
+  const byRecord = (prediction: number, label: number): Sample[] => [
+    [{ record: 'prediction' }, prediction],
+    [{ record: 'label' }, label],
+  ];
+  return [
+    ['target_coverage_ratio', 'One minus the first alpha.', [[{}, 1 - alpha]]],
+    ['models', 'Live models.', [[{}, models.length]]],
+    [
+      'open_alerts',
+      'Open alerts. Those that concern all models have no model label.',
+      [
+        ...ALERT_KINDS.map((kind): Sample => [{ kind }, 0]),
+        ...open.map(({ kind, model }): Sample => [model === undefined ? { kind } : { kind, model }, 1]),
+      ],
+    ],
+    ['labels_total', 'Labels read.', [[{}, counters.labels]]],
+    ['early_labels_total', 'Labels that came before their prediction.', [[{}, counters.earlyLabels]]],
+    ['unlisted_labels_total', 'Labels that named no listed class.', [[{}, counters.unlistedLabels]]],
+    ['refused_total', 'Records that could not be read.', [[{}, counters.refused]]],
+    ['conflicts_total', 'Ids that came again with other probabilities.', [[{}, counters.conflicts]]],
+    [
+      'repeated_total',
+      'Records that came again.',
+      byRecord(counters.repeatedPredictions, counters.repeatedLabels),
+    ],
+    [
+      'expired_total',
+      'Records that waited past the horizon.',
+      byRecord(counters.expiredPredictions, counters.expiredLabels),
+    ],
+    [
+      'waiting',
+      'Records that wait for their other half.',
+      byRecord(counters.waitingPredictions, counters.waitingLabels),
+    ],
+    ['label_delay_seconds', 'From prediction to label, lately.', inSeconds(labelDelayMs)],
+  ];
+}
+
+function instanceFamilies(source: MonitorSource): Family[] {
+  const { answered, refused, latencyMs, lag } = source.instance.read();
+  const { user, system } = process.cpuUsage();
+  return [
+    ['instance_ready', 'One if this instance is ready.', [[{}, Number(source.readiness().ready)]]],
+    ['instance_sets_total', 'Sets that this process has emitted.', [[{}, answered]]],
+    ['instance_refused_total', 'Records that this process has refused.', [[{}, refused]]],
+    ['instance_latency_seconds', 'From prediction to set, lately.', inSeconds(latencyMs)],
+    [
+      'instance_lag_records',
+      'Records that a stage has yet to read.',
+      lag.map(({ stage, records }) => [{ stage }, records]),
+    ],
+    ['instance_cpu_seconds_total', 'CPU time of this process.', [[{}, (user + system) / 1e6]]],
+    ['instance_resident_memory_bytes', 'Resident memory of this process.', [[{}, process.memoryUsage.rss()]]],
+  ];
+}
+
+function inSeconds(quantilesMs: Quantiles | null): Sample[] {
+  return Object.entries(quantilesMs ?? {}).map(([name, ms]) => [{ percentile: name.slice(1) }, ms / 1000]);
+}

@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+
+export interface PageBundle {
+  script: string;
+  style: string;
+}
+
+export const BUNDLE_FILE = 'page-bundle.json';
+
+let loaded: PageBundle | undefined;
+
+/** A built package has the bundle beside this file. Run from source, there is none, so it is made here. */
+export function loadPageBundle(): PageBundle {
+  loaded ??= import.meta.url.endsWith('.ts')
+    ? bundlePage()
+    : (JSON.parse(readFileSync(new URL(BUNDLE_FILE, import.meta.url), 'utf8')) as PageBundle);
+  return loaded;
+}
+
+/** Needs the sources and the development dependencies. */
+export function bundlePage(): PageBundle {
+  const require = createRequire(import.meta.url);
+  const { buildSync } = require('esbuild') as typeof import('esbuild');
+  const licence = readFileSync(require.resolve('uplot/LICENSE'), 'utf8');
+  const [script, style] = buildSync({
+    entryPoints: [fileURLToPath(new URL('page/main.ts', import.meta.url))],
+    banner: { js: `/*! This page includes uPlot.\n${licence}*/` },
+    bundle: true,
+    minify: true,
+    target: 'es2022',
+    outdir: 'page',
+    write: false,
+  }).outputFiles;
+  return { script: script.text, style: style.text };
+}

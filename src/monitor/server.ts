@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { type AddressInfo, isIPv6 } from 'node:net';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { Hono } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
+import { ConfigError, messageOf } from '../errors.js';
+import { isLoopback, requireLoopbackHost, requireToken } from './access.js';
+import { renderDocument } from './document.js';
+import { LiveFeed } from './live-feed.js';
+import { METRICS_CONTENT_TYPE, renderMetrics } from './metrics.js';
+import type { MonitorOptions } from './options.js';
+import type { MonitorSource } from './source.js';
+
+export interface Monitor {
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves the dashboard, its live feed, the summary, the metrics and the health checks. */
+export async function startMonitor(options: MonitorOptions, source: MonitorSource): Promise<Monitor> {
+  const { host, port, token } = options;
+  if (token === undefined && !isLoopback(host)) {
+    throw new ConfigError(
+      `host: ${host} is open to other machines, so it needs a token. Set COVERSET_TOKEN.`,
+    );
+  }
+  const feed = new LiveFeed(source);
+  const { fetch } = createApp(source, feed, token);
+  const server = createServer(getRequestListener(fetch, { overrideGlobalObjects: false }));
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    const message = isPortInUse(cause)
+      ? `port: ${port} is in use. Choose another with --port, or any free one with --port 0.`
+      : `Cannot serve the dashboard on ${host}, port ${port}: ${messageOf(cause)}`;
+    throw new ConfigError(message, { cause });
+  }
+  return {
+    url: urlOf(server.address() as AddressInfo),
+    async close(): Promise<void> {
+      feed.close();
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+export function isPortInUse(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | undefined)?.code === 'EADDRINUSE';
+}
+
+function createApp(source: MonitorSource, feed: LiveFeed, token?: string): Hono<{ Bindings: HttpBindings }> {
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.get('/healthz', (context) => context.json({ alive: true }));
+  app.get('/readyz', (context) => {
+    const readiness = source.readiness();
+    return context.json(readiness, readiness.ready ? 200 : 503);
+  });
+
+  app.use(token === undefined ? requireLoopbackHost : requireToken(token));
+  app.get('/api/live', (context) => {
+    if (context.req.method === 'HEAD') return context.body(null);
+    if (feed.isFull) return context.text('The live feed has too many subscribers.\n', 503);
+    feed.subscribe(context.env.outgoing, context.req.query('model'));
+    return RESPONSE_ALREADY_SENT;
+  });
+
+  app.use(secureHeaders({ strictTransportSecurity: false }));
+  app.get('/', (context) => context.html(renderDocument('Coverset')));
+  app.get('/api/summary', (context) => {
+    const summary = source.summary();
+    return summary ? context.json(summary) : context.json({ error: 'The state is being restored.' }, 503);
+  });
+  app.get('/metrics', async (context) =>
+    context.body(await renderMetrics(source), 200, { 'Content-Type': METRICS_CONTENT_TYPE }),
+  );
+  return app;
+}
+
+function urlOf({ address, port }: AddressInfo): string {
+  const host = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
+  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}

@@ -1,0 +1,22 @@
+import type { ModelBrief, ModelDetail, Summary } from '../pipeline/summary.js';
+import type { InstanceFigures, InstanceStats } from './instance-stats.js';
+
+export interface Readiness {
+  ready: boolean;
+  reason?: string;
+}
+
+/** What the monitor reads. It asks only while someone is looking. */
+export interface MonitorSource {
+  /** Undefined while the state is being restored. */
+  summary(): Summary | undefined;
+  instance: InstanceStats;
+  readiness(): Readiness;
+}
+
+/** What the page draws: one message of the live feed, or the contents of a report. */
+export interface Frame {
+  /** In the live feed, only the model being looked at has its detail. */
+  summary?: Summary<ModelBrief & Partial<ModelDetail>>;
+  live?: { instance: InstanceFigures; readiness: Readiness };
+}
