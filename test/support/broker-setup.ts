@@ -1,4 +1,5 @@
 import type { TestProject } from 'vitest/node';
+import { installKafka } from '../../scripts/broker/install.js';
 import { startBroker } from '../../scripts/broker/local-broker.js';
 import { messageOf } from '../../src/errors.js';
 
@@ -6,24 +7,26 @@ declare module 'vitest' {
   interface ProvidedContext {
     /** Empty when no broker could be had. */
     brokers: string[];
+    canStartBrokers: boolean;
   }
 }
 
 export default async function setup(project: TestProject) {
-  if (process.env.KAFKA_BROKERS) {
-    project.provide('brokers', process.env.KAFKA_BROKERS.split(','));
-    return undefined;
-  }
+  const named = process.env.KAFKA_BROKERS ? process.env.KAFKA_BROKERS.split(',') : undefined;
   try {
-    const broker = await startBroker();
-    project.provide('brokers', [broker.address]);
-    return () => broker.remove();
+    await installKafka();
+    const broker = named ? undefined : await startBroker();
+    project.provide('brokers', named ?? [broker.address]);
+    project.provide('canStartBrokers', true);
+    return () => broker?.remove();
   } catch (error) {
     if (process.env.CI === 'true') throw error;
-    const { testFiles } = await project.globTestFiles();
-    console.warn(`No Kafka broker: ${messageOf(error)}\nSet KAFKA_BROKERS to use one of your own. Skipping:`);
-    for (const file of testFiles) console.warn(`  ${file}`);
-    project.provide('brokers', []);
+    const skipped = named
+      ? ['the tests that start a broker of their own']
+      : (await project.globTestFiles()).testFiles;
+    console.warn(`Kafka cannot be started here. ${messageOf(error)}\nSkipping:\n  ${skipped.join('\n  ')}`);
+    project.provide('brokers', named ?? []);
+    project.provide('canStartBrokers', false);
     return undefined;
   }
 }

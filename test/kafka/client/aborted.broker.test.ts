@@ -30,7 +30,10 @@ async function setUp() {
 }
 
 async function readWithPlainKafkaJs(topic: string, from: number) {
-  const consumer = plainKafkaJs().consumer({ groupId: uniqueName('plain'), maxWaitTimeInMs: 100 });
+  const groupId = uniqueName('plain');
+  // kafkajs gives up on a new broker's group coordinator before it is ready, so wait for it here.
+  await (await connect()).committedOffsets(groupId, [{ topic, partition: 0 }]);
+  const consumer = plainKafkaJs().consumer({ groupId, maxWaitTimeInMs: 100 });
   onTestFinished(() => consumer.disconnect());
   await consumer.connect();
   await consumer.subscribe({ topic });

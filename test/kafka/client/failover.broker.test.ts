@@ -4,7 +4,7 @@ import { freePort } from '../../../scripts/broker/ports.js';
 import { UnavailableError } from '../../../src/errors.js';
 import type { Reader } from '../../../src/kafka/client/types.js';
 import { subscribeToSets } from '../../../src/kafka/index.js';
-import { describeWithBroker, uniqueName } from '../../support/broker.js';
+import { describeWithOwnBroker, uniqueName } from '../../support/broker.js';
 import {
   connect,
   FETCH,
@@ -38,7 +38,7 @@ function follow(reader: Reader, topic: string, partitions: number) {
   };
 }
 
-describeWithBroker('a cluster of two brokers', () => {
+describeWithOwnBroker('a cluster of two brokers', () => {
   let nodes: LocalBroker[] = [];
   beforeAll(async () => {
     const [controllerPort, port] = [await freePort(), await freePort()];

@@ -7,11 +7,11 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ConfigError, UnavailableError } from '../../../src/errors.js';
 import { connectKafka } from '../../../src/kafka/client/connect.js';
 import type { ConnectionOptions } from '../../../src/kafka/client/options.js';
-import { describeWithBroker } from '../../support/broker.js';
+import { describeWithOwnBroker } from '../../support/broker.js';
 import { PASSWORD, startSecureBroker, unsignedToken } from '../../support/broker-secure.js';
 import { connect, messagesFor, newTopic, readValues } from './helpers.js';
 
-describeWithBroker('a secured cluster', () => {
+describeWithOwnBroker('a secured cluster', () => {
   let secure: Awaited<ReturnType<typeof startSecureBroker>>;
   beforeAll(async () => {
     secure = await startSecureBroker();
