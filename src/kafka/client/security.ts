@@ -88,7 +88,7 @@ function readOption(settings: ConnectionSettings, name: TextOption): string | un
   if (path === undefined) return undefined;
   let content: string;
   try {
-    content = new TextDecoder().decode(readFileSync(path)).replace(/[\r\n]+$/, '');
+    content = new TextDecoder().decode(readFileSync(path)).replace(/[\r\n]\s*$/, '');
   } catch (error) {
     // The path stays out of the message: a secret is easily pasted in its place.
     throw new ConfigError(

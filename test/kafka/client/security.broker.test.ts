@@ -57,7 +57,7 @@ describeWithOwnBroker('a secured cluster', () => {
 
   it('reads a password file as editors save it, and again after it is rotated', async () => {
     const saslPasswordFile = secure.file('password');
-    writeFileSync(saslPasswordFile, `\ufeff${PASSWORD}\r\n`);
+    writeFileSync(saslPasswordFile, `\ufeff${PASSWORD}\r\n  \r\n`);
     const client = await connect({ ...login('scram-sha-512'), saslPassword: undefined, saslPasswordFile });
     writeFileSync(saslPasswordFile, 'rotated');
     await expectRefusal(client.openTransactionalWriter('rotated-id', 30_000), /refused the SASL login/);
