@@ -4,27 +4,36 @@ import { RecordError } from '../errors.js';
 const HIGHEST_PROBABILITY = 1.001;
 const SUM_TOLERANCE = 0.05 + 1e-9;
 
-/**
- * Refuses a row that is not probabilities, naming the likely cause. A top-k list may sum to less than 1.
- * `start` and `end` pick the row out of a table.
- */
-export function checkProbabilities(
+export interface RowFault {
+  /** What is wrong, and its likely cause. */
+  reason: string;
+  /** How a stream or a file can be read in spite of it. */
+  remedy?: string;
+}
+
+/** Refuses a row that is not probabilities, naming the likely cause. A top-k list may sum to less than 1. */
+export function checkProbabilities(row: Float64Array, mayBeTopK: boolean): void {
+  const fault = findFault(row, 0, row.length, mayBeTopK);
+  if (fault) throw new RecordError(fault.remedy ? `${fault.reason} (${fault.remedy})` : fault.reason);
+}
+
+/** Why the row from `start` to `end` is not probabilities, if it is not. */
+export function findFault(
   values: Float64Array,
+  start: number,
+  end: number,
   mayBeTopK: boolean,
-  start = 0,
-  end = values.length,
-): void {
+): RowFault | undefined {
   const sum = sumUnlessNegative(values, start, end);
   // With none negative, no value is above the sum, so most rows need no second look.
   if (!(sum <= HIGHEST_PROBABILITY)) {
     for (let at = start; at < end; at++) {
       if (values[at] >= 0 && values[at] <= HIGHEST_PROBABILITY) continue;
-      throw new RecordError(whyOutOfRange(values.subarray(start, end), at - start));
+      return whyOutOfRange(values.subarray(start, end), at - start);
     }
   }
-  if (sum > 1 + SUM_TOLERANCE || (sum < 1 - SUM_TOLERANCE && !(mayBeTopK && sum > 0))) {
-    throw new RecordError(whyWrongSum(values.subarray(start, end), sum));
-  }
+  const isWrongSum = sum > 1 + SUM_TOLERANCE || (sum < 1 - SUM_TOLERANCE && !(mayBeTopK && sum > 0));
+  return isWrongSum ? whyWrongSum(end - start, sum) : undefined;
 }
 
 /** NaN if any value is negative or NaN. Four values a turn take half the time of one. */
@@ -46,25 +55,42 @@ function sumUnlessNegative(values: Float64Array, start: number, end: number): nu
   return sum;
 }
 
-function whyOutOfRange(row: Float64Array, column: number): string {
+function whyOutOfRange(row: Float64Array, column: number): RowFault {
   const missing = row.findIndex(Number.isNaN);
-  if (missing >= 0) return `probability ${missing + 1} of ${row.length} is not a number (NaN, null or text)`;
+  if (missing >= 0) {
+    return { reason: `probability ${missing + 1} of ${row.length} is not a number (NaN, null or text)` };
+  }
   const found = `${row[column]} is not a probability between 0 and 1`;
   const sum = row.reduce((total, p) => total + p, 0);
   const sumOfExponentials = row.reduce((total, p) => total + Math.exp(p), 0);
   if (row.every((p) => p >= 0) && Math.abs(sum / 100 - 1) <= SUM_TOLERANCE) {
-    return `${found}: these look like percentages (--scale percentages reads them)`;
+    return { reason: `${found}: these look like percentages`, remedy: '--scale percentages reads them' };
   }
   if (row.every((p) => p <= 0) && sumOfExponentials <= 1 + SUM_TOLERANCE) {
-    return `${found}: these look like log-probabilities (--scale log-probabilities reads them)`;
+    return {
+      reason: `${found}: these look like log-probabilities`,
+      remedy: '--scale log-probabilities reads them',
+    };
   }
-  return `${found}: these may be logits (--scale logits reads them)`;
+  return { reason: `${found}: these may be logits`, remedy: '--scale logits reads them' };
 }
 
-function whyWrongSum(row: Float64Array, sum: number): string {
+function whyWrongSum(classCount: number, sum: number): RowFault {
   const found = `the probabilities sum to ${Number(sum.toPrecision(4))}, not 1`;
-  if (row.length === 1)
-    return `${found}: one number may be a binary model's output (--scale binary reads it)`;
-  if (sum < 1) return `${found}: a column may be missing (give a top-k list by class name, as {"cat": 0.6})`;
-  return `${found}: they may be logits (--scale logits reads them), or multi-label scores, which have no set`;
+  if (classCount === 1) {
+    return {
+      reason: `${found}: one number may be a binary model's output`,
+      remedy: '--scale binary reads it',
+    };
+  }
+  if (sum < 1) {
+    return {
+      reason: `${found}: a column may be missing`,
+      remedy: 'give a top-k list by class name, as {"cat": 0.6}',
+    };
+  }
+  return {
+    reason: `${found}: they may be multi-label scores, which have no set, or logits`,
+    remedy: '--scale logits reads them',
+  };
 }

@@ -42,6 +42,14 @@ export class Ranking {
     if (this.length < this.row.length) this.rankDownTo(0);
   }
 
+  /** The rank just past the classes tied with the one at `start`. */
+  endOfBlock(start: number): number {
+    const { probabilities, length } = this;
+    let end = start + 1;
+    while (end < length && probabilities[end] === probabilities[start]) end++;
+    return end;
+  }
+
   private rankDownTo(floor: number): void {
     const { row, gathered, columns, probabilities, ceiling, length: start } = this;
     const count = gatherAtLeast(row, 0, row.length, floor, gathered);

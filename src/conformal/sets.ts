@@ -82,7 +82,7 @@ export class SetSelector {
         if (lowestNextScore > threshold || !ranking.extend()) return size;
       }
       const probability = probabilities[size];
-      const r = this.endOfBlock(size);
+      const r = ranking.endOfBlock(size);
       const T = toUnits(probability) * (r - size);
       const score = scorer.ofBlock(probability, A, T, r, u);
       if (score > threshold) return size;
@@ -93,13 +93,6 @@ export class SetSelector {
   }
 
   private sizeWhenEmpty(): number {
-    return this.rule === 'exact' ? 0 : this.endOfBlock(0);
-  }
-
-  private endOfBlock(start: number): number {
-    const { probabilities, length } = this.ranking;
-    let end = start + 1;
-    while (end < length && probabilities[end] === probabilities[start]) end++;
-    return end;
+    return this.rule === 'exact' ? 0 : this.ranking.endOfBlock(0);
   }
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { checkProbabilities } from '../../src/conformal/probabilities.js';
+import { checkProbabilities, findFault } from '../../src/conformal/probabilities.js';
 
 const check =
   (probs, mayBeTopK = false) =>
@@ -42,6 +42,6 @@ it('lets a top-k list sum to less than 1, but not to nothing', () => {
 
 it('looks only at the given row of a table', () => {
   const table = Float64Array.of(0.5, 0.5, 0.5, Number.NaN);
-  expect(() => checkProbabilities(table, false, 0, 2)).not.toThrow();
-  expect(() => checkProbabilities(table, false, 2, 4)).toThrow(/probability 2 of 2/);
+  expect(findFault(table, 0, 2, false)).toBeUndefined();
+  expect(findFault(table, 2, 4, false).reason).toMatch(/probability 2 of 2/);
 });

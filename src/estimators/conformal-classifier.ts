@@ -1,0 +1,203 @@
+import type { RollingWindow } from '../conformal/window.js';
+import { ConfigError } from '../errors.js';
+import type { CalibrationScores } from '../pipeline/warm-start.js';
+import {
+  type ClassLabel,
+  checkColumnCount,
+  classesOfColumns,
+  type Groups,
+  matchLabels,
+  readGroups,
+  readLabels,
+  sortedClasses,
+} from './classes.js';
+import type { ClassifierSettings } from './options.js';
+import { type FlatProbabilities, type ProbabilityRows, ProbabilityTable } from './probability-table.js';
+import { asStreamSettings } from './row-scores.js';
+import { checkList, checkSamples, pickRows } from './samples.js';
+import {
+  checkHasMethod,
+  SplitConformal,
+  type Trainable,
+  windowOf,
+  windowsByCell,
+} from './split-conformal.js';
+import { TableScorer, type Thresholds } from './table-scorer.js';
+
+export interface Estimator<Sample, Label = ClassLabel> extends Trainable<Sample, Label> {
+  /** A row of probabilities for each sample. Its columns follow the sorted classes. */
+  predictProba(X: Sample[]): ProbabilityRows;
+}
+
+/** The estimator for samples that are already rows of probabilities. */
+export const precomputed: Estimator<ArrayLike<number>> = { predictProba: (X) => X };
+
+const NO_SCORES = windowOf([]);
+
+/** What the four batch classifiers share. `groups` is only for a Mondrian classifier by group. */
+export abstract class ConformalClassifier<Sample, Label extends ClassLabel> extends SplitConformal {
+  /** With `by`, the scores of each class or group. */
+  protected cellWindows = new Map<string, RollingWindow>();
+  private cells: string[] | undefined;
+  private columnClasses: readonly ClassLabel[] = [];
+  private unknownLabels = 0;
+  /** From `fit`: its classes, and the columns of those that the estimator was trained on. */
+  private trained: { classes: readonly ClassLabel[]; columns: number[] } | undefined;
+  private readonly scorer: TableScorer;
+
+  protected constructor(
+    readonly estimator: Estimator<Sample, Label>,
+    protected readonly settings: ClassifierSettings,
+  ) {
+    checkHasMethod(estimator, 'predictProba');
+    super(settings);
+    this.scorer = new TableScorer(settings);
+  }
+
+  /** The class of each column of a mask. */
+  get classes(): ClassLabel[] {
+    return [...this.columnClasses];
+  }
+
+  /** How many calibration labels named no class. Each counts as a miss. */
+  get unknownLabelCount(): number {
+    return this.unknownLabels;
+  }
+
+  /** Trains on some of the rows and calibrates on the rest. */
+  fit(X: Sample[], y: ArrayLike<Label>, groups?: Groups): this {
+    checkSamples(X);
+    const labels = readLabels(y, X.length);
+    const groupNames = this.groupsOf(groups, X.length);
+    this.trained = undefined;
+    const { training, heldOut } = this.train(this.estimator, X, y);
+    const table = this.askEstimator(pickRows(X, heldOut));
+
+    const expected = this.settings.classes ?? sortedClasses(y);
+    const seen = new Set(matchLabels(pickRows(labels, training), expected).map(({ column }) => column));
+    const classes =
+      table.classCount === seen.size
+        ? expected
+        : classesOfColumns(this.settings.classes, y, table.classCount);
+    this.trained = { classes, columns: [...expected.keys()].filter((column) => seen.has(column)) };
+    return this.calibrateOn(table, pickRows(y, heldOut), groupNames && pickRows(groupNames, heldOut));
+  }
+
+  /** For an estimator that is already trained, on other rows than these. */
+  calibrate(X: Sample[], y: ArrayLike<Label>, groups?: Groups): this {
+    return this.calibrateOn(this.askEstimator(X), y, groups);
+  }
+
+  /** `calibrate` from probabilities, one row after another. The estimator is not asked. */
+  calibrateFlat(probs: FlatProbabilities, y: ArrayLike<Label>, groups?: Groups): this {
+    checkList(y, 'y');
+    return this.calibrateOn(ProbabilityTable.fromFlat(probs, { rowCount: y.length }), y, groups);
+  }
+
+  /** Samples by classes: true where the class is in the sample's set. */
+  predictSet(X: Sample[], groups?: Groups): boolean[][] {
+    const table = this.tableToPredict(X);
+    const mask = this.scorer.markSets(table, this.thresholdsFor(table, groups));
+    const sets: boolean[][] = [];
+    for (let at = 0; at < mask.length; ) {
+      const set = new Array<boolean>(table.classCount);
+      for (let column = 0; column < set.length; column++) set[column] = mask[at++] === 1;
+      sets.push(set);
+    }
+    return sets;
+  }
+
+  /** `predictSet` for large inputs: the mask has a 1 or a 0 in the place of each probability. */
+  predictSetFlat(probs: FlatProbabilities, groups?: Groups): Uint8Array {
+    this.checkFitted();
+    const table = ProbabilityTable.fromFlat(probs, { classCount: this.columnClasses.length });
+    return this.scorer.markSets(table, this.thresholdsFor(table, groups));
+  }
+
+  /** Samples by classes. For the same draw, the `exact` set is the classes with a p-value above alpha. */
+  pValues(X: Sample[], groups?: Groups): number[][] {
+    const table = this.tableToPredict(X);
+    const groupNames = this.groupsOf(groups, table.rowCount);
+    const byClass = this.columnClasses.map((label) => (this.cells ? this.windowFor(label) : this.pooled));
+    return this.scorer.mapScores(table, (scores, row) => {
+      const ofGroup = groupNames && this.windowFor(groupNames[row]);
+      return byClass.map((window, column) => (ofGroup ?? window).pValue(scores[column]));
+    });
+  }
+
+  /** What `RollingConformalClassifier.seed` takes, so that a stream starts calibrated. */
+  exportScores(): CalibrationScores {
+    this.checkFitted();
+    const stream = asStreamSettings(this.settings);
+    if (!stream) throw new ConfigError('only aps, raps and lac scores can seed a stream');
+    const { setRule: _, ...settings } = stream;
+    return {
+      settings,
+      scores: this.scores,
+      ...(this.cells && { by: this.settings.by, cells: [...this.cells] }),
+    };
+  }
+
+  protected windowFor(cell: ClassLabel): RollingWindow {
+    return this.cellWindows.get(String(cell)) ?? NO_SCORES;
+  }
+
+  private calibrateOn(given: ProbabilityTable, y: ArrayLike<ClassLabel>, groups: Groups | undefined): this {
+    const labels = readLabels(y, given.rowCount);
+    const groupNames = this.groupsOf(groups, given.rowCount);
+    const table = this.withUntrainedClasses(given);
+    const classes = classesOfColumns(this.trained?.classes ?? this.settings.classes, y, table.classCount);
+    const matches = matchLabels(labels, classes);
+    const scores = this.scorer.scoreLabels(
+      table,
+      matches.map(({ column }) => column),
+    );
+
+    this.columnClasses = classes;
+    this.unknownLabels = matches.filter(({ column }) => column < 0).length;
+    this.pooled = windowOf(scores);
+    this.cells = this.settings.by === 'class' ? matches.map(({ className }) => className) : groupNames;
+    this.cellWindows = windowsByCell(scores, this.cells ?? []);
+    return this;
+  }
+
+  private askEstimator(X: Sample[]): ProbabilityTable {
+    checkSamples(X);
+    const rows = this.estimator.predictProba(X);
+    checkList(rows, 'predictProba(X)', X.length);
+    return ProbabilityTable.fromRows(rows, 'predictProba(X)');
+  }
+
+  /** A rare class may have fallen wholly among the held-out rows. It keeps its column, at probability 0. */
+  private withUntrainedClasses(table: ProbabilityTable): ProbabilityTable {
+    const { trained } = this;
+    if (table.classCount !== trained?.columns.length || table.classCount === trained.classes.length)
+      return table;
+    return table.spread(trained.columns, trained.classes.length);
+  }
+
+  private tableToPredict(X: Sample[]): ProbabilityTable {
+    this.checkFitted();
+    const table = this.withUntrainedClasses(this.askEstimator(X));
+    checkColumnCount(this.columnClasses, table.classCount);
+    return table;
+  }
+
+  private thresholdsFor(table: ProbabilityTable, groups: Groups | undefined): Thresholds {
+    const groupNames = this.groupsOf(groups, table.rowCount);
+    const thresholdOf = (cell: ClassLabel): number => this.windowFor(cell).threshold(this.missRate);
+    if (groupNames) {
+      const byGroup = new Map([...new Set(groupNames)].map((group) => [group, thresholdOf(group)]));
+      return { ofRow: (row) => byGroup.get(groupNames[row]) as number };
+    }
+    if (this.cells) return { byClass: this.columnClasses.map(thresholdOf) };
+    const { quantile } = this;
+    return { ofRow: () => quantile };
+  }
+
+  private groupsOf(groups: Groups | undefined, rowCount: number): string[] | undefined {
+    if (this.settings.by === 'group') return readGroups(groups, rowCount);
+    if (groups) throw new ConfigError("groups are only for a MondrianConformalClassifier with by: 'group'");
+    return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { Draw } from '../conformal/draw.js';
+import { markLikeliest, SetMarker } from '../conformal/mask.js';
+import { drawAtPrediction } from '../conformal/sets.js';
+import type { ClassifierSettings } from './options.js';
+import type { ProbabilityTable } from './probability-table.js';
+import { asStreamSettings, type RowScorer, rowScorerFor } from './row-scores.js';
+
+/** One threshold for each row, or one for each class. */
+export type Thresholds = { ofRow(row: number): number } | { byClass: readonly number[] };
+
+/** Scores tables and marks their sets. Each row takes the next draw of a counter that runs on across calls. */
+export class TableScorer {
+  private readonly scorer: RowScorer;
+  private readonly draw: Draw;
+  private rowsDrawn = 0;
+
+  constructor(private readonly settings: ClassifierSettings) {
+    this.scorer = rowScorerFor(settings);
+    this.draw = new Draw(settings.randomState, 'u');
+  }
+
+  /** The score of each row's true class. Column -1 is a label that names no class, and scores infinity. */
+  scoreLabels(table: ProbabilityTable, columns: readonly number[]): number[] {
+    const scores: number[] = [];
+    table.forEachRow(this.settings.temperature, (probs, row) => {
+      const u = this.nextDraw();
+      scores.push(columns[row] < 0 ? Infinity : this.scorer.ofClass(probs, columns[row], u));
+    });
+    return scores;
+  }
+
+  /** Each row's scores, as `read` turns them into a result. They are valid only during the call. */
+  mapScores<Result>(table: ProbabilityTable, read: (scores: Float64Array, row: number) => Result): Result[] {
+    const scores = new Float64Array(table.classCount);
+    const results: Result[] = [];
+    table.forEachRow(this.settings.temperature, (probs, row) => {
+      this.scorer.ofAll(probs, this.nextDraw(), scores);
+      results.push(read(scores, row));
+    });
+    return results;
+  }
+
+  /** 1 for each class in its row's set, in the layout of flat probabilities. */
+  markSets(table: ProbabilityTable, thresholds: Thresholds): Uint8Array {
+    const { classCount } = table;
+    const mask = new Uint8Array(table.rowCount * classCount);
+    const stream = asStreamSettings(this.settings);
+    if (!stream || 'byClass' in thresholds) return this.markByScores(table, thresholds, mask);
+    const marker = new SetMarker(stream, classCount);
+    table.forEachBlock(stream.temperature, (block, firstRow) => {
+      const blockMask = mask.subarray(firstRow * classCount);
+      for (let start = 0, row = firstRow; start < block.length; start += classCount) {
+        marker.mark(block, start, start + classCount, thresholds.ofRow(row++), this.nextDraw(), blockMask);
+      }
+    });
+    return mask;
+  }
+
+  /** For sets that need not be the likeliest classes, so that every class must be scored. */
+  private markByScores(table: ProbabilityTable, thresholds: Thresholds, mask: Uint8Array): Uint8Array {
+    const { setRule, temperature } = this.settings;
+    const { classCount } = table;
+    const scores = new Float64Array(classCount);
+    const limits =
+      'byClass' in thresholds ? Float64Array.from(thresholds.byClass) : new Float64Array(classCount);
+    const set = new Uint8Array(classCount);
+    table.forEachRow(temperature, (probs, row) => {
+      this.scorer.ofAll(probs, drawAtPrediction(setRule, this.nextDraw()), scores);
+      if ('ofRow' in thresholds) limits.fill(thresholds.ofRow(row));
+      for (let column = 0; column < classCount; column++)
+        set[column] = Number(scores[column] <= limits[column]);
+      if (setRule !== 'exact' && !set.includes(1)) markLikeliest(probs, 0, classCount, set);
+      mask.set(set, row * classCount);
+    });
+    return mask;
+  }
+
+  private nextDraw(): number {
+    return this.settings.randomized ? this.draw.forCount(this.rowsDrawn++) : 0;
+  }
+}
