@@ -45,6 +45,7 @@ function modelFamilies({ models }: Summary): Family[] {
     [
       'covered_weight_total',
       'The weight of labelled sets that held their label.',
+      // Rounded, since a counter that slips back by a hair reads as a reset.
       ({ total }) => (total ? Math.round(total.weight * total.coverage * 1e3) / 1e3 : 0),
     ],
     ['coverage_ratio', 'Coverage since the start.', (m) => m.total?.coverage],

@@ -25,7 +25,13 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
   const alerts = openAlerts.filter((alert) => alert.model === undefined || alert.model === model);
   return {
     model,
-    verdict: verdictOf({ status, recent, alpha, alerts }),
+    verdict: verdictOf({
+      status,
+      recent,
+      calibratedLabels: total.count - counts.warmingLabels,
+      alpha,
+      alerts,
+    }),
     status,
     predictions: counts.predictions,
     warmingSets: counts.warming,
@@ -50,7 +56,7 @@ export function describeDetail(calibrator: Calibrator, model: string): ModelDeta
   const { spans, open } = ledger.history;
   if (open.count > 0) spans.push({ tally: open, mark: calibrator.ledger.mark(ledger, calibration) });
   return {
-    history: spans.map(historyPoint),
+    history: spans.map((span, i) => historyPoint(span, spans[i - 1])),
     byClass: worstFirst(ledger.byClass),
     byGroup: worstFirst(ledger.byGroup),
     bySetSize: worstFirst(ledger.bySize),
@@ -72,11 +78,12 @@ function judged(tally: CoverageTally): Judged {
   return { labelled: count, weight: tally.save().weight, coverage, ...tally.interval(), meanSetSize };
 }
 
-function historyPoint({ tally, mark }: Span): HistoryPoint {
+function historyPoint({ tally, mark }: Span, before: Span | undefined): HistoryPoint {
   const { count, weight, squaredWeight } = tally.save();
   return {
     ...mark,
     labelled: count,
+    warmingLabels: mark.warmingLabels - (before?.mark.warmingLabels ?? 0),
     weight,
     effectiveLabels: weight ** 2 / squaredWeight,
     coverage: tally.coverage,
@@ -91,7 +98,7 @@ function worstFirst({ rows }: Breakdown): BreakdownFigures[] {
     name,
     total: judged(row.total),
     recent: judged(row.recent),
-  })).sort((a, b) => a.total.high - b.total.high);
+  })).sort((a, b) => a.total.coverage - b.total.coverage);
 }
 
 /** Read off the sorted window, so it is exact and costs nothing per label. */

@@ -49,6 +49,8 @@ export interface HistoryPoint {
   atLabel: number;
   timeMs: number;
   labelled: number;
+  /** How many of them were for warming sets. */
+  warmingLabels: number;
   weight: number;
   /** How many unweighted labels would tell as much. */
   effectiveLabels: number;
@@ -70,7 +72,7 @@ export interface BreakdownFigures {
 export interface ModelDetail {
   /** Oldest first. Older points span more labels. */
   history: HistoryPoint[];
-  /** Each breakdown is sorted by the top of its total interval, so that the surest shortfall comes first. */
+  /** Each breakdown has the lowest total coverage first. */
   byClass: BreakdownFigures[];
   byGroup: BreakdownFigures[];
   bySetSize: BreakdownFigures[];

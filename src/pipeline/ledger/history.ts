@@ -7,6 +7,8 @@ export interface Mark {
   /** How many labels had been joined, for all models. */
   atLabel: number;
   timeMs: number;
+  /** How many of the model's labels so far were for warming sets. */
+  warmingLabels: number;
   alpha: number;
   threshold: number;
   /** Without the guard. */

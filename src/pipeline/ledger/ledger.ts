@@ -95,6 +95,7 @@ export class Ledger {
     return {
       atLabel: counts.lastLabel,
       timeMs: counts.lastLabelAtMs,
+      warmingLabels: counts.warmingLabels,
       alpha: missRate.alpha,
       threshold: pooled.cut.thresholds[0],
       plainThreshold: pooled.window.threshold(missRate),

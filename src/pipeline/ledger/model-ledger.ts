@@ -10,6 +10,7 @@ interface Counts {
   setSizeSum: number;
   setSizes: number[];
   unlistedLabels: number;
+  warmingLabels: number;
   /** The latest label's place among the labels of all models, and its time. */
   lastLabel: number;
   lastLabelAtMs: number;
@@ -40,6 +41,7 @@ export class ModelLedger {
       setSizeSum: 0,
       setSizes: SET_SIZE_BINS.map(() => 0),
       unlistedLabels: 0,
+      warmingLabels: 0,
       lastLabel: 0,
       lastLabelAtMs: 0,
       ...state?.counts,
@@ -54,7 +56,8 @@ export class ModelLedger {
     this.bySize = new Breakdown({ left: SIZE_STRATA.length }, state?.bySize);
   }
 
-  record({ className, group, misses, score, setSize, timeMs, weight }: Outcome, atLabel: number): void {
+  record(outcome: Outcome, atLabel: number): void {
+    const { className, group, misses, score, setSize, timeMs, weight } = outcome;
     const { counts } = this;
     const covered = (misses & 1) === 0;
     this.history.open.add(covered, setSize, weight);
@@ -62,6 +65,7 @@ export class ModelLedger {
     this.bySize.row(SIZE_STRATA[sizeStratum(setSize)]).add(covered, setSize, weight);
     if (group !== undefined) this.byGroup.row(group).add(covered, setSize, weight);
     if (score === Infinity) counts.unlistedLabels++;
+    if (outcome.warming) counts.warmingLabels++;
     counts.lastLabel = atLabel;
     if (timeMs > counts.lastLabelAtMs) counts.lastLabelAtMs = timeMs;
     for (let i = 0; i < counts.more.length; i++) {

@@ -1,6 +1,6 @@
 import { TDigest } from 'tdigest';
 
-const COMPRESSION = 0.05;
+const COMPRESSION = 0.03;
 const SAMPLES_PER_FOLD = 256;
 /** Each fold leaves older samples this much of their weight. */
 const FADE = 0.75;
@@ -28,7 +28,7 @@ export class RecentQuantiles {
   add(value: number): void {
     const { state } = this;
     if (state.fresh.push(value) < SAMPLES_PER_FOLD) return;
-    state.centroids = this.digest()
+    state.centroids = this.digest(COMPRESSION)
       .toArray()
       .map(({ mean, n }) => ({ mean, n: n * FADE }))
       .filter(({ n }) => n > FORGOTTEN_WEIGHT);
@@ -37,15 +37,16 @@ export class RecentQuantiles {
 
   /** Null before the first sample. */
   read(): Quantiles | null {
-    const digest = this.digest();
+    // Read without interpolation, which invents values in the gap between two modes.
+    const digest = this.digest(false);
     if (digest.size() === 0) return null;
     const [p50, p90, p99] = digest.percentile([0.5, 0.9, 0.99]);
     return { p50, p90, p99 };
   }
 
   /** Sorted input would never compress, and the library's own cure calls Math.random, so it is turned off. */
-  private digest(): TDigest {
-    const digest = new TDigest(COMPRESSION, 0);
+  private digest(compression: number | false): TDigest {
+    const digest = new TDigest(compression, 0);
     const scattered = [...this.state.centroids, ...this.state.fresh.map((mean) => ({ mean, n: 1 }))]
       .map((centroid, i) => ({ centroid, place: (i * GOLDEN_RATIO) % 1 }))
       .sort((a, b) => a.place - b.place);

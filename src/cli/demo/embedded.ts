@@ -1,0 +1,49 @@
+import { Subject } from 'rxjs';
+import { InstanceStats } from '../../monitor/instance-stats.js';
+import type { MonitorOptions } from '../../monitor/options.js';
+import { predictionSets } from '../../operators/prediction-sets.js';
+import type { PipelineOptions } from '../../pipeline/options.js';
+import type { InputRecord, PredictionSet } from '../../pipeline/records.js';
+import { RollingConformalClassifier } from '../../pipeline/rolling-conformal-classifier.js';
+import { startDashboard } from './dashboard.js';
+import { Narrator } from './narrator.js';
+import { pacedSteps, type TrafficOptions } from './traffic.js';
+
+/** The whole demo in this process, on the library's own operator. */
+export async function runEmbedded(
+  options: { pipeline: PipelineOptions; monitor: MonitorOptions; traffic: TrafficOptions },
+  signal: AbortSignal,
+): Promise<void> {
+  const classifier = new RollingConformalClassifier(options.pipeline);
+  const instance = new InstanceStats();
+  const summary = classifier.summary.bind(classifier);
+  const monitor = await startDashboard(options.monitor, {
+    summary,
+    instance,
+    readiness: () => ({ ready: true }),
+  });
+  const narrator = new Narrator(options.traffic, monitor.url, summary);
+
+  const records$ = new Subject<InputRecord>();
+  const sets: PredictionSet[] = [];
+  records$.pipe(predictionSets({ classifier })).subscribe((set) => sets.push(set));
+  try {
+    for await (const batch of pacedSteps(options.traffic, signal)) {
+      const latenciesMs: number[] = [];
+      for (const { scan, labelled } of batch) {
+        if (labelled) records$.next(labelled.truth);
+        if (!scan) continue;
+        const startMs = performance.now();
+        records$.next(scan.prediction);
+        latenciesMs.push(performance.now() - startMs);
+        if (narrator.isNotable(scan)) narrator.tell(scan, sets[sets.length - 1]);
+      }
+      instance.answered(sets.splice(0), latenciesMs);
+    }
+    records$.complete();
+    narrator.conclude();
+  } finally {
+    await monitor.close();
+    await classifier.close();
+  }
+}

@@ -1,0 +1,48 @@
+import type { Quantiles } from '../../pipeline/ledger/recent-quantiles.js';
+
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+export const NONE = '–';
+
+const UNITS: [unit: string, ms: number][] = [
+  ['d', DAY_MS],
+  ['h', HOUR_MS],
+  ['min', 60_000],
+  ['s', 1000],
+];
+
+const formatter = (options: Intl.NumberFormatOptions): ((value: number | null | undefined) => string) => {
+  const { format } = new Intl.NumberFormat('en', options);
+  return (value) => (value == null ? NONE : format(value));
+};
+
+export const count = formatter({ maximumFractionDigits: 0 });
+export const compact = formatter({ notation: 'compact', maximumSignificantDigits: 6 });
+export const percent = formatter({ style: 'percent', minimumFractionDigits: 1 });
+/** For a target, which is shown as it was typed. */
+export const exactPercent = formatter({ style: 'percent', maximumFractionDigits: 6 });
+export const size = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+export const score = formatter({ minimumFractionDigits: 3 });
+const rough = formatter({ maximumSignificantDigits: 2 });
+
+export function duration(ms: number): string {
+  const [unit, unitMs] = UNITS.find(([, unitMs]) => ms >= unitMs) ?? ['ms', 1];
+  return `${rough(ms / unitMs)} ${unit}`;
+}
+
+export function quantiles(ms: Quantiles | null): string {
+  return ms ? [ms.p50, ms.p90, ms.p99].map(duration).join(' / ') : NONE;
+}
+
+export function clock(timeMs: number): string {
+  return new Date(timeMs).toLocaleTimeString('en-GB');
+}
+
+export function day(timeMs: number): string {
+  return new Date(timeMs).toLocaleDateString('en-GB', { day: 'numeric', month: 'short', year: 'numeric' });
+}
+
+/** With its date, unless that is today. */
+export function moment(timeMs: number): string {
+  return day(timeMs) === day(Date.now()) ? clock(timeMs) : `${day(timeMs)} ${clock(timeMs)}`;
+}

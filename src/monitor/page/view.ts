@@ -1,0 +1,15 @@
+import type { Alert } from '../../pipeline/alerts/types.js';
+import type { Frame } from '../source.js';
+
+export type ShownSummary = NonNullable<Frame['summary']>;
+
+/** Which figures count: the latest, as on a live page, or all since the start, as in a report. */
+export type Period = 'recent' | 'total';
+
+export function alertsOf({ alerts }: ShownSummary, model: string): Alert[] {
+  return alerts.filter((alert) => alert.model === undefined || alert.model === model);
+}
+
+export function isOpen(alert: Alert): boolean {
+  return alert.endedAtLabel === undefined;
+}

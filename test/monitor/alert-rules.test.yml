@@ -1,0 +1,36 @@
+# For `promtool test rules`. Two instances report each figure, and each alert must still fire once.
+rule_files:
+  - ../../config/prometheus/alerts.yml
+
+tests:
+  - interval: 1m
+    input_series:
+      - series: coverset_verdict{job="coverset", instance="a", model="m", verdict="failing"}
+        values: 0 0 1 1
+      - series: coverset_verdict{job="coverset", instance="b", model="m", verdict="failing"}
+        values: 0 0 1 1
+      - series: coverset_open_alerts{job="coverset", instance="a", kind="coverage", model="m"}
+        values: _ _ 1 1
+      - series: coverset_open_alerts{job="coverset", instance="a", kind="labels-unmatched"}
+        values: 0 0 1 1
+      - series: coverset_open_alerts{job="coverset", instance="b", kind="labels-unmatched"}
+        values: 0 0 1 1
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: CoversetSetsFailing
+      - eval_time: 1m
+        alertname: CoversetNeedsALook
+      - eval_time: 2m
+        alertname: CoversetSetsFailing
+        exp_alerts:
+          - exp_labels: { job: coverset, model: m, severity: critical }
+            exp_annotations:
+              summary: The sets of model m miss the true class more often than promised.
+              description: The dashboard says since when, and for which classes and groups.
+      - eval_time: 2m
+        alertname: CoversetNeedsALook
+        exp_alerts:
+          - exp_labels: { job: coverset, kind: labels-unmatched, severity: warning }
+            exp_annotations:
+              summary: Coverset has an open labels-unmatched alert for all models.
+              description: The dashboard and /api/summary say what happened and what to do.
