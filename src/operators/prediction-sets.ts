@@ -42,7 +42,7 @@ export function predictionSets(
         return records$.pipe(
           map((record) => pipeline.process(record)),
           filter((set) => set !== undefined),
-          tap({ complete: () => pipeline.tick() }),
+          tap({ complete: () => pipeline.finish() }),
         );
       },
     );

@@ -2,6 +2,7 @@ import { Subject } from 'rxjs';
 import { RecordError } from '../errors.js';
 import { Calibrator } from './calibrator.js';
 import type { SeedScore } from './events.js';
+import { JoinDelay } from './join-delay.js';
 import { Joiner } from './joiner.js';
 import { Predictor } from './predictor.js';
 import { readTimeMs } from './read-fields.js';
@@ -22,7 +23,14 @@ const RECORDS_PER_TICK = 128;
 const LONGEST_TICK_MS = 60_000;
 const PAGES_PER_WRITE = 1000;
 
-export const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
+const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
+
+export interface Tuning {
+  /** Waiting predictions past this much heap go to a temporary file. */
+  memoryBytes?: number;
+  /** Makes every label take effect this many predictions later. */
+  labelDelay?: number;
+}
 
 /** Frees the temporary file of a pipeline that was dropped without `close`. */
 const abandoned = new FinalizationRegistry<JoinStore>((store) => void store.close());
@@ -36,17 +44,19 @@ export class EmbeddedPipeline {
   private readonly predictor: Predictor;
   private readonly joiner: Joiner;
   private readonly store = new JoinStore(Shelf.temporary);
+  private readonly delay: JoinDelay | undefined;
+  private readonly memoryBytes: number;
   private readonly clock = new RecordClock();
   private recordsSinceTick = 0;
   private heldOutRows = 0;
   private unheardRefusals = 0;
   private warmStartUnchecked = false;
 
-  /** Waiting predictions past `memoryBytes` go to a temporary file. */
   constructor(
     readonly settings: Settings,
-    private readonly memoryBytes = DEFAULT_MEMORY_BYTES,
+    { memoryBytes = DEFAULT_MEMORY_BYTES, labelDelay = 0 }: Tuning = {},
   ) {
+    this.memoryBytes = memoryBytes;
     this.calibrator = new Calibrator(settings);
     this.reader = new PredictionReader(settings.classList);
     this.predictor = new Predictor(settings, this.calibrator);
@@ -54,6 +64,8 @@ export class EmbeddedPipeline {
       outcome: (outcome) => this.calibrator.record(outcome),
       refusal: (refusal) => this.refuse(refusal),
     });
+    if (labelDelay > 0)
+      this.delay = new JoinDelay(labelDelay, this.joiner, (refusal) => this.refuse(refusal));
     abandoned.register(this, this.store);
   }
 
@@ -75,13 +87,14 @@ export class EmbeddedPipeline {
   predict(record: UncheckedRecord): PredictionSet {
     const prediction = this.reader.read(record, this.advance(record));
     const { set, ticket } = this.predictor.answer(prediction, record.passed);
-    this.joiner.addTicket(ticket);
+    (this.delay ?? this.joiner).addTicket(ticket);
     return set;
   }
 
   /** Ignores any probabilities on the record. Throws a RecordError. */
   observe(record: UncheckedRecord, origin?: Origin): void {
-    this.joiner.addLabel(readLabel(record, this.advance(record), origin));
+    const label = readLabel(record, this.advance(record), origin);
+    (this.delay ?? this.joiner).addLabel(label);
   }
 
   refuse(refusal: Refusal): void {
@@ -122,8 +135,13 @@ export class EmbeddedPipeline {
     this.calibrator.absorb(this.joiner.takeTally());
   }
 
-  /** Acts on the counts and the time now. For the end of a stream, or one that has gone quiet. */
-  tick(): void {
+  /** Joins whatever was being delayed, and acts on the final counts. */
+  finish(): void {
+    this.delay?.flush();
+    this.tick();
+  }
+
+  private tick(): void {
     this.recordsSinceTick = 0;
     this.settleCounts();
     this.calibrator.tick(this.joiner.nowMs);
@@ -157,9 +175,8 @@ export class EmbeddedPipeline {
     writeStateFile(path, state, [store.shelvedPages(), latest]);
   }
 
-  /** On a new pipeline. Returns a warning if changed settings have emptied the windows. */
-  resume(path: string): string | undefined {
-    let warning: string | undefined;
+  /** On a new pipeline. */
+  resume(path: string): void {
     readStateFile(path, (state, pages) => {
       const { store } = this;
       store.firstPage = store.nextPage = state.firstPage;
@@ -169,13 +186,13 @@ export class EmbeddedPipeline {
         if (unshelved.push(page) === PAGES_PER_WRITE) store.shelve(unshelved.splice(0));
       }
       if (unshelved.length > 0) store.shelve(unshelved);
-      warning = this.calibrator.restore(state.calibrator);
+      const warning = this.calibrator.restore(state.calibrator);
+      if (warning) this.warn(warning);
       this.clock.state = state.clock;
       this.joiner.nowMs = state.clock.nowMs;
       this.recordsSinceTick = state.recordsSinceTick;
       this.heldOutRows = state.heldOutRows;
     });
-    return warning;
   }
 
   close(): Promise<void> {

@@ -69,11 +69,7 @@ export class Joiner {
       this.join(entry, label);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
-      this.outputs.refusal({
-        reason: error.message,
-        origin: label.origin,
-        record: { id: label.id, label: label.name },
-      });
+      this.outputs.refusal(refusalOf(label, error));
     }
   }
 
@@ -177,9 +173,12 @@ export class Joiner {
       misses,
       setSize: sets[0].length,
       levels: this.levelsUsed(ticket, column),
-      epoch: ticket.epoch,
+      untallied: this.tally.models.get(ticket.model)?.predictions ?? 0,
       draw: this.draw.forId(id),
-      confidence: ticket.confidence,
+      sequence: ticket.sequence,
+      effectiveCount: ticket.effectiveCount,
+      doubtRatio: ticket.doubtRatio,
+      sizeRatio: ticket.sizeRatio,
       warming: ticket.warming,
       timeMs: Math.max(ticket.timeMs, label.timeMs),
       delayMs: Math.max(0, label.timeMs - ticket.timeMs),
@@ -189,11 +188,20 @@ export class Joiner {
   private levelsUsed({ levels, levelsKey, sets }: Ticket, column: number): readonly number[] {
     if (levelsKey !== this.settings.levelsKey) return [];
     if (this.settings.by !== 'class') return levels;
-    return column < 0 ? [] : levels.slice(column * sets.length, (column + 1) * sets.length);
+    let end = 0;
+    return sets.map((members) => {
+      end += members.length;
+      const place = members.indexOf(column);
+      return place < 0 ? Number.NaN : levels[end - members.length + place];
+    });
   }
 }
 
 /** The label that has already counted for another model of this id, if any. */
 function countedLabel({ id, labelName, sampleRate }: Entry, timeMs: number): Label | undefined {
   return labelName === undefined ? undefined : { id, name: labelName, sampleRate, timeMs, origin: undefined };
+}
+
+export function refusalOf({ id, name, origin }: Label, error: RecordError): Refusal {
+  return { reason: error.message, origin, record: { id, label: name } };
 }

@@ -65,8 +65,8 @@ export interface PredictionSet extends SetAtAlpha {
   passed?: Record<string, unknown>;
 }
 
-/** Where a record came from (a line number, or a packed Kafka message), kept so that a refusal can name it. */
-export type Origin = number | Uint8Array;
+/** Where a record came from, kept so that a refusal can name it: a line of a file, or a Kafka message. */
+export type Origin = number | { topic: string; partition: number; offset: number };
 
 export interface Refusal {
   reason: string;

@@ -8,7 +8,6 @@ import type { CalibrationRow, LabelRecord, PredictionRecord, PredictionSet, Refu
 import { resolveSettings } from './settings.js';
 import { type Summary, summarize } from './summary.js';
 import { type CalibrationScores, toSeedScores } from './warm-start.js';
-import { warn } from './warn.js';
 
 /**
  * Conformal prediction sets for a stream, calibrated on a rolling window of late labels.
@@ -35,8 +34,7 @@ export class RollingConformalClassifier {
   /** Continues from `save`. Under other score settings the windows start empty, with a warning. */
   static resume(path: string, options?: PipelineOptions): RollingConformalClassifier {
     const classifier = new RollingConformalClassifier(options);
-    const warning = classifier.pipeline.resume(path);
-    if (warning) warn(warning);
+    classifier.pipeline.resume(path);
     return classifier;
   }
 

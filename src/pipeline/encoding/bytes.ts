@@ -48,13 +48,6 @@ export class ByteWriter {
     this.length += length * (single ? 4 : 8);
   }
 
-  bytes(value: Uint8Array): void {
-    this.count(value.length);
-    this.reserve(value.length);
-    this.buffer.set(value, this.length);
-    this.length += value.length;
-  }
-
   text(value: string): void {
     this.reserve(value.length * 3 + 5);
     const { buffer, length: start } = this;
@@ -138,12 +131,6 @@ export class ByteReader {
     if (single) for (let i = 0; i < length; i++) values[i] = view.getFloat32(start + i * 4, true);
     else for (let i = 0; i < length; i++) values[i] = view.getFloat64(start + i * 8, true);
     return values;
-  }
-
-  /** A view, not a copy. */
-  bytes(): Buffer {
-    const start = this.take(this.count());
-    return this.buffer.subarray(start, this.position);
   }
 
   text(): string {

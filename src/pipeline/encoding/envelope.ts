@@ -11,6 +11,7 @@ const KINDS = [
   'checkpoint',
   'join batch',
   'outcome batch',
+  'join report',
   'warm start',
   'snapshot',
 ] as const;

@@ -1,5 +1,6 @@
 import { ClassList } from '../class-list.js';
 import type { Label, Outcome, Ticket } from '../events.js';
+import type { Origin } from '../records.js';
 import { takeRow } from '../row-pool.js';
 import type { ByteReader, ByteWriter } from './bytes.js';
 
@@ -16,6 +17,13 @@ const readColumns = (reader: ByteReader): number[] => reader.list(readCount);
 function writeLevels(writer: ByteWriter, levels: readonly number[]): void {
   writer.count(levels.length);
   for (const level of levels) writer.float(level);
+}
+
+function writeNotes(writer: ByteWriter, notes: Ticket | Outcome): void {
+  writer.float(notes.sequence);
+  writer.count(notes.effectiveCount);
+  writer.float(notes.doubtRatio);
+  writer.float(notes.sizeRatio);
 }
 
 /** All but the id, which an entry stores once. */
@@ -35,8 +43,7 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket): void {
   }
   writeLevels(writer, ticket.levels);
   writer.count(ticket.levelsKey);
-  writer.float(ticket.epoch);
-  writer.float(ticket.confidence);
+  writeNotes(writer, ticket);
 }
 
 export function readTicket(reader: ByteReader, id: string): Ticket {
@@ -53,8 +60,10 @@ export function readTicket(reader: ByteReader, id: string): Ticket {
     sets: reader.list(readColumns),
     levels: reader.list(readFloat),
     levelsKey: reader.count(),
-    epoch: reader.float(),
-    confidence: reader.float(),
+    sequence: reader.float(),
+    effectiveCount: reader.count(),
+    doubtRatio: reader.float(),
+    sizeRatio: reader.float(),
     warming: (flags & WARMING) !== 0,
   };
 }
@@ -79,8 +88,19 @@ export function writeLabel(writer: ByteWriter, { name, sampleRate, timeMs, origi
   writer.sharedText(name);
   if (sampleRate) writer.float(sampleRate);
   writer.float(timeMs);
-  if (typeof origin === 'number') writer.float(origin);
-  else if (origin) writer.bytes(origin);
+  if (typeof origin === 'number') {
+    writer.float(origin);
+  } else if (origin) {
+    writer.sharedText(origin.topic);
+    writer.count(origin.partition);
+    writer.float(origin.offset);
+  }
+}
+
+function readOrigin(reader: ByteReader, flags: number): Origin | undefined {
+  if (flags & FROM_LINE) return reader.float();
+  if (!(flags & FROM_MESSAGE)) return undefined;
+  return { topic: reader.sharedText() as string, partition: reader.count(), offset: reader.float() };
 }
 
 export function readStoredLabel(reader: ByteReader, id: string): Label {
@@ -90,7 +110,7 @@ export function readStoredLabel(reader: ByteReader, id: string): Label {
     name: reader.sharedText() as string,
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     timeMs: reader.float(),
-    origin: flags & FROM_LINE ? reader.float() : flags & FROM_MESSAGE ? reader.bytes() : undefined,
+    origin: readOrigin(reader, flags),
   };
 }
 
@@ -103,9 +123,9 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
   writer.count(outcome.misses);
   writer.count(outcome.setSize);
   writeLevels(writer, outcome.levels);
-  writer.float(outcome.epoch);
+  writer.count(outcome.untallied);
   writer.float(outcome.draw);
-  writer.float(outcome.confidence);
+  writeNotes(writer, outcome);
   writer.count(outcome.warming ? WARMING : 0);
   writer.float(outcome.timeMs);
   writer.float(outcome.delayMs);
@@ -121,9 +141,12 @@ export function readOutcome(reader: ByteReader): Outcome {
     misses: reader.count(),
     setSize: reader.count(),
     levels: reader.list(readFloat),
-    epoch: reader.float(),
+    untallied: reader.count(),
     draw: reader.float(),
-    confidence: reader.float(),
+    sequence: reader.float(),
+    effectiveCount: reader.count(),
+    doubtRatio: reader.float(),
+    sizeRatio: reader.float(),
     warming: reader.count() === WARMING,
     timeMs: reader.float(),
     delayMs: reader.float(),

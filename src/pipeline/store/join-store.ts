@@ -14,7 +14,7 @@ const MOST_PAGES_PER_SWEEP = 500;
 function heapBytesOf(waiting: Ticket | Label): number {
   if ('row' in waiting)
     return 400 + heapBytesOfRow(waiting.row) + (waiting.sets[0].length + waiting.levels.length) * 8;
-  return 100 + (typeof waiting.origin === 'object' ? waiting.origin.length : 0);
+  return 160 + waiting.name.length;
 }
 
 /**
@@ -108,13 +108,13 @@ export class JoinStore {
   }
 
   /** What memory holds, as the pages that would come next. */
-  peekPages(): Page[] {
-    return paginate(this.memory.values(), this.nextPage);
+  peekPages(logOffset = 0): Page[] {
+    return paginate(this.memory.values(), this.nextPage, logOffset);
   }
 
   /** Empties memory into pages. Nothing else may be asked of the store until they are shelved. */
-  takePages(): Page[] {
-    const pages = this.peekPages();
+  takePages(logOffset = 0): Page[] {
+    const pages = this.peekPages(logOffset);
     for (const entry of this.memory.values()) this.releaseAll(entry);
     this.memory = new Map();
     this.memoryBytes = 0;

@@ -9,8 +9,8 @@ const TARGET_BYTES = 16 * 1024;
 const FEWEST_ENTRIES = 8;
 const LARGE_BYTES = 256 * 1024;
 
-/** The page's number, its latest `sinceMs` and its count of entries. */
-const HEAD_BYTES = 20;
+/** The page's `number`, `latestMs`, `logOffset` and `count`. */
+const HEAD_BYTES = 28;
 /** An entry's hash, how many pages back its last version lies (0 for none), and where its bytes begin. */
 const LISTING_BYTES = 12;
 
@@ -25,7 +25,10 @@ export function hashId(id: string): number {
 /** An unchanging run of entries: the unit that goes to disk, to Kafka and to a state file, in the same bytes. */
 export class Page {
   readonly number: number;
+  /** The latest `sinceMs` of its entries. */
   readonly latestMs: number;
+  /** On Kafka, nothing before this offset of the log is needed to recover this page or a later one. */
+  readonly logOffset: number;
   readonly count: number;
   private readonly view: DataView;
   private readonly reader: ByteReader;
@@ -39,7 +42,8 @@ export class Page {
     );
     this.number = this.view.getFloat64(0, true);
     this.latestMs = this.view.getFloat64(8, true);
-    this.count = this.view.getUint32(16, true);
+    this.logOffset = this.view.getFloat64(16, true);
+    this.count = this.view.getUint32(24, true);
     this.reader = new ByteReader(sealed.subarray(ENVELOPE_BYTES + HEAD_BYTES + this.count * LISTING_BYTES));
   }
 
@@ -81,7 +85,7 @@ export class Page {
 
 const body = new ByteWriter();
 
-export function paginate(entries: Iterable<Entry>, firstNumber: number): Page[] {
+export function paginate(entries: Iterable<Entry>, firstNumber: number, logOffset: number): Page[] {
   const pages: Page[] = [];
   const listing: number[] = [];
   let latestMs = -Infinity;
@@ -89,7 +93,8 @@ export function paginate(entries: Iterable<Entry>, firstNumber: number): Page[] 
     const head = Buffer.allocUnsafe(HEAD_BYTES + listing.length * 4);
     head.writeDoubleLE(firstNumber + pages.length, 0);
     head.writeDoubleLE(latestMs, 8);
-    head.writeUInt32LE(listing.length / 3, 16);
+    head.writeDoubleLE(logOffset, 16);
+    head.writeUInt32LE(listing.length / 3, 24);
     for (let i = 0; i < listing.length; i++) head.writeUInt32LE(listing[i], HEAD_BYTES + i * 4);
     pages.push(new Page(seal('page', head, body.written)));
     body.reset();

@@ -46,6 +46,10 @@ export class Shelf {
     });
   }
 
+  clear(): void {
+    this.database.clearSync();
+  }
+
   async close(): Promise<void> {
     await this.database.close();
     this.onClosed?.();

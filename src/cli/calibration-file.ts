@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { ConfigError, RecordError } from '../errors.js';
+import type { FileOptions } from '../formats/options.js';
+import { readRecordFile } from '../formats/read-file.js';
+import type { Settings } from '../pipeline/settings.js';
+import { WarmStart } from '../pipeline/warm-start.js';
+
+export const calibrationShape = {
+  calibration: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('A file of held-out rows with probs and label, so that sets are calibrated from the first.'),
+};
+
+/** Rows that cannot be read go to `onRefused`, and the rest count. */
+export async function readCalibrationFile(
+  path: string,
+  options: FileOptions,
+  settings: Settings,
+  onRefused: (line: number, reason: string) => void,
+): Promise<WarmStart> {
+  const warmStart = new WarmStart(settings);
+  for await (const { records, lines, refusals } of readRecordFile(path, options)) {
+    for (const { line, reason } of refusals) onRefused(line, reason);
+    records.forEach((record, i) => {
+      try {
+        warmStart.add(record);
+      } catch (error) {
+        if (!(error instanceof RecordError)) throw error;
+        onRefused(lines[i], error.message);
+      }
+    });
+  }
+  if (warmStart.scores.length === 0)
+    throw new ConfigError(`${path} holds no calibration row that can be read.`);
+  return warmStart;
+}

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { ConfigError } from '../errors.js';
+import { fileShape, formatShape } from '../formats/options.js';
+import { createSetWriter } from '../formats/write-sets.js';
+import { EmbeddedPipeline } from '../pipeline/embedded-pipeline.js';
+import { pipelineShape } from '../pipeline/options.js';
+import { resolveSettings } from '../pipeline/settings.js';
+import { summarize } from '../pipeline/summary.js';
+import { calibrationShape, readCalibrationFile } from './calibration-file.js';
+import { defineCommand, EXIT, pick } from './command.js';
+import { feedLabels, feedRecords } from './replay/feed.js';
+import { Progress } from './replay/progress.js';
+import { checkWritable, describeTotals, writeReport } from './replay/report-file.js';
+
+const file = z.string().min(1).optional();
+
+export default defineCommand({
+  name: 'replay',
+  summary: 'Run the pipeline over a file. Sets go to stdout in input order, and all else to stderr.',
+  examples: [
+    'coverset replay stream.jsonl.gz --label-delay 100 --report report.html > sets.jsonl',
+    'coverset replay predictions.csv --labels labels.csv --output-format csv > sets.csv',
+    'cat today.jsonl | coverset replay - --state coverset.state',
+  ],
+  argument: { syntax: '<file>', description: 'JSON Lines, CSV or TSV, gzipped or not; - reads stdin.' },
+  shape: {
+    labels: file.describe('A second file, of labels to join by id.'),
+    labelDelay: z
+      .int()
+      .min(0)
+      .default(0)
+      .describe('Make each label take effect this many predictions later.'),
+    report: file.describe('Write the figures to this file: charts if it ends in .html, or else JSON.'),
+    state: file.describe('Resume from this file if it exists, and save to it at the end.'),
+    outputFormat: z.enum(['jsonl', 'csv']).default('jsonl').describe('How to print the sets.'),
+    ...calibrationShape,
+    ...pipelineShape,
+    ...fileShape,
+    ...formatShape,
+  },
+  async run(options, path = '-', signal): Promise<number> {
+    const { labels, calibration, report, state, labelDelay } = options;
+    const inputs = [path, labels, calibration];
+    if (inputs.filter((input) => input === '-').length > 1)
+      throw new ConfigError('Only one file can be stdin (-).');
+    if (report) checkWritable('--report', report, [...inputs, state]);
+    if (state) checkWritable('--state', state, inputs);
+    const settings = resolveSettings(pick(options, pipelineShape));
+    const pipeline = new EmbeddedPipeline(settings, { labelDelay });
+    const progress = new Progress();
+    let status: number = EXIT.ok;
+    const sayRefused = (source: string | undefined, line: number, reason: string): void => {
+      status = EXIT.refused;
+      progress.say(`${source === '-' ? 'stdin' : source}${line ? `, line ${line}` : ''}: ${reason}`);
+    };
+    pipeline.warn = (message) => progress.say(`Warning: ${message}`);
+    pipeline.refusals$.subscribe(({ reason, origin }) => {
+      const line = typeof origin === 'number' ? origin : 0;
+      sayRefused(line < 0 ? (labels ?? 'an earlier labels file') : path, Math.abs(line), reason);
+    });
+    pipeline.calibrator.alerts.changes$.subscribe(({ kind, message, atLabel, endedAtLabel }) => {
+      if (endedAtLabel === undefined) progress.say(`Alert (${kind}) at label ${atLabel}: ${message}`);
+      else progress.say(`Alert (${kind}) ended at label ${endedAtLabel}`);
+    });
+
+    try {
+      if (state && existsSync(state)) pipeline.resume(state);
+      if (calibration) {
+        const onRefused = (line: number, reason: string): void => sayRefused(calibration, line, reason);
+        const { scores, digest } = await readCalibrationFile(calibration, options, settings, onRefused);
+        pipeline.seed(scores, digest);
+      }
+      if (labels) await feedLabels(pipeline, labels, options);
+      const writeSets = createSetWriter(options.outputFormat, options);
+      await feedRecords(path, { pipeline, options, writeSets, progress, signal });
+      pipeline.finish();
+      progress.stop();
+      const summary = summarize(pipeline.calibrator);
+      if (state) pipeline.save(state);
+      if (report) await writeReport(report, summary, path);
+      progress.say(`${signal.aborted ? 'Stopped early: ' : ''}${describeTotals(summary)}`);
+      return status;
+    } finally {
+      progress.stop();
+      await pipeline.close();
+    }
+  },
+});

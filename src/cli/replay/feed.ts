@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import type { FileOptions } from '../../formats/options.js';
+import { readRecordFile } from '../../formats/read-file.js';
+import type { SetWriter } from '../../formats/write-sets.js';
+import type { EmbeddedPipeline } from '../../pipeline/embedded-pipeline.js';
+import type { PredictionSet } from '../../pipeline/records.js';
+import type { Progress } from './progress.js';
+
+/** Lines of the labels file are numbered below zero, to tell them from the main file's. */
+export async function feedLabels(
+  pipeline: EmbeddedPipeline,
+  path: string,
+  options: FileOptions,
+): Promise<void> {
+  for await (const { records, lines, refusals } of readRecordFile(path, options, { role: 'labels' })) {
+    for (const { line, reason } of refusals) pipeline.refuse({ reason, origin: -line });
+    // They all come before their predictions, so their times must not move the clock.
+    for (let i = 0; i < records.length; i++) pipeline.process({ ...records[i], time: undefined }, -lines[i]);
+  }
+}
+
+export interface Feed {
+  pipeline: EmbeddedPipeline;
+  options: FileOptions;
+  writeSets: SetWriter;
+  progress: Progress;
+  signal: AbortSignal;
+}
+
+/** Reads no faster than stdout takes the sets. The signal ends it between batches, even on a silent pipe. */
+export async function feedRecords(
+  path: string,
+  { pipeline, options, writeSets, progress, signal }: Feed,
+): Promise<void> {
+  let answered = 0;
+  const onProgress = (bytesRead: number, totalBytes?: number): void =>
+    progress.update(bytesRead, totalBytes, answered);
+  const batches = readRecordFile(path, options, { onProgress });
+  for await (const { records, lines, refusals } of untilAborted(batches, signal)) {
+    const sets: PredictionSet[] = [];
+    let refused = 0;
+    const refuseBefore = (line: number): void => {
+      for (; refused < refusals.length && refusals[refused].line < line; refused++) {
+        pipeline.refuse({ reason: refusals[refused].reason, origin: refusals[refused].line });
+      }
+    };
+    for (let i = 0; i < records.length; i++) {
+      refuseBefore(lines[i]);
+      const set = pipeline.process(records[i], lines[i]);
+      if (set) sets.push(set);
+    }
+    refuseBefore(Infinity);
+    answered += sets.length;
+    if (!process.stdout.write(writeSets(sets))) await once(process.stdout, 'drain');
+  }
+}
+
+async function* untilAborted<Item>(items: AsyncIterator<Item>, signal: AbortSignal): AsyncGenerator<Item> {
+  let onAbort = (): void => {};
+  signal.addEventListener('abort', () => onAbort());
+  while (!signal.aborted) {
+    const next = await new Promise<IteratorResult<Item>>((resolve, reject) => {
+      onAbort = (): void => resolve({ done: true, value: undefined });
+      items.next().then(resolve, reject);
+    });
+    if (next.done) return;
+    yield next.value;
+  }
+}

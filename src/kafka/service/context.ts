@@ -1,0 +1,26 @@
+import type { PredictionSet } from '../../pipeline/records.js';
+import type { Settings } from '../../pipeline/settings.js';
+import type { KafkaClient, Log } from '../client/types.js';
+import type { Topics } from './topics.js';
+
+/** A dead writer's open transaction stalls its readers for this long, and its partitions wait as long. */
+export const TIMEOUT_MS = 10_000;
+
+/** Hears what this one instance does. */
+export interface InstanceObserver {
+  answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void;
+  refused(refusal: { reason: string; source: string }): void;
+  setLag(stage: string, records: number): void;
+}
+
+/** What every stage needs. */
+export interface Context {
+  appId: string;
+  client: KafkaClient;
+  topics: Topics;
+  settings: Settings;
+  log: Log;
+  instance: InstanceObserver | undefined;
+  /** Aborts when the service is to stop. */
+  signal: AbortSignal;
+}

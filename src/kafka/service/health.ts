@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UnavailableError } from '../../errors.js';
+import type { Context } from './context.js';
+
+const STUCK_AFTER_MS = 10_000;
+const RETRY_PAUSE_MS = 250;
+
+/** Ends early, without an error, when the signal aborts. */
+export async function pause(timeoutMs: number, signal: AbortSignal): Promise<void> {
+  if (timeoutMs > 0) await sleep(timeoutMs, undefined, { signal }).catch(() => {});
+}
+
+/** Whether one loop is getting anywhere, and if not, why. */
+export class Health {
+  private progressMs = performance.now();
+  private trouble: string | undefined;
+
+  constructor(
+    private readonly name: string,
+    private readonly context: Pick<Context, 'log' | 'signal'>,
+  ) {}
+
+  get problem(): string | undefined {
+    const stuckMs = performance.now() - this.progressMs;
+    if (stuckMs < STUCK_AFTER_MS) return undefined;
+    return `${this.name} has made no progress for ${Math.round(stuckMs / 1000)} s. ${this.trouble ?? ''}`.trim();
+  }
+
+  progressed(): void {
+    this.progressMs = performance.now();
+    if (this.trouble) this.context.log.info({}, `${this.name} is working again`);
+    this.trouble = undefined;
+  }
+
+  /** Notes trouble that may pass, once. Any other error is thrown on, and stops the service. */
+  endure(error: unknown): void {
+    if (this.context.signal.aborted) return;
+    if (!(error instanceof UnavailableError)) throw error;
+    if (this.trouble !== error.message)
+      this.context.log.warn({}, `${this.name} will retry. ${messageOf(error)}`);
+    this.trouble = error.message;
+  }
+
+  /** Runs `step` until the service stops, or until it returns true. */
+  async repeat(step: () => Promise<unknown>): Promise<void> {
+    const { signal } = this.context;
+    while (!signal.aborted) {
+      try {
+        if ((await step()) === true) return;
+      } catch (error) {
+        this.endure(error);
+        await pause(RETRY_PAUSE_MS, signal);
+      }
+    }
+  }
+}

@@ -1,0 +1,161 @@
+import { RecordError, StateError, UnavailableError } from '../../../errors.js';
+import type { Label, Ticket } from '../../../pipeline/events.js';
+import { Joiner, refusalOf } from '../../../pipeline/joiner.js';
+import type { Refusal } from '../../../pipeline/records.js';
+import type { JoinStore } from '../../../pipeline/store/join-store.js';
+import { Shelf } from '../../../pipeline/store/shelf.js';
+import type { Fetched, OutgoingMessage, Position, TransactionalWriter } from '../../client/types.js';
+import { type Context, TIMEOUT_MS } from '../context.js';
+import { reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
+import { rangeOf, Trimmer } from '../logs.js';
+import { sealCheckpoint } from '../messages/checkpoint.js';
+import { type JoinItems, type Mark, readJoinBatch } from '../messages/join-batch.js';
+import { OutcomeBatch, sealJoinReport } from '../messages/outcome-batch.js';
+import type { StageTask } from '../stage.js';
+import { toDeadLetters } from './late-refusals.js';
+import { bookmark, type Recovered, recover } from './recovery.js';
+import type { StateFolder } from './state-folder.js';
+
+/**
+ * Joins one partition. A transaction holds its outcomes, the entries that changed (as pages) and a checkpoint.
+ * The disk gets the same pages only after Kafka has them, so it is never ahead of the log.
+ */
+export class JoinTask implements StageTask, JoinItems {
+  lag = 0;
+  private readonly position: Position;
+  private logOffset: number;
+  private readonly store: JoinStore;
+  private readonly joiner: Joiner;
+  private readonly outcomes: OutcomeBatch;
+  private readonly refusals: Refusal[] = [];
+  private readonly watermarksMs: (number | undefined)[] = [];
+  private readonly joinTrimmer: Trimmer;
+  private readonly logTrimmer: Trimmer;
+
+  private constructor(
+    private readonly context: Context,
+    readonly partition: number,
+    private readonly writer: TransactionalWriter,
+    private readonly shelf: Shelf,
+    { store, checkpoint, logOffset }: Recovered,
+  ) {
+    const { topics, settings } = context;
+    this.position = { topic: topics.join, partition, offset: checkpoint.joinOffset };
+    this.logOffset = logOffset;
+    this.store = store;
+    this.outcomes = new OutcomeBatch(settings.scoreKey);
+    this.joiner = new Joiner(settings, store, {
+      outcome: (outcome) => this.outcomes.outcome(outcome),
+      refusal: (refusal) => this.refusals.push(refusal),
+    });
+    this.joiner.nowMs = checkpoint.watermarkMs;
+    this.joinTrimmer = new Trimmer(context, { topic: topics.join, partition });
+    this.logTrimmer = new Trimmer(context, { topic: topics.waiting, partition });
+  }
+
+  static async open(context: Context, partition: number, folder: StateFolder): Promise<JoinTask> {
+    const { client, appId, topics } = context;
+    const writer = await client.openTransactionalWriter(`${appId}-join-${partition}`, TIMEOUT_MS);
+    let shelf: Shelf | undefined;
+    try {
+      // Sampled before the checkpoint is read, so that a later owner's trimming cannot look like a loss.
+      const { low } = await rangeOf(context, { topic: topics.join, partition });
+      shelf = Shelf.open(folder.fileFor(partition));
+      const recovered = await recover(context, partition, shelf);
+      const { joinOffset } = recovered.checkpoint;
+      const { high } = await rangeOf(context, { topic: topics.join, partition });
+      if (joinOffset < low || joinOffset > high) {
+        throw new StateError(
+          `Topic "${topics.join}" no longer holds offset ${joinOffset} of partition ${partition}, where the join stands. It or "${topics.waiting}" was deleted or trimmed from outside. Start afresh under a new --app-id.`,
+        );
+      }
+      return new JoinTask(context, partition, writer, shelf, recovered);
+    } catch (error) {
+      await Promise.all([writer.close(), shelf?.close()]);
+      throw error;
+    }
+  }
+
+  get positions(): Position[] {
+    return [this.position];
+  }
+
+  async process([fetched]: readonly Fetched[]): Promise<void> {
+    if (!fetched) return;
+    if (fetched.outOfRange) throw new UnavailableError('Another instance has moved this partition on.');
+    this.position.offset = fetched.nextOffset;
+    this.lag = Math.max(0, fetched.stableOffset - fetched.nextOffset);
+    if (fetched.messages.length === 0) return;
+    for (const { value } of fetched.messages) readJoinBatch(value, this);
+    this.joiner.sweep();
+    await this.commit();
+  }
+
+  ticket(ticket: Ticket): void {
+    this.joiner.addTicket(ticket);
+  }
+
+  label(label: Label): void {
+    try {
+      this.joiner.addLabel(label);
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      this.refusals.push(refusalOf(label, error));
+    }
+  }
+
+  /** Time follows the slowest predict task, so that one which is catching up loses nothing to expiry. */
+  mark({ task, taskCount, watermarkMs, refused }: Mark): void {
+    const { watermarksMs, joiner } = this;
+    joiner.countRefused(refused);
+    watermarksMs[task] = watermarkMs;
+    let slowestMs = Infinity;
+    for (let each = 0; each < Math.max(taskCount, watermarksMs.length); each++) {
+      slowestMs = Math.min(slowestMs, watermarksMs[each] ?? 0);
+    }
+    joiner.nowMs = Math.max(joiner.nowMs, slowestMs);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.writer.close(), this.shelf.close()]);
+  }
+
+  private async commit(): Promise<void> {
+    const { context, store, joiner, partition, logOffset } = this;
+    const { topics } = context;
+    const deadLetters = await toDeadLetters(context, this.refusals.splice(0));
+    joiner.countRefused(deadLetters.length);
+    const pages = store.takePages(logOffset);
+    const progress = { joinOffset: this.position.offset, watermarkMs: joiner.nowMs };
+    const { firstPage, nextPage } = store;
+    const checkpoint = sealCheckpoint({
+      ...progress,
+      joinPartitions: topics.joinPartitions,
+      firstPage,
+      nextPage,
+    });
+    const report = sealJoinReport({ ...progress, partition, tally: joiner.takeTally() });
+    const messages: OutgoingMessage[] = [
+      ...[...pages.map((page) => page.sealed), checkpoint].map((value) => ({
+        topic: topics.waiting,
+        partition,
+        value,
+      })),
+      ...[...this.outcomes.takeMessages(), report].map((value) => ({
+        topic: topics.outcomes,
+        partition: 0,
+        value,
+      })),
+      ...deadLetters.map((letter) => toDeadLetterMessage(letter, topics.deadLetters)),
+    ];
+    const transaction = await this.writer.begin();
+    const ends = await transaction.send(messages);
+    await transaction.commit();
+
+    this.logOffset = (ends.find(({ topic }) => topic === topics.waiting) as Position).offset;
+    store.shelve(pages, bookmark(this.logOffset - 1, checkpoint));
+    reportDeadLetters(context, deadLetters);
+    this.joinTrimmer.trimIfDue(() => progress.joinOffset);
+    this.logTrimmer.trimIfDue(() => store.shelvedPages().next().value?.logOffset ?? logOffset);
+  }
+}

@@ -1,0 +1,68 @@
+import { StateError } from '../../../errors.js';
+import { ByteReader } from '../../../pipeline/encoding/bytes.js';
+import { unseal } from '../../../pipeline/encoding/envelope.js';
+import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../pipeline/encoding/events.js';
+import type { Label, Ticket } from '../../../pipeline/events.js';
+import { Packer } from './packer.js';
+
+const TICKET = 0;
+const LABEL = 1;
+const MARK = 2;
+
+/** Ends what one predict task sends in one transaction. */
+export interface Mark {
+  task: number;
+  taskCount: number;
+  /** The task has passed on all of its input up to this time. */
+  watermarkMs: number;
+  refused: number;
+}
+
+export interface JoinItems {
+  ticket(ticket: Ticket): void;
+  label(label: Label): void;
+  mark(mark: Mark): void;
+}
+
+export class JoinBatch extends Packer implements JoinItems {
+  constructor() {
+    super('join batch');
+  }
+
+  ticket(ticket: Ticket): void {
+    const writer = this.item(TICKET);
+    writer.text(ticket.id);
+    writeTicket(writer, ticket);
+  }
+
+  label(label: Label): void {
+    const writer = this.item(LABEL);
+    writer.text(label.id);
+    writeLabel(writer, label);
+  }
+
+  mark({ task, taskCount, watermarkMs, refused }: Mark): void {
+    const writer = this.item(MARK);
+    writer.count(task);
+    writer.count(taskCount);
+    writer.float(watermarkMs);
+    writer.count(refused);
+  }
+}
+
+export function readJoinBatch(message: Buffer | null, items: JoinItems): void {
+  const reader = new ByteReader(unseal('join batch', message));
+  while (!reader.done) {
+    const tag = reader.count();
+    if (tag === TICKET) items.ticket(readTicket(reader, reader.text()));
+    else if (tag === LABEL) items.label(readStoredLabel(reader, reader.text()));
+    else if (tag !== MARK) throw new StateError(`a join batch holds an item of unknown kind ${tag}`);
+    else
+      items.mark({
+        task: reader.count(),
+        taskCount: reader.count(),
+        watermarkMs: reader.float(),
+        refused: reader.count(),
+      });
+  }
+}

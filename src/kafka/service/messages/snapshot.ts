@@ -1,0 +1,39 @@
+import type { CalibratorState } from '../../../pipeline/calibrator.js';
+import { seal, unseal } from '../../../pipeline/encoding/envelope.js';
+import { decodeData, encodeData } from '../../../pipeline/encoding/plain-data.js';
+
+const PART_BYTES = 512 * 1024;
+const LAST_PART = 1;
+
+export interface Snapshot {
+  /** The state holds every outcome before this offset, and their alerts have been published. */
+  outcomeOffset: number;
+  state: CalibratorState;
+}
+
+/** Its parts go in one transaction, so a reader sees all of them or none. */
+export function sealSnapshot(snapshot: Snapshot): Buffer[] {
+  const bytes = encodeData(snapshot);
+  const parts: Buffer[] = [];
+  for (let start = 0; start < bytes.length; start += PART_BYTES) {
+    const flag = Buffer.of(start + PART_BYTES >= bytes.length ? LAST_PART : 0);
+    parts.push(seal('snapshot', flag, bytes.subarray(start, start + PART_BYTES)));
+  }
+  return parts;
+}
+
+/** Keeps the last whole snapshot of those that it is shown. */
+export class SnapshotCollector {
+  private whole: Buffer[] = [];
+  private readonly partial: Buffer[] = [];
+
+  add(message: Buffer | null): void {
+    const body = unseal('snapshot', message);
+    this.partial.push(body.subarray(1));
+    if (body[0] === LAST_PART) this.whole = this.partial.splice(0);
+  }
+
+  latest(): Snapshot | undefined {
+    return this.whole.length > 0 ? decodeData(Buffer.concat(this.whole)) : undefined;
+  }
+}

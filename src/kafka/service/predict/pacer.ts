@@ -1,0 +1,50 @@
+import type { Position } from '../../client/types.js';
+import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
+
+const SMALLEST_STEP = 200;
+const STEP_SHARE_OF_SEEN = 1 / 4;
+const LONGEST_WAIT_MS = 10_000;
+const SUSPENSION_MS = 60_000;
+
+/**
+ * Keeps a backlog from being answered before its labels can calibrate. While a model's window is unfilled, a
+ * round answers only a step of it and then waits for the join. Steps grow with the model's traffic, so one
+ * that gets no labels soon runs free, and a stream without lag never fills a step.
+ */
+export class Pacer {
+  private taskCount = 1;
+  private heldBack = false;
+  private suspendedUntilMs = 0;
+  private readonly written = new Map<number, number>();
+
+  constructor(private readonly calibration: CalibrateStage) {}
+
+  /** How many of a model's predictions one task may answer in this round. */
+  allowance(model: string): number {
+    const { calibrator } = this.calibration;
+    const { pooled, predictions } = calibrator.calibrationOf(model);
+    if (pooled.window.size >= calibrator.settings.window || performance.now() < this.suspendedUntilMs)
+      return Infinity;
+    return Math.ceil(Math.max(SMALLEST_STEP, predictions * STEP_SHARE_OF_SEEN) / this.taskCount);
+  }
+
+  noteHeldBack(): void {
+    this.heldBack = true;
+  }
+
+  noteWritten({ partition, offset }: Position): void {
+    this.written.set(partition, Math.max(offset, this.written.get(partition) ?? 0));
+  }
+
+  async beforeRound(taskCount: number): Promise<void> {
+    this.taskCount = Math.max(1, taskCount);
+    if (!this.heldBack) return;
+    this.heldBack = false;
+    const { calibration, written } = this;
+    const isJoined = (): boolean =>
+      [...written].every(([partition, offset]) => (calibration.joinOffsets.get(partition) ?? 0) >= offset);
+    // Sets must keep flowing while a join partition recovers.
+    if (!(await calibration.until(isJoined, LONGEST_WAIT_MS)))
+      this.suspendedUntilMs = performance.now() + SUSPENSION_MS;
+  }
+}

@@ -1,0 +1,116 @@
+import { setMaxListeners } from 'node:events';
+import { createDecoder } from '../../formats/decoder.js';
+import { parseOptions } from '../../parse-options.js';
+import { pipelineSchema } from '../../pipeline/options.js';
+import { resolveSettings } from '../../pipeline/settings.js';
+import { type Summary, summarize } from '../../pipeline/summary.js';
+import type { WarmStart } from '../../pipeline/warm-start.js';
+import { connectKafka } from '../client/connect.js';
+import type { Log } from '../client/types.js';
+import { CalibrateStage } from './calibrate/calibrate-stage.js';
+import { offerWarmStart } from './calibrate/offer-warm-start.js';
+import { PublishStage } from './calibrate/publish-stage.js';
+import type { Context, InstanceObserver } from './context.js';
+import { JoinTask } from './join/join-task.js';
+import { StateFolder } from './join/state-folder.js';
+import { type ServiceOptions, type ServiceSettings, serviceSchema } from './options.js';
+import { Answerer } from './predict/answerer.js';
+import { Pacer } from './predict/pacer.js';
+import { PredictTask } from './predict/predict-task.js';
+import { Stage } from './stage.js';
+import { prepareTopics } from './topics.js';
+
+export interface ServiceParts {
+  log: Log;
+  instance?: InstanceObserver;
+  warmStart?: WarmStart;
+}
+
+export interface Service {
+  /** Of the whole deployment. Undefined while the windows are being restored. */
+  summary(): Summary | undefined;
+  readiness(): { ready: boolean; reason?: string };
+  /** Settles when the service has stopped. It rejects on a failure that trying again cannot mend. */
+  done: Promise<void>;
+  /** Commits the work in hand and leaves the groups, so that other instances take over at once. */
+  stop(): Promise<void>;
+}
+
+/** Resolves once the broker has answered and the topics are there. Options that are not its own are ignored. */
+export async function startService(
+  given: ServiceOptions,
+  { log, instance, warmStart }: ServiceParts,
+): Promise<Service> {
+  const options = parseOptions(serviceSchema, given);
+  const settings = resolveSettings(pipelineSchema.strip().parse(options));
+  const client = await connectKafka(options, log);
+  try {
+    const stopper = new AbortController();
+    setMaxListeners(0, stopper.signal);
+    const topics = await prepareTopics(client, options);
+    const context = { appId: options.appId, client, topics, settings, log, instance, signal: stopper.signal };
+    return runStages(context, options, stopper, warmStart);
+  } catch (error) {
+    await client.close();
+    throw error;
+  }
+}
+
+function runStages(
+  context: Context,
+  options: ServiceSettings,
+  stopper: AbortController,
+  warmStart?: WarmStart,
+): Service {
+  const { topics, client, log, signal } = context;
+  const decoder = createDecoder(options, { onRegistryWait: (reason) => log.warn({}, reason) });
+  const folder = new StateFolder(options.stateDir, options.appId);
+  const calibrate = new CalibrateStage(context);
+  const join = new Stage(context, {
+    name: 'join',
+    topics: [topics.join],
+    shortestRoundMs: 100,
+    open: (partition) => JoinTask.open(context, partition, folder),
+  });
+  const publish = new PublishStage(context, calibrate, join);
+  const pacer = new Pacer(calibrate);
+  const shared = { context, pacer, answerer: new Answerer(context, decoder, calibrate, pacer) };
+  const predict = new Stage(context, {
+    name: 'predict',
+    topics: [...topics.inputs.keys()],
+    shortestRoundMs: 10,
+    open: (partition) => PredictTask.open(shared, partition),
+    beforeRound: (taskCount) => pacer.beforeRound(taskCount),
+  });
+
+  /** Any sooner, and a restart would commit `warming` sets. */
+  async function predictOnceCalibrated(): Promise<void> {
+    await calibrate.until(() => calibrate.isCaughtUp);
+    if (warmStart) await offerWarmStart(context, calibrate, warmStart);
+    await predict.run();
+  }
+
+  async function runAll(): Promise<void> {
+    const runs = [calibrate.run(), join.run(), publish.run(), predictOnceCalibrated()];
+    const results = await Promise.allSettled(runs.map((run) => run.finally(() => stopper.abort())));
+    await client.close();
+    folder.release();
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  const done = runAll();
+  return {
+    done,
+    summary: () => (calibrate.isCaughtUp ? summarize(calibrate.calibrator) : undefined),
+    readiness() {
+      const reason = signal.aborted
+        ? 'The service is stopping.'
+        : [calibrate, predict, join, publish].map((stage) => stage.problem).find(Boolean);
+      return { ready: !reason, reason };
+    },
+    stop() {
+      stopper.abort();
+      return done;
+    },
+  };
+}

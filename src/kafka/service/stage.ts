@@ -1,0 +1,105 @@
+import type { Fetched, Membership, Position } from '../client/types.js';
+import { type Context, TIMEOUT_MS } from './context.js';
+import { Health, pause } from './health.js';
+import { Ownership, type Task } from './ownership.js';
+
+const QUIET_WAIT_MS = 1000;
+const OPENING_WAIT_MS = 50;
+/** One round holds no more input than this, however many partitions there are. It is the only queue. */
+const ROUND_BYTES = 16 * 1024 * 1024;
+const PARTITION_BYTES = 2 * 1024 * 1024;
+
+export interface StageTask extends Task {
+  readonly partition: number;
+  readonly positions: readonly Position[];
+  /** Records fetched but not yet processed, and those still on the broker. */
+  readonly lag: number;
+  /** Processes what was fetched for it, which may be nothing, in one transaction. */
+  process(fetched: readonly Fetched[], fetchedAtMs: number): Promise<void>;
+}
+
+export interface StagePlan<Owned extends StageTask> {
+  name: string;
+  topics: readonly string[];
+  /** Small transactions cost more than they are worth, so rounds without lag are at least this far apart. */
+  shortestRoundMs: number;
+  open(partition: number): Promise<Owned>;
+  beforeRound?(taskCount: number): Promise<void>;
+}
+
+/** A consumer group's share of the work: fetch, process, commit, and only then fetch again. */
+export class Stage<Owned extends StageTask> {
+  membership: Membership | undefined;
+  private ownership: Ownership<Owned> | undefined;
+  private readonly health: Health;
+
+  constructor(
+    private readonly context: Context,
+    private readonly plan: StagePlan<Owned>,
+  ) {
+    this.health = new Health(`The ${plan.name} stage`, context);
+  }
+
+  get problem(): string | undefined {
+    if (!this.ownership) return `The ${this.plan.name} stage is joining its group.`;
+    return this.health.problem ?? this.ownership.problem;
+  }
+
+  /** Resolves once the service has been told to stop and the round in hand is committed. */
+  async run(): Promise<void> {
+    const { context, plan, health } = this;
+    const { client, signal } = context;
+    await health.repeat(async () => {
+      const groupId = `${context.appId}-${plan.name}`;
+      this.membership = await client.joinGroup({
+        groupId,
+        topics: plan.topics,
+        sessionTimeoutMs: TIMEOUT_MS,
+        onChange() {},
+      });
+      return true;
+    });
+    const { membership } = this;
+    if (!membership) return;
+    const ownership = new Ownership(`The ${plan.name} stage's`, context, membership, plan.open);
+    this.ownership = ownership;
+    const reader = await client.openReader();
+    signal.addEventListener('abort', () => void reader.close());
+    try {
+      await health.repeat(async () => {
+        const tasks = ownership.reconcile();
+        await plan.beforeRound?.(membership.partitions.length);
+        const positions = tasks.flatMap((task) => task.positions);
+        const fetchedAtMs = Date.now();
+        const fetched = await reader.fetch(positions, {
+          maxWaitMs: ownership.isOpening ? OPENING_WAIT_MS : QUIET_WAIT_MS,
+          maxBytesPerPartition: Math.min(PARTITION_BYTES, Math.ceil(ROUND_BYTES / positions.length)),
+        });
+        const startMs = performance.now();
+        await this.processAll(ownership, tasks, fetched, fetchedAtMs);
+        health.progressed();
+        const lag = tasks.reduce((sum, task) => sum + task.lag, 0);
+        context.instance?.setLag(plan.name, lag);
+        if (lag === 0) await pause(startMs + plan.shortestRoundMs - performance.now(), signal);
+      });
+    } finally {
+      await ownership.close();
+      await membership.leave();
+    }
+  }
+
+  private async processAll(
+    ownership: Ownership<Owned>,
+    tasks: readonly Owned[],
+    fetched: readonly Fetched[],
+    fetchedAtMs: number,
+  ): Promise<void> {
+    const results = await Promise.allSettled(
+      tasks.map((task) => {
+        const own = fetched.filter(({ partition }) => partition === task.partition);
+        return ownership.attempt(task, () => task.process(own, fetchedAtMs));
+      }),
+    );
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+}
