@@ -1,8 +1,7 @@
-import { RecordError } from '../errors.js';
 import type { InputRecord } from '../pipeline/records.js';
 import { foldName } from './fold-name.js';
 import { isObject, parseJson, parseJsonExactly } from './json.js';
-import { nothingFound } from './mapping/mapped-records.js';
+import { nothingFound } from './mapping/nothing-found.js';
 import type { FormatOptions } from './options.js';
 import { toProbabilities } from './probabilities.js';
 import type { SourceRole } from './types.js';
@@ -24,7 +23,7 @@ const LONGEST_RESPELLING = 32;
  */
 export function readNativeRecord(text: string, role: SourceRole, options: FormatOptions): InputRecord {
   let record = parseJson(text);
-  if (!isObject(record)) throw new RecordError(nothingFound(options, role, record));
+  if (!isObject(record)) throw nothingFound(options, role, record);
   respellKeys(record);
   if (isRounded(record.id) || isRounded(record.label) || isRounded(record.group)) {
     record = respellKeys(parseJsonExactly(text) as Fields);
@@ -41,7 +40,7 @@ function finish(record: Fields, role: SourceRole, options: FormatOptions): Field
   // A review tool may echo the prediction beside its label. That must not be answered again.
   if (record.probs === null || (role === 'labels' && record.probs !== undefined)) delete record.probs;
   if (record.probs === undefined) {
-    if (record.label === undefined) throw new RecordError(nothingFound(options, role, record));
+    if (record.label === undefined) throw nothingFound(options, role, record);
   } else if (options.scale !== undefined || typeof record.probs === 'string') {
     record.probs = toProbabilities(record.probs, options.scale ?? 'probabilities');
   }

@@ -8,7 +8,6 @@ export async function loadCommand(name: string): Promise<Command> {
   return module.default;
 }
 
-export async function loadAllCommands(): Promise<Command[]> {
-  const loaded = await Promise.allSettled(COMMAND_NAMES.map(loadCommand));
-  return loaded.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+export function loadAllCommands(): Promise<Command[]> {
+  return Promise.all(COMMAND_NAMES.map(loadCommand));
 }

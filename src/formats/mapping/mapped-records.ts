@@ -1,10 +1,10 @@
 import { RecordError } from '../../errors.js';
 import type { InputRecord } from '../../pipeline/records.js';
-import { isObject } from '../json.js';
 import type { FormatOptions } from '../options.js';
 import { type Scale, toProbabilities } from '../probabilities.js';
 import type { SourceRole } from '../types.js';
 import { compileMapping, type Mapping } from './mapping.js';
+import { nothingFound } from './nothing-found.js';
 import type { Path, PathScope } from './path.js';
 
 type Fields = Record<string, unknown>;
@@ -31,8 +31,8 @@ export function createMappedReader(options: FormatOptions): MappedReader {
       return withIds(rows, id, '--id-from');
     }
     if (truths.length > 0) return withIds(truths, labels.id(scope), '--label-id-from');
-    if (skipsPrediction || skipsLabel) return [];
-    throw new RecordError(nothingFound(options, role, scope.value));
+    if (skipsLabel || (skipsPrediction && !(seeksLabel && labels.claims(scope)))) return [];
+    throw nothingFound(options, role, scope.value);
   };
 }
 
@@ -51,7 +51,7 @@ function readPredictions({ predictions, scale, passed }: Mapping, scope: PathSco
 
 function isBatch(found: unknown, scale: Scale, isNative: boolean): found is unknown[] {
   if (isNative || !Array.isArray(found)) return false;
-  return (typeof found[0] === 'object' && found[0] !== null) || scale === 'binary';
+  return typeof found[0] === 'object' || scale === 'binary';
 }
 
 function readLabels({ labels }: Mapping, scope: PathScope): Fields[] {
@@ -92,15 +92,4 @@ function withIds(rows: Fields[], id: unknown, flag: string): InputRecord[] {
 
 function mismatch(field: string, count: number, rowCount: number): RecordError {
   return new RecordError(`found ${count} values of ${field} for ${rowCount} rows`);
-}
-
-const FIELDS_SHOWN = 8;
-
-export function nothingFound(options: FormatOptions, role: SourceRole, value: unknown): string {
-  const probs = `probabilities at ${options.probsFrom ?? (options.preset ? `the place that the ${options.preset} preset reads` : '"probs"')}`;
-  const label = `label at ${options.labelFrom ?? (options.labelPreset ? `the place that the ${options.labelPreset} preset reads` : '"label"')}`;
-  const sought = { predictions: probs, labels: label, mixed: `${probs} and no ${label}` }[role];
-  const flags = role === 'labels' ? '--label-preset or --label-from' : '--preset or --probs-from';
-  const fields = isObject(value) ? Object.keys(value).slice(0, FIELDS_SHOWN).join(', ').slice(0, 200) : '';
-  return `found no ${sought}${fields && ` (the fields are ${fields})`}: see ${flags}`;
 }

@@ -29,6 +29,7 @@ export interface Mapping {
     /** Whether the message is known to be of no use, rather than unreadable. */
     skips(scope: PathScope, role: SourceRole): boolean;
     wants: Test;
+    claims: Test;
     id: Path;
     label: Path;
     fields: [string, Path][];
@@ -85,6 +86,7 @@ function compileLabels(preset: LabelMapping, options: FormatOptions): Mapping['l
     skips: (scope, role) =>
       skip(scope) || (!wants(scope) && (role === 'labels' || label(scope) !== undefined)),
     wants,
+    claims: compileTest(options.labelsWhere ?? preset.claims, false),
     id: compilePath(options.labelIdFrom ?? (sharesId ? `(${options.idFrom}) || ${preset.id}` : preset.id)),
     label,
     fields: compileFields({

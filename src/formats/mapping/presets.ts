@@ -16,6 +16,8 @@ export interface PredictionMapping {
 
 export interface LabelMapping {
   skip?: string;
+  /** True of messages that are meant as labels, so that one without a readable label is refused, not skipped. */
+  claims?: string;
   id: string;
   label: string;
   sampleRate?: string;
@@ -62,6 +64,8 @@ export const PREDICTION_PRESETS = {
     skip: `ends_with(${SELDON_TYPE}, 'request') || ends_with(${SELDON_TYPE}, 'feedback') || value.truth`,
     id: 'value.meta.puid || headers.requestid || headers."seldon-puid" || key',
     probs: 'value.data.ndarray || reshape(value.data.tensor.values, value.data.tensor.shape)',
+    // Every node of an inference graph logs its own response under the request's id.
+    model: 'headers.modelid',
     // A model without class names gets t:0, t:1 and so on.
     classes: "value.data.names[0] != 't:0' && value.data.names || `null`",
   },
@@ -70,7 +74,8 @@ export const PREDICTION_PRESETS = {
     skip: `${CLOUD_EVENT.isRequest} || value.instances || value.inputs`,
     id: CLOUD_EVENT.id,
     // A bare number is a row of its own, so that predicted classes such as [1, 0] are not taken for one row.
-    probs: '(value.predictions || value.outputs)[*].to_array(probabilities || scores || @)',
+    probs:
+      'map(&to_array(probabilities || scores || @), value.predictions || value.outputs.probabilities || value.outputs || `[]`)',
   },
   huggingface: {
     id: CLOUD_EVENT.id,
@@ -85,7 +90,7 @@ export const PREDICTION_PRESETS = {
   },
   vertex: {
     id: CLOUD_EVENT.id,
-    probs: 'value.predictions[*].by_name(classes || displayNames, scores || confidences)',
+    probs: 'map(&by_name(classes || displayNames, scores || confidences), value.predictions || `[]`)',
     model: "join(':', [value.model, value.modelVersionId][?@].to_string(@))",
   },
   sagemaker: {
@@ -127,6 +132,7 @@ export const LABEL_PRESETS = {
   'seldon-v1': {
     // Requests and responses on the shared topic, and feedback that holds only a reward.
     skip: '!(value.truth) && (value.data || value.request || value.response)',
+    claims: 'value.truth',
     id: 'value.response.meta.puid || headers.requestid || headers."seldon-puid" || key',
     label:
       'value | from_one_hot(truth.data.ndarray || reshape(truth.data.tensor.values, truth.data.tensor.shape),' +

@@ -3,6 +3,8 @@ import type { ClassName } from '../../pipeline/records.js';
 import { findClass, respellLabel } from '../labels.js';
 import { rescale, type Scale } from '../probabilities.js';
 import { isMissing, parseQuantity } from './cells.js';
+import { columnsNamed, namesOf } from './class-names.js';
+import { summingToOne } from './column-sums.js';
 import { type Column, type Columns, listHeadings } from './columns.js';
 
 export interface ClassColumns {
@@ -10,12 +12,6 @@ export interface ClassColumns {
   /** Undefined for a binary model whose classes were not named. */
   classes: readonly ClassName[] | undefined;
 }
-
-/** `p_cat`, `prob cat`, `proba0` and the like. */
-const PREFIX = /^(p|pr|prob|proba|probs|probability|score|logit)([\s_.:-]+|(?=\d+$))/i;
-
-/** As far from 1 as the pipeline lets a row's sum be. */
-const SUM_TOLERANCE = 0.05;
 
 /** Which columns hold the classes, judged from the first rows. Where that takes a guess, it throws instead. */
 export function findClassColumns(
@@ -34,7 +30,7 @@ export function findClassColumns(
   }
   if (scale === 'binary') return { columns: [binaryColumn(numeric)], classes };
 
-  const columns = scale === 'logits' ? numeric : columnsSummingToOne(numeric, scale);
+  const columns = scale === 'logits' ? numeric : columnsSummingToOne(numeric, fields.label, scale);
   if (classes && classes.length !== columns.length) {
     throw new ConfigError(
       `--classes names ${classes.length} classes, but the columns are ${listHeadings(columns)}`,
@@ -43,23 +39,6 @@ export function findClassColumns(
   const found = { columns, classes: classes ?? namesOf(columns, fields.label) };
   if (scale === 'logits' && !classes) checkEachIsLabelled(found.classes, fields.label);
   return found;
-}
-
-/** The column of each class. Undefined if no heading is a class, as the names then go by position. */
-function columnsNamed(classes: readonly ClassName[], columns: readonly Column[]): Column[] | undefined {
-  const byClass = new Map<ClassName, Column>();
-  for (const column of columns) {
-    const name = findClass(column.heading, classes) ?? findClass(column.heading.replace(PREFIX, ''), classes);
-    if (name === undefined) continue;
-    if (byClass.has(name)) throw new ConfigError(`two columns are headed with the class "${name}"`);
-    byClass.set(name, column);
-  }
-  if (byClass.size === 0) return undefined;
-  const missing = classes.find((name) => !byClass.has(name));
-  if (missing !== undefined) {
-    throw new ConfigError(`--classes names "${missing}", but the columns are ${listHeadings(columns)}`);
-  }
-  return classes.map((name) => byClass.get(name) as Column);
 }
 
 function holdsNumbers({ sample }: Column): boolean {
@@ -91,65 +70,47 @@ function binaryColumn(numeric: readonly Column[]): Column {
   );
 }
 
-/** The rows of classes sum to 1, which exposes a column of anything else: a confidence, a weight, a count. */
-function columnsSummingToOne(numeric: readonly Column[], scale: Scale): Column[] {
+function columnsSummingToOne(numeric: readonly Column[], label: Column | undefined, scale: Scale): Column[] {
+  const headings = numeric.map(({ heading }) => heading);
+  const labelled = new Set(label?.sample.map((cell) => findClass(cell, headings)));
   const candidates = numeric
-    .map((column) => ({ column, values: probabilitiesIn(column, scale) }))
+    .map((column) => ({
+      column,
+      values: probabilitiesIn(column, scale),
+      isLabelled: labelled.has(column.heading),
+    }))
     .filter(({ values }) => mostAreProbabilities(values));
-  const sums = numeric[0].sample.map((_, row) =>
-    candidates.reduce((sum, { values }) => sum + values[row], 0),
-  );
-  const gapsWithout = (values?: number[]): number[] =>
-    sums.map((sum, row) => Math.abs(sum - (values?.[row] ?? 0) - 1)).filter((gap) => !Number.isNaN(gap));
+  const classes = summingToOne(candidates);
+  if (!classes) throw notProbabilities(numeric);
 
-  const gaps = gapsWithout();
-  // Leaving out a column that is no class closes the gap in some rows, and opens it in none.
-  const extras = candidates.filter(({ values }) => {
-    const narrower = gapsWithout(values);
-    const closed = narrower.filter((gap, row) => gaps[row] > 1e-4 && gap < gaps[row] / 100).length;
-    return (
-      closed >= Math.min(2, gaps.length) &&
-      closed > 0 &&
-      narrower.every((gap, row) => gap <= gaps[row] + 1e-4)
-    );
-  });
-  const kept = extras.length === 1 ? candidates.filter((each) => each !== extras[0]) : candidates;
-  const finalGaps = extras.length === 1 ? gapsWithout(extras[0].values) : gaps;
-  const fits = 2 * finalGaps.filter((gap) => gap <= SUM_TOLERANCE).length >= finalGaps.length;
-  if (fits && extras.length <= 1 && kept.length >= 2) return kept.map(({ column }) => column);
-
-  if (numeric.length === 1) {
+  // Zeros change no sum. A bare 0, where no probability is written so, is more likely a count than a class.
+  const zeros = classes.filter(({ column }) => column.sample.some(isBareZero));
+  if (zeros.length === 1 && !zeros[0].isLabelled && isAllZeros(zeros[0].column)) {
     throw new ConfigError(
-      `only ${listHeadings(numeric)} holds numbers. If it is the chance of the second of two classes, use --scale binary`,
+      `cannot tell whether the column "${zeros[0].column.heading}", which starts with zeros alone, is a class: ` +
+        'name the classes with --classes, or leave it out with --ignore-columns',
     );
   }
-  throw new ConfigError(
-    `the columns ${listHeadings(numeric)} are not probabilities that sum to 1. If some are not classes, name those ` +
-      'that are with --classes. If they are logits, log-probabilities or percentages, say so with --scale',
+  return classes.map(({ column }) => column);
+}
+
+function isBareZero(cell: string): boolean {
+  return cell.trim() === '0';
+}
+
+/** In a handful of rows, a class may well have nothing but zeros. */
+function isAllZeros({ sample }: Column): boolean {
+  return sample.length >= 10 && sample.every(isBareZero);
+}
+
+function notProbabilities(numeric: readonly Column[]): ConfigError {
+  const headings = listHeadings(numeric);
+  return new ConfigError(
+    numeric.length === 1
+      ? `only ${headings} holds numbers. If it is the chance of the second of two classes, use --scale binary`
+      : `the columns ${headings} are not probabilities that sum to 1. If some are not classes, name those that ` +
+          'are with --classes. If they are logits, log-probabilities or percentages, say so with --scale',
   );
-}
-
-function namesOf(columns: readonly Column[], label: Column | undefined): string[] {
-  const headings = columns.map(({ heading }) => heading);
-  const labels = label?.sample.filter((cell) => !isMissing(cell)) ?? [];
-  const hasPrefix =
-    headings.every((heading) => PREFIX.test(heading)) && !labels.some((each) => findClass(each, headings));
-  // Headings styled as LABEL and CAT, over labels such as cat, mean the classes as the labels spell them.
-  const isStyled =
-    labels.length > 0 &&
-    !isLowerCase(label?.heading ?? '') &&
-    labels.every((each) => isLowerCase(each) && !headings.includes(each));
-  const names = headings.map((heading) => (hasPrefix ? heading.replace(PREFIX, '') : heading));
-  const twice =
-    new Set(names).size < names.length && names.find((name, index) => names.indexOf(name) < index);
-  if (twice) throw new ConfigError(`two columns are headed with the class "${twice}"`);
-  return isStyled && labels.some((each) => /\p{L}/u.test(each))
-    ? names.map((name) => name.toLowerCase())
-    : names;
-}
-
-function isLowerCase(text: string): boolean {
-  return text === text.toLowerCase();
 }
 
 /** Any numbers at all pass for logits, so only a label can show that a column is a class. */

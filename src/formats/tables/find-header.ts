@@ -12,6 +12,9 @@ export interface TableStart {
 /** A comma comes last, so that it loses a tie: the commas of `0,7;0,3` are decimal. */
 const DELIMITERS = ['\t', ';', '|', ','];
 
+/** What splitting `0,7;0,3` at its commas leaves in the middle. */
+const UNSPLIT_NUMBERS = /\d[\t;|]-?\d/;
+
 /**
  * Finds the delimiter and the header from the first lines of a file. The header is the first row that is as wide
  * as the rows below it, which titles and notes are not.
@@ -26,7 +29,13 @@ export function findHeader(
     const index = headerIndex(rows, isKeyHeading);
     return index < 0 ? [] : [{ delimiter, header: rows[index], sample: rows.slice(index + 1) }];
   });
-  return starts.sort((a, b) => filledCount(b.header) - filledCount(a.header))[0];
+  const [widest] = starts
+    .filter(({ header }) => !header.cells.some((cell) => UNSPLIT_NUMBERS.test(cell)))
+    .sort((a, b) => filledCount(b.header) - filledCount(a.header));
+  // Classes may be named 0, 1 and 2, but a first row with fractions in it is data without a header.
+  return widest?.header.cells.some(isFraction) && !widest.header.cells.some(isKeyHeading)
+    ? undefined
+    : widest;
 }
 
 function headerIndex(rows: readonly Row[], isKeyHeading: (cell: string) => boolean): number {
@@ -40,10 +49,7 @@ function headerIndex(rows: readonly Row[], isKeyHeading: (cell: string) => boole
   const keyed = rows.findIndex(
     (row) => row.cells.some(isKeyHeading) && (isWide(row) || row.cells.filter(isFilled).every(isKeyHeading)),
   );
-  if (keyed >= 0) return keyed;
-  const first = rows.findIndex(isWide);
-  // Classes may be named 0, 1 and 2, but a first row with fractions in it is data without a header.
-  return rows[first]?.cells.some(isFraction) ? -1 : first;
+  return keyed >= 0 ? keyed : rows.findIndex(isWide);
 }
 
 function filledCount({ cells }: Row): number {
