@@ -52,7 +52,8 @@ export class LiveFeed {
 
   private send(subscribers: [ServerResponse, string | undefined][]): void {
     if (subscribers.length === 0) return;
-    const summary = this.source.summary();
+    const watched = new Set(subscribers.map(([, model]) => model));
+    const summary = this.source.summary(({ model }, place) => place === 0 || watched.has(model));
     const live = { instance: this.source.instance.read(), readiness: this.source.readiness() };
     const messages = new Map<string | undefined, Buffer>();
     for (const [response, model] of subscribers) {

@@ -14,7 +14,7 @@ export const METRICS_CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
 
 /** The only label that holds users' text is `model`, and the number of live models is limited. */
 export function renderMetrics(source: MonitorSource): Promise<string> {
-  const summary = source.summary();
+  const summary = source.summary(() => false);
   const families = [
     ...(summary ? [...modelFamilies(summary), ...deploymentFamilies(summary)] : []),
     ...instanceFamilies(source),

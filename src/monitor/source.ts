@@ -1,4 +1,4 @@
-import type { ModelBrief, ModelDetail, Summary } from '../pipeline/summary.js';
+import type { DetailFilter, ModelBrief, ModelDetail, Summary } from '../pipeline/summary.js';
 import type { InstanceFigures, InstanceStats } from './instance-stats.js';
 
 export interface Readiness {
@@ -8,8 +8,8 @@ export interface Readiness {
 
 /** What the monitor reads. It asks only while someone is looking. */
 export interface MonitorSource {
-  /** Undefined while the state is being restored. */
-  summary(): Summary | undefined;
+  /** Undefined while the state is being restored. With many models, heeding the filter saves much. */
+  summary(wantsDetail?: DetailFilter): Summary | undefined;
   instance: InstanceStats;
   readiness(): Readiness;
 }

@@ -1,16 +1,27 @@
 import type { Alert } from './alerts/types.js';
 import type { Calibrator } from './calibrator.js';
 import { describeBrief, describeDetail, ratio } from './ledger/describe-model.js';
-import { type BriefSummary, type ModelBrief, type Summary, VERDICTS } from './ledger/figures.js';
+import {
+  type BriefSummary,
+  type DetailFilter,
+  type ModelBrief,
+  NO_DETAIL,
+  type Summary,
+  VERDICTS,
+} from './ledger/figures.js';
 
 export type * from './ledger/figures.js';
 
 /** Even with the longest names, this many models and alerts fit one Kafka message of the default size. */
 const MOST_IN_BRIEF = 50;
 
-export function summarize(calibrator: Calibrator): Summary {
+/** Detail is nearly all of the cost, so a caller that needs little of it can say so. The rest is left empty. */
+export function summarize(calibrator: Calibrator, wantsDetail: DetailFilter = () => true): Summary {
   const summary = overview(calibrator);
-  const models = summary.models.map((brief) => ({ ...brief, ...describeDetail(calibrator, brief.model) }));
+  const models = summary.models.map((brief, place) => ({
+    ...brief,
+    ...(wantsDetail(brief, place) ? describeDetail(calibrator, brief.model) : NO_DETAIL),
+  }));
   return { ...summary, models };
 }
 

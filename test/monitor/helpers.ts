@@ -4,6 +4,7 @@ import { describe, onTestFinished } from 'vitest';
 import { InstanceStats } from '../../src/monitor/instance-stats.js';
 import { startMonitor } from '../../src/monitor/server.js';
 import { RollingConformalClassifier } from '../../src/pipeline/rolling-conformal-classifier.js';
+import { summarize } from '../../src/pipeline/summary.js';
 
 export const HOSTILE = '<img src=x onerror=alert(1)>';
 
@@ -41,7 +42,10 @@ export async function serve({ pipeline = {}, ...options } = {}) {
   const instance = new InstanceStats();
   const state = { isRestoring: false, readiness: { ready: true } };
   const source = {
-    summary: () => (state.isRestoring ? undefined : classifier.summary()),
+    summary(wantsDetail) {
+      classifier.pipeline.settleCounts();
+      return state.isRestoring ? undefined : summarize(classifier.pipeline.calibrator, wantsDetail);
+    },
     instance,
     readiness: () => state.readiness,
   };

@@ -52,9 +52,9 @@ it('sends detail only for the model that a subscriber looks at', async () => {
     if (text.endsWith('}\n\n')) break;
   }
   const { models } = JSON.parse(text.split('data: ')[1]).summary;
-  expect(Object.fromEntries(models.map((each) => [each.model, 'history' in each]))).toEqual({
-    plain: true,
-    [HOSTILE]: false,
+  expect(Object.fromEntries(models.map((each) => [each.model, each.history?.length]))).toEqual({
+    plain: 8,
+    [HOSTILE]: undefined,
   });
 });
 

@@ -24,7 +24,7 @@ function item(alert: Alert): Child {
   const began = at(alert.startedAtMs, alert.atLabel);
   return el(
     'li',
-    { class: isOpen(alert) ? 'open' : 'ended' },
+    { class: isOpen(alert) ? `open ${alert.kind}-alert` : 'ended' },
     el('strong', {}, alert.kind),
     el(
       'span',

@@ -21,7 +21,12 @@ export function breakdownPanels(model: ModelDetail, target: number, period: Peri
 /** A sure shortfall goes before a lower figure that rests on a handful of labels. */
 function breakdownPanel(kind: string, figures: BreakdownFigures[], target: number, period: Period): Child {
   const rows = figures
-    .map((row) => ({ ...row[period], name: row.name, isShort: row[period].high < target }))
+    .map((row) => ({
+      ...row[period],
+      name: row.name,
+      status: row.status,
+      isShort: row[period].high < target,
+    }))
     .sort((a, b) => Number(b.isShort) - Number(a.isShort) || a.coverage - b.coverage);
   const floor = floorFor(Math.min(...rows.map(({ coverage }) => coverage)), target);
   const cells = rows.slice(0, MOST_ROWS).map((row) => [
@@ -35,7 +40,7 @@ function breakdownPanel(kind: string, figures: BreakdownFigures[], target: numbe
       row.isShort && '▼ ',
       percent(row.coverage),
     ),
-    intervalBar(row, target, floor),
+    row.status && row.status !== 'calibrated' ? el('em', {}, row.status) : intervalBar(row, target, floor),
     size(row.meanSetSize),
     count(row.labelled),
   ]);

@@ -68,7 +68,7 @@ export class Chart {
     return {
       width: 300,
       height,
-      padding: [8, 28, 0, 0],
+      padding: [8, 32, 0, 0],
       cursor: { y: false, sync: { key: 'history' }, drag: { x: false }, points: { show: false } },
       scales: {
         x: { time: false, range: (_plot, min, max) => (min < max ? [min, max] : [0, max || 1]) },
@@ -131,7 +131,7 @@ export class Chart {
       ctx.fillRect(left, bbox.top, pixel, bbox.height);
       // Names that would collide go on the next row, and are left off when three rows are taken.
       const { width } = ctx.measureText(label);
-      const x = Math.min(left + 4 * pixel, ctx.canvas.width - width);
+      const x = left + width < bbox.left + bbox.width ? left + 4 * pixel : left - width - 4 * pixel;
       const row = [0, 1, 2].find((each) => (rowEnds[each] ?? 0) < x);
       if (row === undefined) continue;
       rowEnds[row] = x + width + 4 * pixel;

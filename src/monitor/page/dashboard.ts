@@ -86,7 +86,7 @@ export class Dashboard {
     const detailed = (summary?.models ?? []).filter((model): model is ModelSummary => 'history' in model);
     const focus = detailed.find(({ model }) => model === this.model) ?? detailed.at(0);
     const { status, notice } = this.describeState();
-    document.body.classList.toggle('stale', this.isLost || live?.readiness.ready === false);
+    document.body.classList.toggle('stale', this.isLost || (!!summary && live?.readiness.ready === false));
     update(this.status, status);
     update(this.notice, notice && el('p', { class: 'notice' }, notice));
     update(this.cards, summary && focus && verdictCards(summary, focus, this.period));

@@ -15,7 +15,7 @@ function setSizePanel({ setSizes, predictions, warmingSets }: ModelSummary): Chi
   const bins = setSizes
     .filter((bin) => bin.count > 0)
     .map(({ from, to, count }) => ({
-      label: to === null ? `${from}+` : from === to ? `${from}` : `${from}–${to}`,
+      label: to === null ? `${from}+` : from === to ? `${from}` : `≤${to}`,
       share: count / predictions,
     }));
   const centre = (i: number): number => (100 * (i + 0.5)) / bins.length;

@@ -17,7 +17,8 @@ export function svg(tag: string, attributes: Attributes, ...children: Child[]): 
 
 /** A user's name for something: cut to fit, and kept from turning the direction of the text around it. */
 export function name(text: string): HTMLElement {
-  return el('bdi', { class: 'name', title: text }, text);
+  const parts = text.split(/(?<=[_./])/).map((part, i) => [i > 0 && el('wbr'), part]);
+  return el('bdi', { class: 'name', title: text }, parts);
 }
 
 export function panel(title: string, note: Child, ...content: Child[]): HTMLElement {

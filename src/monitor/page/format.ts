@@ -39,7 +39,9 @@ export function clock(timeMs: number): string {
 }
 
 export function day(timeMs: number): string {
-  return new Date(timeMs).toLocaleDateString('en-GB', { day: 'numeric', month: 'short', year: 'numeric' });
+  const date = new Date(timeMs);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : '2-digit';
+  return date.toLocaleDateString('en-GB', { day: 'numeric', month: 'short', year });
 }
 
 /** With its date, unless that is today. */

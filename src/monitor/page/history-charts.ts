@@ -52,7 +52,7 @@ const SET_SIZE: ChartSpec = {
 const THRESHOLD: ChartSpec = {
   height: 170,
   lines: [
-    { label: 'In use', colour: '--line', read: ({ threshold }) => threshold },
+    { label: 'Threshold', colour: '--line', read: ({ threshold }) => threshold },
     { label: 'Without the guard', colour: '--text', dash: [2, 3], read: (point) => point.plainThreshold },
   ],
   band: { between: [0, 1], colour: '--guard' },
@@ -92,8 +92,8 @@ export class HistoryCharts {
     const mean = `A moving mean of at least ${count(windowLabels)} labels, against the labels joined.`;
     update(this.notes[0], `${mean} Chance alone explains a dip within the grey band.`);
     update(this.notes[1], 'Classes in a labelled set, on the same moving mean.');
-    const pooled = summary.by && ` This is the pooled one: each ${summary.by} has its own.`;
-    update(this.notes[2], 'The shaded gap is what the guard adds.', pooled);
+    const pooled = `For reference, that of all scores pooled. Sets use a threshold for each ${summary.by}.`;
+    update(this.notes[2], summary.by ? pooled : 'The shaded gap is what the guard adds.');
 
     const stride = Math.ceil(points.length / TABLE_ROWS);
     const rows = points

@@ -48,7 +48,10 @@ function recentSets({ recentSets }: InstanceFigures): Child {
       likeliest.map((each) => [el('span', { class: 'chip' }, name(String(each))), ' ']),
     ],
   ]);
-  const content = rows.length > 0 ? table(['Id', 'Model', 'Set'], rows, 'sets') : nothing('None yet.');
+  const content =
+    rows.length > 0
+      ? el('div', { class: 'scroll', tabindex: 0 }, table(['Id', 'Model', 'Set'], rows, 'sets'))
+      : nothing('None yet.');
   return panel('Recent sets', 'Likeliest class first.', content);
 }
 

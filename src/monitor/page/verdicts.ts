@@ -1,9 +1,9 @@
 import type { Alert } from '../../pipeline/alerts/types.js';
-import type { BreakdownFigures, Judged, ModelBrief, ModelDetail, Verdict } from '../../pipeline/summary.js';
+import type { BreakdownFigures, HistoryPoint, Judged, ModelBrief, Verdict } from '../../pipeline/summary.js';
 import { type Child, el, name } from './dom.js';
 import { count, exactPercent, moment, percent, size } from './format.js';
 import { floorFor, intervalBar } from './interval-bar.js';
-import { alertsOf, isOpen, type Period, type ShownSummary } from './view.js';
+import { alertsOf, isOpen, type Period, type ShownModel, type ShownSummary } from './view.js';
 
 const MOST_CARDS = 4;
 
@@ -25,7 +25,7 @@ export function verdictCards(summary: ShownSummary, focus: ModelBrief, period: P
   ];
 }
 
-function card(summary: ShownSummary, model: ModelBrief & Partial<ModelDetail>, period: Period): Child {
+function card(summary: ShownSummary, model: ShownModel, period: Period): Child {
   const [mark, words] = VERDICT_WORDS[model.verdict];
   const target = 1 - summary.alpha;
   const judged = model[period];
@@ -50,10 +50,11 @@ function card(summary: ShownSummary, model: ModelBrief & Partial<ModelDetail>, p
   );
 }
 
-function reason({ verdict, status, calibrationCount }: ModelBrief, open: Alert[]): string {
+function reason(model: ShownModel, open: Alert[]): string {
+  const { verdict, status, calibrationCount, history = [] } = model;
   if (open.length > 0) {
     const since = open.map(({ kind, startedAtMs }) => `${kind} since ${moment(startedAtMs)}`);
-    return `Open ${open.length > 1 ? 'alerts' : 'alert'}: ${since.join(', ')}.`;
+    return `Open ${open.length > 1 ? 'alerts' : 'alert'}: ${since.join(', ')}.${coverageSince(open[0], history)}`;
   }
   if (status === 'unreachable')
     return 'Too many labels name no listed class for any set to reach the target.';
@@ -62,6 +63,14 @@ function reason({ verdict, status, calibrationCount }: ModelBrief, open: Alert[]
     return `Scores so far: ${count(calibrationCount)}. Until there are enough, sets hold every class.`;
   if (verdict === 'unchecked') return 'The sets are calibrated, but too few labels have come to check them.';
   return 'Sets hold the true class as often as promised, and no alert is open.';
+}
+
+/** A sudden fall raises its alert long before it shows in the mean of a thousand labels. */
+function coverageSince({ atLabel }: Alert, history: HistoryPoint[]): string {
+  const since = history.filter((point) => point.atLabel > atLabel);
+  const weight = since.reduce((sum, point) => sum + point.weight, 0);
+  const covered = since.reduce((sum, point) => sum + point.weight * point.coverage, 0);
+  return weight > 0 ? ` Coverage since then: ${percent(covered / weight)}.` : '';
 }
 
 function shortfall(kind: string, rows: BreakdownFigures[] = [], target: number, period: Period): Child {

@@ -1,7 +1,9 @@
 import type { CoverageTally } from '../../conformal/metrics.js';
 import type { Alert } from '../alerts/types.js';
 import type { Cell } from '../calibration/cell.js';
+import type { ModelCalibration } from '../calibration/model-calibration.js';
 import type { Calibrator } from '../calibrator.js';
+import type { SetStatus } from '../records.js';
 import { SET_SIZE_BINS } from '../tally.js';
 import type { Breakdown } from './breakdown.js';
 import type { BreakdownFigures, HistoryPoint, Judged, ModelBrief, ModelDetail } from './figures.js';
@@ -20,7 +22,7 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
   const ledger = calibrator.ledger.ledgerOf(model);
   const { counts, total } = ledger;
   const { alpha, threshold, plainThreshold } = calibrator.ledger.mark(ledger, calibration);
-  const [status] = calibration.pooled.cut.statuses;
+  const status = calibrator.settings.by ? statusOfCells(calibration) : calibration.pooled.cut.statuses[0];
   const recent = ledger.history.latest(RECENT_LABELS, alpha);
   const alerts = openAlerts.filter((alert) => alert.model === undefined || alert.model === model);
   return {
@@ -53,12 +55,13 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
 export function describeDetail(calibrator: Calibrator, model: string): ModelDetail {
   const calibration = calibrator.calibrationOf(model);
   const ledger = calibrator.ledger.ledgerOf(model);
+  const { by } = calibrator.settings;
   const { spans, open } = ledger.history;
   if (open.count > 0) spans.push({ tally: open, mark: calibrator.ledger.mark(ledger, calibration) });
   return {
     history: spans.map((span, i) => historyPoint(span, spans[i - 1])),
-    byClass: worstFirst(ledger.byClass),
-    byGroup: worstFirst(ledger.byGroup),
+    byClass: worstFirst(ledger.byClass, by === 'class' ? calibration : undefined),
+    byGroup: worstFirst(ledger.byGroup, by === 'group' ? calibration : undefined),
     bySetSize: worstFirst(ledger.bySize),
     setSizes: SET_SIZE_BINS.map((largest, bin) => ({
       from: bin === 0 ? 0 : SET_SIZE_BINS[bin - 1] + 1,
@@ -81,7 +84,9 @@ function judged(tally: CoverageTally): Judged {
 function historyPoint({ tally, mark }: Span, before: Span | undefined): HistoryPoint {
   const { count, weight, squaredWeight } = tally.save();
   return {
-    ...mark,
+    atLabel: mark.atLabel,
+    timeMs: mark.timeMs,
+    alpha: mark.alpha,
     labelled: count,
     warmingLabels: mark.warmingLabels - (before?.mark.warmingLabels ?? 0),
     weight,
@@ -93,12 +98,19 @@ function historyPoint({ tally, mark }: Span, before: Span | undefined): HistoryP
   };
 }
 
-function worstFirst({ rows }: Breakdown): BreakdownFigures[] {
-  return Array.from(rows, ([name, row]) => ({
-    name,
-    total: judged(row.total),
-    recent: judged(row.recent),
-  })).sort((a, b) => a.total.coverage - b.total.coverage);
+/** A calibration is given if it has a window for each row. */
+function worstFirst({ rows }: Breakdown, calibration?: ModelCalibration): BreakdownFigures[] {
+  return Array.from(rows, ([name, row]): BreakdownFigures => {
+    const figures = { name, total: judged(row.total), recent: judged(row.recent) };
+    if (!calibration || name === null) return figures;
+    const { statuses, thresholds } = calibration.cellOf(name).cut;
+    return { ...figures, status: statuses[0], threshold: finite(thresholds[0]) };
+  }).sort((a, b) => a.total.coverage - b.total.coverage);
+}
+
+function statusOfCells({ cells }: ModelCalibration): SetStatus {
+  const statuses = new Set(Array.from(cells.values(), ({ cut }) => cut.statuses[0]));
+  return (['unreachable', 'calibrated'] as const).find((status) => statuses.has(status)) ?? 'warming';
 }
 
 /** Read off the sorted window, so it is exact and costs nothing per label. */

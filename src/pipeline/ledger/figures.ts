@@ -20,7 +20,7 @@ export const VERDICTS = ['failing', 'watch', 'warming', 'unchecked', 'on-target'
 /** From worst to best. */
 export type Verdict = (typeof VERDICTS)[number];
 
-/** Figures are for the first alpha. With `by`, the threshold and status are those of the pooled window. */
+/** Figures are for the first alpha. With `by`, the thresholds are those of a pooled window that makes no sets. */
 export interface ModelBrief {
   model: string;
   verdict: Verdict;
@@ -67,6 +67,9 @@ export interface BreakdownFigures {
   total: Judged;
   /** Its own last 200 to 400 labels. */
   recent: Judged;
+  /** Only where `by` gives it a window of its own. */
+  status?: SetStatus;
+  threshold?: number | null;
 }
 
 export interface ModelDetail {
@@ -81,6 +84,18 @@ export interface ModelDetail {
   /** The finite scores in the window. `to` is exclusive, and null for no limit. */
   scores: { from: number; to: number | null; share: number }[];
 }
+
+export const NO_DETAIL: ModelDetail = {
+  history: [],
+  byClass: [],
+  byGroup: [],
+  bySetSize: [],
+  setSizes: [],
+  scores: [],
+};
+
+/** Picks the models whose detail is wanted. The first has the worst verdict. */
+export type DetailFilter = (model: ModelBrief, place: number) => boolean;
 
 export type ModelSummary = ModelBrief & ModelDetail;
 

@@ -37,25 +37,23 @@ export class History {
 
   constructor(state?: HistoryState) {
     this.open = state ? CoverageTally.restore(state.open) : new CoverageTally();
-    this.levels = (state?.levels ?? []).map((spans) =>
+    this.levels = (state?.levels ?? [[]]).map((spans) =>
       spans.map(({ tally, mark }) => ({ tally: CoverageTally.restore(tally), mark })),
     );
   }
 
   close(mark: Mark, spansPerLevel: number): void {
     const { levels } = this;
-    let rising: Span[] = [{ tally: this.open, mark }];
+    levels[0].push({ tally: this.open, mark });
     this.open = new CoverageTally();
-    for (let level = 0; rising.length > 0; level++) {
-      if (level === levels.length) levels.push([]);
-      const spans = levels[level];
-      spans.push(...rising);
-      rising = [];
-      while (spans.length > spansPerLevel) {
-        const older = spans.shift() as Span;
-        const newer = spans.shift() as Span;
-        newer.tally.merge(older.tally);
-        rising.push(newer);
+    for (let level = 0; levels[level].length > spansPerLevel; level++) {
+      // A quarter of the level goes up at once, which is cheaper than a pair at every close.
+      const pairs = Math.ceil((levels[level].length - 0.75 * spansPerLevel) / 2);
+      const oldest = levels[level].splice(0, 2 * pairs);
+      levels[level + 1] ??= [];
+      for (let i = 0; i < oldest.length; i += 2) {
+        oldest[i + 1].tally.merge(oldest[i].tally);
+        levels[level + 1].push(oldest[i + 1]);
       }
     }
   }

@@ -20,9 +20,12 @@ function outcomes(count, vary = (_i, _random) => ({})) {
       misses: Number(score > 0.9),
       setSize: 1 + (i % 4),
       levels: [],
-      epoch: i,
+      sequence: i + 1,
+      untallied: i + 1,
+      effectiveCount: Math.min(i, 2000),
       draw: random(),
-      confidence: random(),
+      doubtRatio: 1,
+      sizeRatio: 1,
       warming: false,
       timeMs: 1000 * i,
       delayMs: 5000 * random(),
@@ -108,6 +111,18 @@ it('shows the scores in the window and the delays', () => {
   expect(Math.abs(labelDelayMs.p50 - 2500)).toBeLessThan(300);
 });
 
+it('gives each class its own status where each has a window', () => {
+  const early = summarize(fold(outcomes(15), { by: 'class' })).models[0];
+  expect(early).toMatchObject({ status: 'warming', verdict: 'warming' });
+  const list = outcomes(300, (i) => ({ className: i === 7 ? 'rare' : 'common' }));
+  const [{ status, byClass }] = summarize(fold(list, { by: 'class' })).models;
+  expect(status).toBe('calibrated');
+  expect(Object.fromEntries(byClass.map((row) => [row.name, row.status]))).toEqual({
+    rare: 'warming',
+    common: 'calibrated',
+  });
+});
+
 describe('a restored ledger', () => {
   const list = outcomes(12_000, (i) => ({ model: `m${i % 3}`, group: `g${i % 7}`, weight: 1 + (i % 5) / 3 }));
 
@@ -130,7 +145,7 @@ describe('room', () => {
     for (let i = 0; i < 40; i++) fold(batch, {}, calibrator);
     const [{ history }] = summarize(calibrator).models;
     expect(history.length).toBeLessThan(64 * 9);
-    expect(history.slice(-60).every(({ labelled }) => labelled === 25)).toBe(true);
+    expect(history.slice(-47).every(({ labelled }) => labelled === 25)).toBe(true);
   });
 
   it('pools the groups past the limit, and loses no label', () => {
