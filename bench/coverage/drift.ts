@@ -1,0 +1,84 @@
+import { fixedSplit, textbookAci } from './baselines.js';
+import { BURST_SIZE, LABELS_LATE, SEEDS, table, target } from './report.js';
+import {
+  bursts,
+  coverageOf,
+  late,
+  mean,
+  type Run,
+  runCoverset,
+  type Schedule,
+  shortfallOf,
+  simulate,
+  sizeOf,
+  sum,
+} from './simulate.js';
+import { driftingStream, GENERATED_DRIFTS, type Row } from './streams.js';
+
+type Runner = (rows: Row[], schedule: Schedule, options: { alpha: number; seed: number }) => Run;
+
+const METHODS: Record<string, Runner> = {
+  'fixed split': (rows, schedule, options) => simulate(rows, schedule, fixedSplit(options)),
+  'textbook ACI': (rows, schedule, options) => simulate(rows, schedule, textbookAci(options)),
+  'plain window': (rows, schedule, options) => runCoverset(rows, schedule, { ...options, guard: false }),
+  guard: runCoverset,
+};
+
+const LABELLING = [
+  { name: `${LABELS_LATE} late`, schedule: late(LABELS_LATE), mostShortfall: 0.4 },
+  { name: `bursts of ${BURST_SIZE}`, schedule: bursts(BURST_SIZE), mostShortfall: 0.55 },
+];
+
+interface Figures {
+  shortfall: number;
+  /** That of the worst stream. */
+  coverage: number;
+  size: number;
+}
+
+function measure(streams: Row[][][], schedule: Schedule, alpha: number, runner: Runner): Figures {
+  const runs = streams.map((bySeed) =>
+    SEEDS.map((seed, at) => runner(bySeed[at], schedule, { alpha, seed })),
+  );
+  const byStream = (figure: (run: Run) => number): number[] => runs.map((bySeed) => mean(bySeed.map(figure)));
+  return {
+    shortfall: sum(byStream((run) => shortfallOf(run, alpha))),
+    coverage: Math.min(...byStream((run) => coverageOf(run))),
+    size: mean(byStream((run) => sizeOf(run))),
+  };
+}
+
+function compare(names: string[], alphas: number[], hasTargets: boolean): void {
+  const streams = names.map((name) => SEEDS.map((seed) => driftingStream(name, seed)));
+  const lines: (string | number)[][] = [];
+  const claims: [string, boolean][] = [];
+  for (const alpha of alphas) {
+    for (const { name, schedule, mostShortfall } of LABELLING) {
+      const figures = Object.values(METHODS).map((runner) => measure(streams, schedule, alpha, runner));
+      const [plain, guard] = figures.slice(-2);
+      const ratio = guard.shortfall / plain.shortfall;
+      const cells = figures.map(
+        ({ shortfall, coverage, size }) =>
+          `${(100 * shortfall).toFixed(2)} / ${coverage.toFixed(3)} / ${size.toFixed(2)}`,
+      );
+      lines.push([alpha, name, ...cells, ratio.toFixed(2)]);
+      if (!hasTargets || alpha !== 0.1) continue;
+      claims.push([
+        `${name}: shortfall at most ${mostShortfall} of the plain window's`,
+        ratio <= mostShortfall,
+      ]);
+      claims.push([`${name}: coverage meets the target on each stream`, guard.coverage >= 1 - alpha]);
+    }
+  }
+  table(
+    `Drift on ${names.join(', ')}: summed shortfall in points / lowest coverage / mean set size`,
+    ['alpha', 'Labels', ...Object.keys(METHODS), 'guard / plain'],
+    lines,
+  );
+  for (const claim of claims) target(...claim);
+}
+
+export function drift(): void {
+  compare(['bank', 'weather'], [0.1, 0.05, 0.01], true);
+  compare(GENERATED_DRIFTS, [0.1], false);
+}

@@ -1,0 +1,17 @@
+export const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 10) }, (_, at) => at + 1);
+
+export const LABELS_LATE = 100;
+export const BURST_SIZE = 1000;
+
+export function table(title: string, header: string[], rows: (string | number)[][]): void {
+  const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+  console.log(`\n### ${title}\n\n${lines.join('\n')}\n`);
+}
+
+/** A target that is missed fails the run. */
+export function target(claim: string, holds: boolean): void {
+  console.log(`${holds ? 'holds ' : 'MISSED'}  ${claim}`);
+  if (!holds) process.exitCode = 1;
+}
+
+export const percent = (share: number, digits = 1): string => `${(100 * share).toFixed(digits)}%`;

@@ -1,0 +1,74 @@
+import { LABELS_LATE, SEEDS, table, target } from './report.js';
+import {
+  countAlerts,
+  coverageOf,
+  late,
+  mean,
+  median,
+  runCoverset,
+  type Schedule,
+  sizeOf,
+  sum,
+} from './simulate.js';
+import { confidenceOf, type Row, randomFor, realStream, resample } from './streams.js';
+
+const EVENTS = 40_000;
+const CASES = [
+  ['cifar100', 'aps'],
+  ['cifar100', 'raps'],
+  ['pathmnist', 'raps'],
+  ['mmlu', 'raps'],
+  ['imdb', 'raps'],
+] as const;
+
+/** The least confident fifth is always labelled, and 5% of the rest. */
+export function skewedRates(rows: Row[]): (row: Row) => number {
+  const cutoff = rows.map(confidenceOf).sort((a, b) => a - b)[Math.floor(rows.length / 5)];
+  const rates = new Map(rows.map((row) => [row, confidenceOf(row) < cutoff ? 1 : 0.05]));
+  return (row) => rates.get(row) as number;
+}
+
+export function skew(): void {
+  const claims = { covers: true, reports: true, fires: true, staysQuiet: true };
+  const lines = CASES.map(([name, score]) => {
+    const rateOf = skewedRates(realStream(name));
+    const [unweighted, weighted] = [undefined, rateOf].map((sampleRateOf) =>
+      SEEDS.map((seed) => {
+        const random = randomFor(seed);
+        const rows = resample(realStream(name), EVENTS, random);
+        const schedule: Schedule = (event) =>
+          late(LABELS_LATE)(event).filter((at) => random() < rateOf(rows[at]));
+        return runCoverset(rows, schedule, { score, seed }, sampleRateOf);
+      }),
+    );
+    // The reported figure is a total since the start, so the true one is too.
+    const [before, after] = [unweighted, weighted].map((runs) => ({
+      truth: mean(runs.map((run) => coverageOf(run, 0))),
+      reported: mean(runs.map(({ summary }) => summary.coverage ?? 0)),
+      size: mean(runs.map((run) => sizeOf(run))),
+    }));
+    const firedAt = unweighted.map(
+      ({ summary }) => summary.alerts.find(({ kind }) => kind === 'label-bias')?.atLabel ?? Infinity,
+    );
+    const falseAlerts = sum(
+      weighted.map(({ summary }) => countAlerts(summary, 'label-bias', 'drift', 'coverage')),
+    );
+    claims.covers &&= after.truth >= 0.89;
+    claims.reports &&= Math.abs(after.reported - after.truth) <= 0.015;
+    claims.fires &&= firedAt.every(Number.isFinite);
+    claims.staysQuiet &&= falseAlerts === 0;
+    const [without, withRates] = [before, after].map(
+      ({ truth, reported, size }) => `${truth.toFixed(3)} / ${reported.toFixed(3)} / ${size.toFixed(2)}`,
+    );
+    return [`${name}, ${score}`, without, median(firedAt), withRates, falseAlerts];
+  });
+  table(
+    'Skewed labels: true coverage / reported coverage / mean set size',
+    ['Stream', 'Without sampleRate', 'Labels to label-bias', 'With sampleRate', 'Alerts'],
+    lines,
+  );
+  target('with sampleRate, true coverage is at least 0.89', claims.covers);
+  target('with sampleRate, reported coverage is within 0.015 of it', claims.reports);
+  target('with sampleRate, no alert is raised', claims.staysQuiet);
+  target('without sampleRate, label-bias fires in every run', claims.fires);
+}
