@@ -11,24 +11,25 @@ import { pacedSteps, type TrafficOptions } from './traffic.js';
 
 /** The whole demo in this process, on the library's own operator. */
 export async function runEmbedded(
-  options: { pipeline: PipelineOptions; monitor: MonitorOptions; traffic: TrafficOptions },
+  options: MonitorOptions & TrafficOptions,
+  pipelineOptions: PipelineOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const classifier = new RollingConformalClassifier(options.pipeline);
+  const classifier = new RollingConformalClassifier(pipelineOptions);
   const instance = new InstanceStats();
   const summary = classifier.summary.bind(classifier);
-  const monitor = await startDashboard(options.monitor, {
+  const monitor = await startDashboard(options, {
     summary,
     instance,
     readiness: () => ({ ready: true }),
   });
-  const narrator = new Narrator(options.traffic, monitor.url, summary);
+  const narrator = new Narrator(options, monitor.url, summary);
 
   const records$ = new Subject<InputRecord>();
   const sets: PredictionSet[] = [];
   records$.pipe(predictionSets({ classifier })).subscribe((set) => sets.push(set));
   try {
-    for await (const batch of pacedSteps(options.traffic, signal)) {
+    for await (const batch of pacedSteps(options, signal)) {
       const latenciesMs: number[] = [];
       for (const { scan, labelled } of batch) {
         if (labelled) records$.next(labelled.truth);

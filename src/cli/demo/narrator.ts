@@ -24,6 +24,10 @@ export class Narrator {
     private readonly summary: () => BriefSummary | undefined,
   ) {
     this.eventsPerRow = Math.ceil(Math.min(rate / ROWS_PER_SECOND, events / FEWEST_ROWS));
+    // Those of an earlier run on the same topics are no news.
+    for (const { id, endedAtLabel } of summary()?.alerts ?? []) {
+      if (endedAtLabel !== undefined) this.toldAlerts.add(`${id} began`).add(`${id} ended`);
+    }
     say('A classifier reads handwritten digits, and Coverset turns its probabilities into prediction sets.');
     say(`Each label comes ${count(LABEL_DELAY_EVENTS)} scans late. Coverage is over the last 1,000 labels.`);
   }
