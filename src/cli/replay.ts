@@ -9,7 +9,7 @@ import { resolveSettings } from '../pipeline/settings.js';
 import { summarize } from '../pipeline/summary.js';
 import { calibrationShape, readCalibrationFile } from './calibration-file.js';
 import { defineCommand, EXIT, pick } from './command.js';
-import { feedLabels, feedRecords } from './replay/feed.js';
+import { feedRecords } from './replay/feed.js';
 import { Progress } from './replay/progress.js';
 import { checkWritable, describeTotals, writeReport } from './replay/report-file.js';
 
@@ -71,7 +71,6 @@ export default defineCommand({
         const { scores, digest } = await readCalibrationFile(calibration, options, settings, onRefused);
         pipeline.seed(scores, digest);
       }
-      if (labels) await feedLabels(pipeline, labels, options);
       const writeSets = createSetWriter(options.outputFormat, options);
       await feedRecords(path, { pipeline, options, writeSets, progress, signal });
       pipeline.finish();

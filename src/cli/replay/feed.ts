@@ -1,27 +1,15 @@
 import { once } from 'node:events';
+import { respellLabelFor } from '../../formats/labels.js';
 import type { FileOptions } from '../../formats/options.js';
 import { readRecordFile } from '../../formats/read-file.js';
 import type { SetWriter } from '../../formats/write-sets.js';
 import type { EmbeddedPipeline } from '../../pipeline/embedded-pipeline.js';
-import type { PredictionSet } from '../../pipeline/records.js';
+import type { LabelRecord, PredictionRecord, PredictionSet } from '../../pipeline/records.js';
 import type { Progress } from './progress.js';
-
-/** Lines of the labels file are numbered below zero, to tell them from the main file's. */
-export async function feedLabels(
-  pipeline: EmbeddedPipeline,
-  path: string,
-  options: FileOptions,
-): Promise<void> {
-  for await (const { records, lines, refusals } of readRecordFile(path, options, { role: 'labels' })) {
-    for (const { line, reason } of refusals) pipeline.refuse({ reason, origin: -line });
-    // They all come before their predictions, so their times must not move the clock.
-    for (let i = 0; i < records.length; i++) pipeline.process({ ...records[i], time: undefined }, -lines[i]);
-  }
-}
 
 export interface Feed {
   pipeline: EmbeddedPipeline;
-  options: FileOptions;
+  options: FileOptions & { labels?: string };
   writeSets: SetWriter;
   progress: Progress;
   signal: AbortSignal;
@@ -33,10 +21,16 @@ export async function feedRecords(
   { pipeline, options, writeSets, progress, signal }: Feed,
 ): Promise<void> {
   let answered = 0;
+  let unreadLabels = options.labels;
   const onProgress = (bytesRead: number, totalBytes?: number): void =>
     progress.update(bytesRead, totalBytes, answered);
   const batches = readRecordFile(path, options, { onProgress });
   for await (const { records, lines, refusals } of untilAborted(batches, signal)) {
+    const firstPrediction = unreadLabels && records.find((record) => 'probs' in record);
+    if (unreadLabels && firstPrediction) {
+      await feedLabels(unreadLabels, pipeline, options, firstPrediction);
+      unreadLabels = undefined;
+    }
     const sets: PredictionSet[] = [];
     let refused = 0;
     const refuseBefore = (line: number): void => {
@@ -52,6 +46,27 @@ export async function feedRecords(
     refuseBefore(Infinity);
     answered += sets.length;
     if (!process.stdout.write(writeSets(sets))) await once(process.stdout, 'drain');
+  }
+  if (unreadLabels) await feedLabels(unreadLabels, pipeline, options);
+}
+
+/**
+ * Labels from a second file all go in first, and wait for their predictions. `example` shows how the classes
+ * are spelt. Their lines are numbered below zero, to tell them from the main file's.
+ */
+async function feedLabels(
+  path: string,
+  pipeline: EmbeddedPipeline,
+  options: FileOptions,
+  example?: PredictionRecord,
+): Promise<void> {
+  for await (const { records, lines, refusals } of readRecordFile(path, options, { role: 'labels' })) {
+    for (const { line, reason } of refusals) pipeline.refuse({ reason, origin: -line });
+    for (const [i, { id, label, sampleRate }] of (records as LabelRecord[]).entries()) {
+      const spelt = example ? respellLabelFor(label, example, options.classes) : label;
+      // Their times are left out, or the clock would run past the predictions.
+      pipeline.process({ id, label: spelt, sampleRate }, -lines[i]);
+    }
   }
 }
 

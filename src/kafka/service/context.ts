@@ -1,6 +1,7 @@
 import type { PredictionSet } from '../../pipeline/records.js';
 import type { Settings } from '../../pipeline/settings.js';
 import type { KafkaClient, Log } from '../client/types.js';
+import type { SizeLimits } from './size-limits.js';
 import type { Topics } from './topics.js';
 
 /** A dead writer's open transaction stalls its readers for this long, and its partitions wait as long. */
@@ -18,6 +19,7 @@ export interface Context {
   appId: string;
   client: KafkaClient;
   topics: Topics;
+  sizeLimits: SizeLimits;
   settings: Settings;
   log: Log;
   instance: InstanceObserver | undefined;

@@ -1,6 +1,6 @@
+import { bytesAlone } from '../client/encode-batch.js';
 import type { IncomingMessage, OutgoingMessage, Position } from '../client/types.js';
 import type { Context } from './context.js';
-import { LARGEST_MESSAGE_BYTES } from './topics.js';
 
 export interface DeadLetter {
   source: Position;
@@ -9,33 +9,29 @@ export interface DeadLetter {
 }
 
 const LONGEST_REASON = 2000;
-const ROOM_FOR_HEADERS = 64 * 1024;
+export const NO_MESSAGE: DeadLetter['original'] = { key: null, value: null, headers: {} };
 
 /** The original key, value and headers, with four more headers that say where it was and why it was refused. */
 export function toDeadLetterMessage(
+  { topics, sizeLimits }: Context,
   { source, original, reason }: DeadLetter,
-  topic: string,
 ): OutgoingMessage {
-  const { key, value, headers } = original;
-  const bytes = [key, value, ...Object.values(headers).flat()].reduce(
-    (sum, part) => sum + (part?.length ?? 0),
-    0,
-  );
-  const fits = bytes <= LARGEST_MESSAGE_BYTES - ROOM_FOR_HEADERS;
-  const note = fits ? '' : ` (its ${bytes} bytes are too many to copy: read it at its offset)`;
-  return {
-    topic,
+  const letterOf = ({ key, value, headers }: DeadLetter['original'], note = ''): OutgoingMessage => ({
+    topic: topics.deadLetters,
     partition: 0,
-    key: fits ? key : null,
-    value: fits ? value : null,
+    key,
+    value,
     headers: {
-      ...(fits && headers),
+      ...headers,
       'coverset-topic': source.topic,
       'coverset-partition': String(source.partition),
       'coverset-offset': String(source.offset),
       'coverset-reason': reason.slice(0, LONGEST_REASON) + note,
     },
-  };
+  });
+  const whole = letterOf(original);
+  if (bytesAlone(whole) <= sizeLimits.of(topics.deadLetters)) return whole;
+  return letterOf(NO_MESSAGE, ' (the message is too large to copy: read it at its offset)');
 }
 
 /** Once they are committed. One line a batch, so that a flood of them cannot flood the log. */

@@ -69,7 +69,7 @@ export class Ownership<Owned extends Task> {
       claim.health.progressed();
     } catch (error) {
       this.discard(claim);
-      claim.health.endure(error);
+      claim.health.endure(this.context.sizeLimits.learnFrom(error));
     }
   }
 

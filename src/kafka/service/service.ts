@@ -17,6 +17,7 @@ import { type ServiceOptions, type ServiceSettings, serviceSchema } from './opti
 import { Answerer } from './predict/answerer.js';
 import { Pacer } from './predict/pacer.js';
 import { PredictTask } from './predict/predict-task.js';
+import { SizeLimits } from './size-limits.js';
 import { Stage } from './stage.js';
 import { prepareTopics } from './topics.js';
 
@@ -48,7 +49,16 @@ export async function startService(
     const stopper = new AbortController();
     setMaxListeners(0, stopper.signal);
     const topics = await prepareTopics(client, options);
-    const context = { appId: options.appId, client, topics, settings, log, instance, signal: stopper.signal };
+    const context = {
+      appId: options.appId,
+      client,
+      topics,
+      sizeLimits: new SizeLimits(topics),
+      settings,
+      log,
+      instance,
+      signal: stopper.signal,
+    };
     return runStages(context, options, stopper, warmStart);
   } catch (error) {
     await client.close();

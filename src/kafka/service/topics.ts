@@ -16,6 +16,12 @@ const TRIMMED_BY_US = {
   'segment.bytes': String(128 << 20),
 };
 
+const LATEST_BY_KEY = {
+  'cleanup.policy': 'compact',
+  'segment.bytes': String(4 << 20),
+  'delete.retention.ms': String(3600 * 1000),
+};
+
 export interface Topics {
   inputs: Map<string, SourceRole>;
   sets: string;
@@ -30,6 +36,8 @@ export interface Topics {
   joinPartitions: number;
   outcomes: string;
   snapshots: string;
+  /** The last record read from each input partition, for when the broker has forgotten the group's offsets. */
+  positions: string;
 }
 
 /** Checks the user's topics, and creates the service's own. */
@@ -43,12 +51,13 @@ export async function prepareTopics(client: KafkaClient, options: ServiceSetting
     waiting: `${appId}-waiting`,
     outcomes: `${appId}-outcomes`,
     snapshots: `${appId}-snapshots`,
+    positions: `${appId}-positions`,
   };
   const inputs = rolesOf(options);
   for (const topic of [sets, ...Object.values(own)]) {
     if (inputs.has(topic)) throw new ConfigError(`Topic "${topic}" cannot be both an input and an output.`);
   }
-  const inputPartitions = Math.max(...(await countInputPartitions(client, inputs)).values());
+  const inputPartitions = Math.max(...(await countInputPartitions(client, inputs, ConfigError)).values());
 
   const spec = (topic: string, config: TopicSpec['config'], partitions = 1): TopicSpec => ({
     topic,
@@ -65,6 +74,7 @@ export async function prepareTopics(client: KafkaClient, options: ServiceSetting
       spec(own.join, TRIMMED_BY_US, joinPartitions),
       spec(own.outcomes, TRIMMED_BY_US),
       spec(own.snapshots, TRIMMED_BY_US),
+      spec(own.positions, LATEST_BY_KEY),
       spec(sets, LARGE, inputPartitions),
       spec(own.deadLetters, KEPT_A_MONTH),
       spec(own.alerts, KEPT_A_MONTH),
@@ -86,13 +96,14 @@ export function joinPartitionsChanged(created: number, found: number): ConfigErr
 export async function countInputPartitions(
   client: KafkaClient,
   inputs: Topics['inputs'],
+  Missing: new (message: string) => Error,
 ): Promise<Map<string, number>> {
   const counts = new Map<string, number>();
   for (const [topic, role] of inputs) {
     const count = await client.partitionCount(topic);
     if (count === undefined) {
       const flag = role === 'labels' ? '--labels-topic' : '--predictions-topic';
-      throw new ConfigError(
+      throw new Missing(
         `The input topic "${topic}" does not exist. Create it, or name another with ${flag}.`,
       );
     }

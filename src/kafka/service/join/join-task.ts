@@ -11,6 +11,7 @@ import { rangeOf, Trimmer } from '../logs.js';
 import { sealCheckpoint } from '../messages/checkpoint.js';
 import { type JoinItems, type Mark, readJoinBatch } from '../messages/join-batch.js';
 import { OutcomeBatch, sealJoinReport } from '../messages/outcome-batch.js';
+import { toPageParts } from '../messages/page-parts.js';
 import type { StageTask } from '../stage.js';
 import { toDeadLetters } from './late-refusals.js';
 import { bookmark, type Recovered, recover } from './recovery.js';
@@ -136,17 +137,17 @@ export class JoinTask implements StageTask, JoinItems {
     });
     const report = sealJoinReport({ ...progress, partition, tally: joiner.takeTally() });
     const messages: OutgoingMessage[] = [
-      ...[...pages.map((page) => page.sealed), checkpoint].map((value) => ({
+      ...[...pages.flatMap(toPageParts), { value: checkpoint }].map((fields) => ({
         topic: topics.waiting,
         partition,
-        value,
+        ...fields,
       })),
       ...[...this.outcomes.takeMessages(), report].map((value) => ({
         topic: topics.outcomes,
         partition: 0,
         value,
       })),
-      ...deadLetters.map((letter) => toDeadLetterMessage(letter, topics.deadLetters)),
+      ...deadLetters.map((letter) => toDeadLetterMessage(context, letter)),
     ];
     const transaction = await this.writer.begin();
     const ends = await transaction.send(messages);

@@ -7,6 +7,7 @@ import type { Position, TopicPartition } from '../../client/types.js';
 import type { Context } from '../context.js';
 import { type LogRange, rangeOf, readLog } from '../logs.js';
 import { type Checkpoint, readCheckpoint } from '../messages/checkpoint.js';
+import { PartJoiner } from '../messages/page-parts.js';
 import { joinPartitionsChanged } from '../topics.js';
 
 const PAGES_BETWEEN_YIELDS = 500;
@@ -73,14 +74,17 @@ async function verifiedOffset(
 async function copyLog(context: Context, from: Position, end: number, shelf: Shelf): Promise<number> {
   let bytesRead = 0;
   let keepFrom = 0;
+  const joiner = new PartJoiner();
   for await (const messages of readLog(context, from, end)) {
     const pages: Page[] = [];
     let latest: Buffer | undefined;
-    for (const { value, offset } of messages) {
-      bytesRead += value?.length ?? 0;
+    for (const message of messages) {
+      const value = joiner.add(message);
+      if (!value) continue;
+      bytesRead += value.length;
       if (isKind('checkpoint', value)) {
         keepFrom = readCheckpoint(value).firstPage;
-        latest = bookmark(offset, value as Buffer);
+        latest = bookmark(message.offset, value);
       } else {
         pages.push(Page.verified(value));
       }

@@ -29,10 +29,17 @@ export class JoinBatch extends Packer implements JoinItems {
     super('join batch');
   }
 
-  ticket(ticket: Ticket): void {
-    const writer = this.item(TICKET);
-    writer.text(ticket.id);
-    writeTicket(writer, ticket);
+  /** Keeps the ticket only if it fits a message of `maxBytes`. Returns the size of the message that it needs. */
+  ticket(ticket: Ticket, maxBytes = Infinity): number {
+    // If it does not fit behind the others, it may yet fit alone.
+    for (let isAlone = false; ; isAlone = true) {
+      const writer = this.item(TICKET);
+      writer.text(ticket.id);
+      writeTicket(writer, ticket);
+      const bytes = this.messageBytes;
+      if (bytes > maxBytes) this.dropLastItem();
+      if (bytes <= maxBytes || isAlone) return bytes;
+    }
   }
 
   label(label: Label): void {

@@ -1,8 +1,8 @@
 import type { CalibratorState } from '../../../pipeline/calibrator.js';
 import { seal, unseal } from '../../../pipeline/encoding/envelope.js';
 import { decodeData, encodeData } from '../../../pipeline/encoding/plain-data.js';
+import { cutIntoParts } from './parts.js';
 
-const PART_BYTES = 512 * 1024;
 const LAST_PART = 1;
 
 export interface Snapshot {
@@ -13,13 +13,9 @@ export interface Snapshot {
 
 /** Its parts go in one transaction, so a reader sees all of them or none. */
 export function sealSnapshot(snapshot: Snapshot): Buffer[] {
-  const bytes = encodeData(snapshot);
-  const parts: Buffer[] = [];
-  for (let start = 0; start < bytes.length; start += PART_BYTES) {
-    const flag = Buffer.of(start + PART_BYTES >= bytes.length ? LAST_PART : 0);
-    parts.push(seal('snapshot', flag, bytes.subarray(start, start + PART_BYTES)));
-  }
-  return parts;
+  return cutIntoParts(encodeData(snapshot)).map(({ part, isLast }) =>
+    seal('snapshot', Buffer.of(isLast ? LAST_PART : 0), part),
+  );
 }
 
 /** Keeps the last whole snapshot of those that it is shown. */

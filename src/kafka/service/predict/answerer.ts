@@ -4,9 +4,11 @@ import { setToJson } from '../../../formats/write-sets.js';
 import { Predictor } from '../../../pipeline/predictor.js';
 import { checkIsRecord, PredictionReader, readLabel } from '../../../pipeline/record-reader.js';
 import { releaseRow } from '../../../pipeline/row-pool.js';
+import { bytesAlone } from '../../client/encode-batch.js';
 import type { IncomingMessage } from '../../client/types.js';
 import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
 import type { Context } from '../context.js';
+import { tooLarge } from '../size-limits.js';
 import type { Input } from './input.js';
 import type { Output } from './output.js';
 import type { Pacer } from './pacer.js';
@@ -76,7 +78,7 @@ export class Answerer {
     timeMs: number,
     output: Output,
   ): void {
-    const { topics } = this.context;
+    const { topics, sizeLimits } = this.context;
     checkIsRecord(record);
     if (record.probs != null) {
       const { set, ticket } = this.predictor.answer(this.reader.read(record, timeMs), record.passed);
@@ -88,7 +90,11 @@ export class Answerer {
         value: setToJson(set),
         headers: this.decoder.passedHeaders(message),
       };
-      output.batchFor(ticket.id).ticket(ticket);
+      const setBytes = bytesAlone(setMessage);
+      if (setBytes > sizeLimits.of(topics.sets)) throw tooLarge('its set', setBytes, topics.sets);
+      const ticketLimit = sizeLimits.of(topics.join);
+      const ticketBytes = output.batchFor(ticket.id).ticket(ticket, ticketLimit);
+      if (ticketBytes > ticketLimit) throw tooLarge('keeping it for its label', ticketBytes, topics.join);
       releaseRow(ticket.row);
       output.sets.push(set);
       output.setMessages.push(setMessage);

@@ -12,6 +12,7 @@ export class Output {
   readonly setMessages: OutgoingMessage[] = [];
   readonly producedAtMs: number[] = [];
   readonly deadLetters: DeadLetter[] = [];
+  readonly positionMessages: OutgoingMessage[] = [];
   refused = 0;
   /** How many more predictions of each model the Pacer allows. */
   readonly allowances = new Map<string, number>();

@@ -1,12 +1,14 @@
+import { UnavailableError } from '../../../errors.js';
 import type { Fetched, OutgoingMessage, TransactionalWriter } from '../../client/types.js';
 import { type Context, TIMEOUT_MS } from '../context.js';
-import { reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
+import { NO_MESSAGE, reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
 import { rangeOf } from '../logs.js';
 import { JoinBatch } from '../messages/join-batch.js';
 import type { StageTask } from '../stage.js';
 import { countInputPartitions } from '../topics.js';
 import type { Answerer } from './answerer.js';
 import { Input } from './input.js';
+import { offsetWithoutGroup, toPositionMessage } from './last-read.js';
 import { Output } from './output.js';
 import type { Pacer } from './pacer.js';
 
@@ -64,7 +66,10 @@ export class PredictTask implements StageTask {
     for (const each of fetched) {
       if (each.outOfRange) continue;
       const input = this.inputFor(each);
-      input.advance(each, answerer.answer(input, each.messages, output), fetchedAtMs);
+      const taken = answerer.answer(input, each.messages, output);
+      input.advance(each, taken, fetchedAtMs);
+      if (taken > 0)
+        output.positionMessages.push(toPositionMessage(context, input, each.messages[taken - 1]));
     }
     await this.commit(output, this.takeJoinMessages(output.refused));
     if (performance.now() - this.partitionsCheckedMs > PARTITION_CHECK_MS) await this.findInputs();
@@ -78,17 +83,17 @@ export class PredictTask implements StageTask {
     return this.positions.find((input) => input.topic === topic) as Input;
   }
 
-  /** Input topics may grow, so this runs again from time to time. */
+  /** Input topics may grow, or be made anew, so this runs again from time to time. */
   private async findInputs(): Promise<void> {
     const { context } = this.shared;
     const { partition } = this;
-    const counts = await countInputPartitions(context.client, context.topics.inputs);
+    const counts = await countInputPartitions(context.client, context.topics.inputs, UnavailableError);
     this.taskCount = Math.max(...counts.values());
     for (const [topic, role] of context.topics.inputs) {
       if (partition >= (counts.get(topic) ?? 0) || this.positions.some((input) => input.topic === topic))
         continue;
       const [committed] = await context.client.committedOffsets(this.groupId, [{ topic, partition }]);
-      const offset = committed?.offset ?? (await rangeOf(context, { topic, partition })).low;
+      const offset = committed?.offset ?? (await offsetWithoutGroup(context, { topic, partition }));
       this.positions.push(new Input(topic, partition, role, offset));
     }
     this.partitionsCheckedMs = performance.now();
@@ -103,8 +108,7 @@ export class PredictTask implements StageTask {
       offset < low
         ? `offsets ${offset} to ${low - 1} were deleted before they were read`
         : `the partition ends at offset ${high}, so it was truncated or made anew; reading again from ${low}`;
-    const original = { key: null, value: null, headers: {} };
-    output.deadLetters.push({ source: { topic, partition, offset }, original, reason });
+    output.deadLetters.push({ source: { topic, partition, offset }, original: NO_MESSAGE, reason });
     input.offset = low;
   }
 
@@ -132,9 +136,11 @@ export class PredictTask implements StageTask {
     const { topics } = context;
     const moved = this.positions.filter((input) => input.offset !== input.committedOffset);
     if (moved.length === 0 && joinMessages.length === 0) return;
-    const deadLetters = output.deadLetters.map((letter) => toDeadLetterMessage(letter, topics.deadLetters));
+    const deadLetters = output.deadLetters.map((letter) => toDeadLetterMessage(context, letter));
     const transaction = await this.writer.begin();
-    const ends = await transaction.send(output.setMessages.concat(joinMessages, deadLetters));
+    const ends = await transaction.send(
+      output.setMessages.concat(joinMessages, deadLetters, output.positionMessages),
+    );
     // Idle partitions are committed too, or the broker would in time forget their offsets.
     const offsets = this.positions.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
     await transaction.commit({ groupId: this.groupId, offsets });
