@@ -48,6 +48,12 @@ export function encodeBatch(
   return { bytes, count };
 }
 
+/** The size of a batch of this one message, which is what a topic's max.message.bytes limits. */
+export function bytesAlone(message: OutgoingMessage): number {
+  const size = recordSize(message, 0);
+  return AT.records + varintSize(size) + size;
+}
+
 function writeHeader(bytes: Buffer, count: number, producer: ProducerIdentity, sequence: number): void {
   const nowMs = BigInt(Date.now());
   bytes.writeBigInt64BE(0n, AT.baseOffset);

@@ -12,6 +12,21 @@ export class ClosedError extends UnavailableError {
   }
 }
 
+/** A topic refused one message, sent in a batch of its own, for its size. */
+export class TooLargeError extends ConfigError {
+  constructor(
+    readonly topic: string,
+    readonly bytes: number,
+    cause: unknown,
+  ) {
+    super(`Topic "${topic}" refuses a message of ${bytes} bytes. Raise its max.message.bytes.`, { cause });
+  }
+}
+
+export function brokersTooOld(): ConfigError {
+  return new ConfigError('The brokers are too old: Kafka 2.5 or later is needed.');
+}
+
 export const PATIENCE_MS = 5000;
 const LONGEST_PAUSE_MS = 250;
 

@@ -1,6 +1,7 @@
-import { ConfigError, messageOf, StateError } from '../../errors.js';
+import { messageOf, StateError } from '../../errors.js';
 import { partitionKey } from './cluster.js';
 import { type AbortedTransaction, decodeBatches } from './decode-batches.js';
+import { brokersTooOld } from './failures.js';
 import { Decoder, type Exchange, errorFromCode } from './kafkajs.js';
 import type { Link } from './link.js';
 import type { Fetched, FetchOptions, Position, TopicPartition } from './types.js';
@@ -70,8 +71,7 @@ interface Response {
 }
 
 function keepRecordsRaw({ request }: Exchange): Exchange {
-  if (request.apiVersion !== FETCH_VERSION)
-    throw new ConfigError('The brokers are too old: Kafka 2.4 or later is needed.');
+  if (request.apiVersion !== FETCH_VERSION) throw brokersTooOld();
   return { request, response: { decode: decodeResponse, parse: async (decoded) => decoded } };
 }
 

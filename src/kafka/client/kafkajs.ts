@@ -12,6 +12,8 @@ export interface Encoder {
   writeInt16(value: number): Encoder;
   writeInt32(value: number): Encoder;
   writeString(value: string | null): Encoder;
+  writeUVarInt(value: number): Encoder;
+  writeUVarIntString(value: string): Encoder;
   writeBytes(value: Buffer): Encoder;
   buffer: Buffer;
 }
@@ -21,6 +23,9 @@ export interface Decoder {
   readInt32(): number;
   readInt64(): bigint;
   readString(): string;
+  readUVarIntString(): string | null;
+  readUVarIntArray<Item>(read: () => Item): Item[];
+  readTaggedFields(): unknown;
   readBytes(): Buffer | null;
   readArray<Item>(read: () => Item): Item[];
 }
@@ -43,6 +48,8 @@ export interface ConnectionPool {
 
 export interface Broker {
   connect(): Promise<void>;
+  /** By API key, once connected. */
+  versions: Record<number, { maxVersion: number }>;
   lookupRequest(apiKey: number, definition: unknown): (fields: object) => Exchange;
 }
 

@@ -1,7 +1,7 @@
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { ConfigError, type CoversetError, UnavailableError } from '../../errors.js';
-import { ClosedError } from './failures.js';
+import { brokersTooOld, ClosedError } from './failures.js';
 import {
   apiKeys,
   Broker,
@@ -91,7 +91,9 @@ export class Link {
   async request<Response>(api: string, fields: object, options: RequestOptions = {}): Promise<Response> {
     await this.connect();
     const exchange = this.#broker.lookupRequest(apiKeys[api], requests[api])(fields);
-    const send = (): Promise<unknown> => this.#pool.send(options.adapt?.(exchange) ?? exchange);
+    const adapted = options.adapt?.(exchange) ?? exchange;
+    if (adapted.request.apiVersion > this.#broker.versions[apiKeys[api]].maxVersion) throw brokersTooOld();
+    const send = (): Promise<unknown> => this.#pool.send(adapted);
     return (await this.#guard(send, REQUEST_TIMEOUT_MS + (options.waitMs ?? 0))) as Response;
   }
 

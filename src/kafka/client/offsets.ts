@@ -1,7 +1,9 @@
 import { UnavailableError } from '../../errors.js';
 import { byTopic, type Cluster } from './cluster.js';
 import { explaining, retry } from './failures.js';
+import type { Exchange } from './kafkajs.js';
 import type { Link } from './link.js';
+import { askForStableOffsets } from './stable-offsets.js';
 import type { CommittedOffset, OffsetRange, TopicPartition } from './types.js';
 
 const EARLIEST = -2;
@@ -11,7 +13,7 @@ const READ_UNCOMMITTED = 0;
 interface OffsetsResponse {
   responses: {
     topic: string;
-    partitions: { partition: number; offset: string; metadata?: string | null }[];
+    partitions: { partition: number; offset: string }[];
   }[];
 }
 
@@ -43,29 +45,18 @@ async function listOffsets(
   );
 }
 
-export async function committedOffsets(
+export function committedOffsets(
   cluster: Cluster,
   groupId: string,
   partitions: readonly TopicPartition[],
 ): Promise<CommittedOffset[]> {
-  // An empty list would be sent as "every partition".
-  if (partitions.length === 0) return [];
-  const { responses } = await explaining(
+  const adapt = (exchange: Exchange): Exchange => askForStableOffsets(exchange, groupId, partitions);
+  return explaining(
     `read the offsets of group "${groupId}"`,
     cluster.askCoordinator({ kind: 'group', id: groupId }, (link) =>
-      link.request<OffsetsResponse>('OffsetFetch', { groupId, topics: byTopic(partitions) }),
+      link.request<CommittedOffset[]>('OffsetFetch', { groupId, topics: [] }, { adapt }),
     ),
   );
-  return responses
-    .flatMap(({ topic, partitions: found }) =>
-      found.map(({ partition, offset, metadata }) => ({
-        topic,
-        partition,
-        offset: Number(offset),
-        ...(metadata && { metadata }),
-      })),
-    )
-    .filter(({ offset }) => offset >= 0);
 }
 
 /** In the shape that both kinds of offset commit take. */

@@ -1,7 +1,6 @@
-import { ConfigError } from '../../errors.js';
 import { byTopic, type Cluster, groupBy, partitionKey } from './cluster.js';
 import { type EncodedBatch, encodeBatch, type ProducerIdentity } from './encode-batch.js';
-import { explain, explaining, isTransient, retry, typeOf } from './failures.js';
+import { explain, explaining, isTransient, retry, TooLargeError, typeOf } from './failures.js';
 import { Encoder, errorFromCode } from './kafkajs.js';
 import { keepErrorCodes, type Link, REQUEST_TIMEOUT_MS } from './link.js';
 import type { OutgoingMessage, Position, TopicPartition } from './types.js';
@@ -112,12 +111,7 @@ export class Producer {
     const error = errorFromCode(errorCode);
     if (!typeOf(error).endsWith('_TOO_LARGE'))
       return isTransient(error) ? error : explain(error, writeAction([queue]));
-    if (count === 1) {
-      return new ConfigError(
-        `Topic "${queue.topic}" refuses a message of ${bytes.length} bytes. Raise its max.message.bytes.`,
-        { cause: error },
-      );
-    }
+    if (count === 1) return new TooLargeError(queue.topic, bytes.length, error);
     this.#batchBytes.set(queue.topic, bytes.length / 2);
     queue.batch = undefined;
     return undefined;

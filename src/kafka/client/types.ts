@@ -115,7 +115,7 @@ export interface KafkaClient {
   /** Creates those that are missing, at the cluster's default replication, and waits for their leaders. */
   createTopics(specs: readonly TopicSpec[]): Promise<void>;
   offsetRanges(topic: string): Promise<OffsetRange[]>;
-  /** Those of `partitions` for which the group has an offset. */
+  /** Those of `partitions` for which the group has an offset. It waits for offsets that a transaction holds. */
   committedOffsets(groupId: string, partitions: readonly TopicPartition[]): Promise<CommittedOffset[]>;
   deleteRecordsBefore(position: Position): Promise<void>;
   openReader(): Promise<Reader>;

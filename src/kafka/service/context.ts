@@ -1,3 +1,4 @@
+import { UnavailableError } from '../../errors.js';
 import type { PredictionSet } from '../../pipeline/records.js';
 import type { Settings } from '../../pipeline/settings.js';
 import type { KafkaClient, Log } from '../client/types.js';
@@ -25,4 +26,8 @@ export interface Context {
   instance: InstanceObserver | undefined;
   /** Aborts when the service is to stop. */
   signal: AbortSignal;
+}
+
+export function throwIfStopping({ signal }: Context): void {
+  if (signal.aborted) throw new UnavailableError('The service is stopping.');
 }

@@ -1,6 +1,6 @@
 import { UnavailableError } from '../../errors.js';
 import type { IncomingMessage, Position, TopicPartition } from '../client/types.js';
-import type { Context } from './context.js';
+import { type Context, throwIfStopping } from './context.js';
 
 const FETCH = { maxWaitMs: 200, maxBytesPerPartition: 4 * 1024 * 1024 };
 
@@ -25,7 +25,7 @@ export async function* readLog(
   const reader = await context.client.openReader();
   try {
     for (let { offset } = from; offset < end; ) {
-      if (context.signal.aborted) throw new UnavailableError('The service is stopping.');
+      throwIfStopping(context);
       const [fetched] = await reader.fetch([{ ...from, offset }], FETCH);
       if (!fetched) continue;
       if (fetched.outOfRange)

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createDecoder } from '../../formats/decoder.js';
 import { parseOptions } from '../../parse-options.js';
 import { pipelineSchema } from '../../pipeline/options.js';
@@ -7,6 +7,7 @@ import { type Summary, summarize } from '../../pipeline/summary.js';
 import type { WarmStart } from '../../pipeline/warm-start.js';
 import { connectKafka } from '../client/connect.js';
 import type { Log } from '../client/types.js';
+import { bestEffort } from '../client/waiting.js';
 import { CalibrateStage } from './calibrate/calibrate-stage.js';
 import { offerWarmStart } from './calibrate/offer-warm-start.js';
 import { PublishStage } from './calibrate/publish-stage.js';
@@ -20,6 +21,9 @@ import { PredictTask } from './predict/predict-task.js';
 import { SizeLimits } from './size-limits.js';
 import { Stage } from './stage.js';
 import { prepareTopics } from './topics.js';
+
+/** With the goodbyes to the broker that follow, a stop fits the 10 s that Docker allows. */
+const DRAIN_MS = 5000;
 
 export interface ServiceParts {
   log: Log;
@@ -102,8 +106,12 @@ function runStages(
 
   async function runAll(): Promise<void> {
     const runs = [calibrate.run(), join.run(), publish.run(), predictOnceCalibrated()];
-    const results = await Promise.allSettled(runs.map((run) => run.finally(() => stopper.abort())));
+    const settled = Promise.allSettled(runs.map((run) => run.finally(() => stopper.abort())));
+    await once(signal, 'abort');
+    // Closing the client fails whatever still waits for a broker. The next owner does that work again.
+    await bestEffort(settled, DRAIN_MS);
     await client.close();
+    const results = await settled;
     folder.release();
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }

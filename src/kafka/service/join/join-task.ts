@@ -3,7 +3,7 @@ import type { Label, Ticket } from '../../../pipeline/events.js';
 import { Joiner, refusalOf } from '../../../pipeline/joiner.js';
 import type { Refusal } from '../../../pipeline/records.js';
 import type { JoinStore } from '../../../pipeline/store/join-store.js';
-import { Shelf } from '../../../pipeline/store/shelf.js';
+import type { Shelf } from '../../../pipeline/store/shelf.js';
 import type { Fetched, OutgoingMessage, Position, TransactionalWriter } from '../../client/types.js';
 import { type Context, TIMEOUT_MS } from '../context.js';
 import { reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
@@ -14,8 +14,12 @@ import { OutcomeBatch, sealJoinReport } from '../messages/outcome-batch.js';
 import { toPageParts } from '../messages/page-parts.js';
 import type { StageTask } from '../stage.js';
 import { toDeadLetters } from './late-refusals.js';
+import { openShelf } from './open-shelf.js';
 import { bookmark, type Recovered, recover } from './recovery.js';
 import type { StateFolder } from './state-folder.js';
+
+/** Each label may need a read from a slow disk, while heartbeats and open transactions wait for this thread. */
+const LONGEST_TURN_MS = 500;
 
 /**
  * Joins one partition. A transaction holds its outcomes, the entries that changed (as pages) and a checkpoint.
@@ -57,22 +61,22 @@ export class JoinTask implements StageTask, JoinItems {
   static async open(context: Context, partition: number, folder: StateFolder): Promise<JoinTask> {
     const { client, appId, topics } = context;
     const writer = await client.openTransactionalWriter(`${appId}-join-${partition}`, TIMEOUT_MS);
-    let shelf: Shelf | undefined;
     try {
       // Sampled before the checkpoint is read, so that a later owner's trimming cannot look like a loss.
       const { low } = await rangeOf(context, { topic: topics.join, partition });
-      shelf = Shelf.open(folder.fileFor(partition));
-      const recovered = await recover(context, partition, shelf);
-      const { joinOffset } = recovered.checkpoint;
-      const { high } = await rangeOf(context, { topic: topics.join, partition });
-      if (joinOffset < low || joinOffset > high) {
-        throw new StateError(
-          `Topic "${topics.join}" no longer holds offset ${joinOffset} of partition ${partition}, where the join stands. It or "${topics.waiting}" was deleted or trimmed from outside. Start afresh under a new --app-id.`,
-        );
-      }
-      return new JoinTask(context, partition, writer, shelf, recovered);
+      return await openShelf(folder.fileFor(partition), async (shelf) => {
+        const recovered = await recover(context, partition, shelf);
+        const { joinOffset } = recovered.checkpoint;
+        const { high } = await rangeOf(context, { topic: topics.join, partition });
+        if (joinOffset < low || joinOffset > high) {
+          throw new StateError(
+            `Topic "${topics.join}" no longer holds offset ${joinOffset} of partition ${partition}, where the join stands. It or "${topics.waiting}" was deleted or trimmed from outside. Start afresh under a new --app-id.`,
+          );
+        }
+        return new JoinTask(context, partition, writer, shelf, recovered);
+      });
     } catch (error) {
-      await Promise.all([writer.close(), shelf?.close()]);
+      await writer.close();
       throw error;
     }
   }
@@ -84,10 +88,14 @@ export class JoinTask implements StageTask, JoinItems {
   async process([fetched]: readonly Fetched[]): Promise<void> {
     if (!fetched) return;
     if (fetched.outOfRange) throw new UnavailableError('Another instance has moved this partition on.');
-    this.position.offset = fetched.nextOffset;
-    this.lag = Math.max(0, fetched.stableOffset - fetched.nextOffset);
-    if (fetched.messages.length === 0) return;
-    for (const { value } of fetched.messages) readJoinBatch(value, this);
+    const { messages, nextOffset, stableOffset } = fetched;
+    const deadlineMs = performance.now() + LONGEST_TURN_MS;
+    let taken = 0;
+    while (taken < messages.length && (taken === 0 || performance.now() < deadlineMs))
+      readJoinBatch(messages[taken++].value, this);
+    this.position.offset = messages[taken]?.offset ?? nextOffset;
+    this.lag = Math.max(0, stableOffset - this.position.offset);
+    if (taken === 0) return;
     this.joiner.sweep();
     await this.commit();
   }

@@ -4,7 +4,7 @@ import { JoinStore } from '../../../pipeline/store/join-store.js';
 import { Page } from '../../../pipeline/store/page.js';
 import type { Shelf } from '../../../pipeline/store/shelf.js';
 import type { Position, TopicPartition } from '../../client/types.js';
-import type { Context } from '../context.js';
+import { type Context, throwIfStopping } from '../context.js';
 import { type LogRange, rangeOf, readLog } from '../logs.js';
 import { type Checkpoint, readCheckpoint } from '../messages/checkpoint.js';
 import { PartJoiner } from '../messages/page-parts.js';
@@ -36,7 +36,7 @@ export async function recover(context: Context, partition: number, shelf: Shelf)
     if (offset === undefined) shelf.clear();
     const bytesRead = await copyLog(context, { ...where, offset: offset ?? range.low }, range.high, shelf);
     const checkpoint = checkpointOf(context, shelf);
-    const store = await indexShelf(shelf, checkpoint);
+    const store = await indexShelf(context, shelf, checkpoint);
     const fields = {
       partition,
       warm: offset !== undefined,
@@ -103,9 +103,14 @@ function checkpointOf({ topics: { joinPartitions } }: Context, shelf: Shelf): Ch
   return checkpoint;
 }
 
-async function indexShelf(shelf: Shelf, { firstPage, nextPage }: Checkpoint): Promise<JoinStore> {
+async function indexShelf(
+  context: Context,
+  shelf: Shelf,
+  { firstPage, nextPage }: Checkpoint,
+): Promise<JoinStore> {
   const store = new JoinStore(() => shelf, firstPage);
   for (let number = firstPage; number < nextPage; number++) {
+    throwIfStopping(context);
     const sealed = shelf.read(number);
     if (!sealed) throw new StateError(`page ${number} of the waiting predictions is missing`);
     store.recover(Page.verified(sealed));
