@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { CLI } from '../harness/built.js';
+import { node, SideProcess, typescript } from '../harness/processes.js';
+import { python } from '../harness/python.js';
+
+/** Where a service reads and writes. */
+export interface Wiring {
+  broker: string;
+  appId: string;
+  predictionsTopic: string;
+  labelsTopic: string;
+  setsTopic: string;
+  stateDir: string;
+  partitions: number;
+  /** Coverset's flags for the encoding. The peers know only JSON and `--packed`. */
+  flags: string[];
+}
+
+export interface Service {
+  processes: SideProcess[];
+  /** The consumer group whose offsets show how far the inputs are answered. */
+  groupId: string;
+  isReady(): Promise<boolean>;
+  /** How many labels are joined and committed. Absent if it joins none. */
+  joined?(): Promise<number>;
+}
+
+export interface KafkaSide {
+  name: string;
+  start(wiring: Wiring): Service;
+}
+
+export function coverset(instances = 1): KafkaSide {
+  function start({
+    broker,
+    appId,
+    predictionsTopic,
+    labelsTopic,
+    setsTopic,
+    stateDir,
+    flags,
+  }: Wiring): Service {
+    const processes = Array.from(
+      { length: instances },
+      (_, instance) =>
+        new SideProcess(
+          node(
+            ...[CLI, 'run', '--brokers', broker, '--app-id', appId, '--port', '0'],
+            ...[
+              '--predictions-topic',
+              predictionsTopic,
+              '--labels-topic',
+              labelsTopic,
+              '--sets-topic',
+              setsTopic,
+            ],
+            ...['--state-dir', join(stateDir, String(instance)), ...flags],
+          ),
+        ),
+    );
+    const urls: (string | undefined)[] = [];
+    async function get(instance: number, path: string): Promise<Response | undefined> {
+      urls[instance] ??= /dashboard is at (http:\/\/[\d.:]+)/.exec(processes[instance].stderr)?.[1];
+      const response = urls[instance] ? await fetch(`${urls[instance]}${path}`) : undefined;
+      return response?.ok ? response : undefined;
+    }
+    return {
+      processes,
+      groupId: `${appId}-predict`,
+      isReady: async () => (await Promise.all(processes.map((_, at) => get(at, '/readyz')))).every(Boolean),
+      async joined(): Promise<number> {
+        const summary = (await (await get(0, '/api/summary'))?.json()) as { labelled: number } | undefined;
+        return summary?.labelled ?? 0;
+      },
+    };
+  }
+  return { name: 'Coverset', start };
+}
+
+export function quixStreams(commitIntervalSeconds: number): KafkaSide {
+  function start(wiring: Wiring): Service {
+    const side = new SideProcess(
+      python('quix_service.py', JSON.stringify({ ...wiring, commitIntervalSeconds })),
+    );
+    let joined = 0;
+    side.lines.on('line', (line) => {
+      joined = Number(line);
+    });
+    return {
+      processes: [side],
+      groupId: wiring.appId,
+      isReady: async () => true,
+      joined: async () => joined,
+    };
+  }
+  return { name: `Quix Streams, committing every ${commitIntervalSeconds} s`, start };
+}
+
+export const KAFKAJS_ONLY: KafkaSide = {
+  name: 'kafkajs alone',
+  start: (wiring) => ({
+    processes: [
+      new SideProcess(
+        typescript(join(import.meta.dirname, '../sides/kafkajs-only.ts'), JSON.stringify(wiring)),
+      ),
+    ],
+    groupId: wiring.appId,
+    isReady: async () => true,
+  }),
+};

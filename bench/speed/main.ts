@@ -1,0 +1,93 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, loadavg, release, tmpdir, totalmem, type } from 'node:os';
+import { join } from 'node:path';
+import { Argument, Command } from 'commander';
+import kafkajsPackage from 'kafkajs/package.json' with { type: 'json' };
+import { KAFKA_VERSION } from '../../scripts/broker/install.js';
+import { realStreams } from './harness/inputs.js';
+import { SideProcess } from './harness/processes.js';
+import { pythonVersions } from './harness/python.js';
+import { noteMiss, printMisses } from './harness/report.js';
+import type { Run } from './harness/run.js';
+import { featuresRow } from './rows/features.js';
+import { kafkaRow } from './rows/kafka.js';
+import { kafkaFormatsRow } from './rows/kafka-formats.js';
+import { latencyRow } from './rows/latency.js';
+import { operatorsRow } from './rows/operators.js';
+import { batchRow, perEventRow } from './rows/python-peers.js';
+import { recoveryRow } from './rows/recovery.js';
+import { replayRow } from './rows/replay.js';
+import { scalingRow } from './rows/scaling.js';
+import { startUpRow } from './rows/start-up.js';
+import { windowRow } from './rows/window.js';
+
+const ROWS: Record<string, (run: Run) => Promise<void>> = {
+  'per-event': perEventRow,
+  batch: batchRow,
+  operators: operatorsRow,
+  window: windowRow,
+  replay: replayRow,
+  features: featuresRow,
+  'start-up': startUpRow,
+  kafka: kafkaRow,
+  latency: latencyRow,
+  scaling: scalingRow,
+  'kafka-formats': kafkaFormatsRow,
+  recovery: recoveryRow,
+};
+
+const VARIABLES = `
+Variables:
+  BENCH_DIST    the built package to measure (default: dist)
+  BENCH_PYTHON  a Python that has the peers (default: a venv made in the user's cache)
+  STREAMS_DIR   a folder of real streams, as NAME.jsonl.gz
+
+It needs Linux, and Java for the rows on Kafka. The exit status is 1 if a target or a check is missed.`;
+
+const program = new Command('npm run bench --')
+  .addArgument(new Argument('[rows...]', 'the rows to run, or else all').choices(Object.keys(ROWS)))
+  .option('--quick', 'small sizes and few rounds, to see that it works', false)
+  .option('--seed <seed>', 'seeds the generated inputs', '1')
+  .option('--only <pattern>', 'only the inputs or features whose name matches', '')
+  .addHelpText('after', VARIABLES)
+  .parse();
+
+const { quick, seed, only } = program.opts();
+const run: Run = {
+  quick,
+  seed,
+  only: new RegExp(only),
+  folder: mkdtempSync(join(tmpdir(), 'coverset-bench-')),
+};
+process.on('exit', () => {
+  SideProcess.killAll();
+  rmSync(run.folder, { recursive: true, force: true, maxRetries: 3 });
+});
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+
+const loadBefore = loadavg()[0];
+const durations: string[] = [];
+console.log(`## Speed${quick ? ' (a quick run: its figures are rough)' : ''}`);
+console.log('\nEach figure is the median of alternating rounds, with their range in brackets.');
+for (const name of program.args.length > 0 ? program.args : Object.keys(ROWS)) {
+  const startMs = performance.now();
+  console.error(`Running ${name}`);
+  try {
+    await ROWS[name](run);
+  } catch (error) {
+    console.error(error);
+    noteMiss(`${name} failed: ${String(error).split('\n')[0]}`);
+    SideProcess.killAll();
+  }
+  durations.push(`${name} ${Math.round((performance.now() - startMs) / 1000)} s`);
+}
+
+const facts = [
+  `${cpus()[0].model}, ${availableParallelism()} cores, ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()} ${release()}; load ${loadBefore.toFixed(1)} at the start`,
+  `Node ${process.versions.node}, kafkajs ${kafkajsPackage.version}, Kafka ${KAFKA_VERSION} as one broker on the same cores`,
+  pythonVersions(),
+  `Seed ${seed}; ${realStreams().length} real streams found`,
+  `Took: ${durations.join(', ')}`,
+];
+console.log(`\n### Machine\n\n${facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n')}`);
+printMisses();

@@ -1,0 +1,166 @@
+import { Readable, Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { from } from 'rxjs';
+import seedrandom from 'seedrandom';
+import type { ScoreSettings } from '../../../src/conformal/options.js';
+import type { LabelRecord, PredictionRecord, PredictionSet } from '../../../src/pipeline/records.js';
+import { importBuilt } from '../harness/built.js';
+import { idOf, type PoolFile, readPool } from '../harness/inputs.js';
+import { type Quality, QualityTally } from '../harness/quality.js';
+
+export type Rule = Pick<ScoreSettings, 'score' | 'setRule'>;
+
+/** A side calibrates on the first `window` events, and is judged on the next `checked`. Those are also the batch. */
+export interface Job {
+  work: 'per-event' | 'batch' | 'window';
+  side: string;
+  pool: PoolFile;
+  window: number;
+  checked: number;
+  /** A peer's rule, with the guard off, in place of the defaults. */
+  rule?: Rule;
+}
+
+export interface Work {
+  quality?: Quality;
+  /** Readies the next events, untimed. The function that it returns is timed, and says how many it did. */
+  nextStep(): () => number | Promise<number>;
+  close?(): Promise<void>;
+}
+
+type Records = (PredictionRecord | LabelRecord)[];
+type Driver = (records: Records, onSet: (set: PredictionSet) => void) => unknown;
+
+const STEP_EVENTS = 2000;
+
+export function prepareWork(job: Job): Promise<Work> {
+  return { 'per-event': perEvent, batch, window: windowUpdates }[job.work](job);
+}
+
+async function perEvent({ side, pool, window, checked, rule }: Job): Promise<Work> {
+  const { RollingConformalClassifier, predictionSets, createConformalStream } = await importBuilt('index');
+  const { rows, labels } = readPool(pool);
+  const classifier = new RollingConformalClassifier({ window, ...(rule && { ...rule, guard: false }) });
+  classifier.calibrate(
+    Array.from({ length: window }, (_, event) => ({
+      probs: rows[event % rows.length],
+      label: labels[event % rows.length],
+    })),
+  );
+  const drivers: Record<string, Driver> = {
+    class(records, onSet): void {
+      for (let at = 0; at < records.length; at += 2) {
+        onSet(classifier.predict(records[at] as PredictionRecord));
+        classifier.observe(records[at + 1] as LabelRecord);
+      }
+    },
+    operator: (records, onSet) => from(records).pipe(predictionSets({ classifier })).forEach(onSet),
+    stream: (records, onSet) =>
+      pipeline(sourceOf(records), createConformalStream({ classifier }), sinkOf(onSet)),
+  };
+  const drive = drivers[side];
+
+  let nextEvent = window;
+  function takeRecords(count: number): Records {
+    const records: Records = [];
+    for (const end = nextEvent + count; nextEvent < end; nextEvent++) {
+      // As a parser gives them: two flat strings, not one shared rope.
+      const [id, labelId] = JSON.parse(`["${idOf(nextEvent)}","${idOf(nextEvent)}"]`);
+      const row = nextEvent % rows.length;
+      records.push({ id, probs: rows[row] }, { id: labelId, label: labels[row] });
+    }
+    return records;
+  }
+
+  const tally = new QualityTally();
+  let judged = window;
+  await drive(takeRecords(checked), ({ set }) =>
+    tally.add(set.length, set.includes(labels[judged++ % rows.length])),
+  );
+  return {
+    quality: tally.quality,
+    nextStep() {
+      const records = takeRecords(STEP_EVENTS);
+      return async () => {
+        let sets = 0;
+        await drive(records, () => sets++);
+        return sets;
+      };
+    },
+    async close(): Promise<void> {
+      const { labelled } = classifier.summary();
+      await classifier.close();
+      if (labelled !== nextEvent - window)
+        throw new Error(`${labelled} of ${nextEvent - window} labels joined`);
+    },
+  };
+}
+
+function sourceOf(records: Records): Readable {
+  let next = 0;
+  return new Readable({
+    objectMode: true,
+    read(): void {
+      this.push(records[next++] ?? null);
+    },
+  });
+}
+
+function sinkOf(onSet: (set: PredictionSet) => void): Writable {
+  return new Writable({
+    objectMode: true,
+    write(set, _encoding, done): void {
+      onSet(set);
+      done();
+    },
+  });
+}
+
+async function batch({ pool, window, checked, rule }: Job): Promise<Work> {
+  const { APSConformalClassifier, RAPSConformalClassifier, precomputed } =
+    await importBuilt('estimators/index');
+  const { rows, labels } = readPool(pool);
+  const { classes } = pool;
+  function take(first: number, length: number): [Float64Array, number[]] {
+    const places = Array.from({ length }, (_, at) => (first + at) % rows.length);
+    const probs = new Float64Array(length * classes);
+    for (const [at, row] of places.entries()) probs.set(rows[row], at * classes);
+    return [probs, places.map((row) => labels[row])];
+  }
+  const Classifier = rule?.score === 'aps' ? APSConformalClassifier : RAPSConformalClassifier;
+  const classifier = new Classifier(precomputed, { setRule: rule?.setRule, classes: [...rows[0].keys()] });
+  classifier.calibrateFlat(...take(0, window));
+
+  const [probs, truth] = take(window, checked);
+  const mask = classifier.predictSetFlat(probs);
+  const tally = new QualityTally();
+  for (const [row, label] of truth.entries()) {
+    const set = mask.subarray(row * classes, (row + 1) * classes);
+    tally.add(set.filter(Boolean).length, set[label] === 1);
+  }
+  return { quality: tally.quality, nextStep: () => () => classifier.predictSetFlat(probs).length / classes };
+}
+
+/** Every score is new, so that no two share a slot. */
+async function windowUpdates({ window: capacity, pool }: Job): Promise<Work> {
+  const { RollingWindow } = await importBuilt('conformal/window');
+  const { MissRate } = await importBuilt('conformal/threshold');
+  const random = seedrandom.alea(String(readPool(pool).rows[0]));
+  const missRate = new MissRate(0.1);
+  const window = new RollingWindow(capacity);
+  // Twice over, so that it is timed in the shape that rolling leaves it in.
+  for (let added = 0; added < 2 * capacity; added++) window.add(random.double());
+  return {
+    nextStep() {
+      const scores = Float64Array.from({ length: 10 * STEP_EVENTS }, random.double);
+      return () => {
+        let finiteThresholds = 0;
+        for (const score of scores) {
+          window.add(score);
+          if (window.threshold(missRate) < Infinity) finiteThresholds++;
+        }
+        return finiteThresholds;
+      };
+    },
+  };
+}
