@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { bursts, coverageOf, runCoverset, simulate } from '../../../bench/coverage/simulate.js';
+import { bursts, coverageOf, mean, runCoverset, simulate } from '../../../bench/coverage/simulate.js';
 import { confidenceOf, generate, randomFor } from '../../../bench/coverage/streams.js';
 import { RollingConformalClassifier } from '../../../src/index.js';
 
@@ -56,6 +56,14 @@ describe('labels in bursts', () => {
     const run = runCoverset(rows, scheduleOf(spread, chanceOfLabel), OPTIONS);
     expect(coverageOf(run, BURST + 100)).toBeGreaterThan(0.885);
     expect(run.summary.alerts).toEqual([]);
+  });
+
+  it('do not shrink the sets made while their easy cases have come and their hard ones have not', () => {
+    const easiestFirst = (event) => nextBurst(event) + Math.floor(300 * (1 - chanceOfLabel(event)));
+    const { covered } = runCoverset(rows, scheduleOf(easiestFirst), OPTIONS);
+    expect(mean(covered.filter((_, event) => event >= 2 * BURST && event % BURST < 300))).toBeGreaterThan(
+      0.88,
+    );
   });
 
   it('are one burst although other labels trickle in all day', () => {
