@@ -1,5 +1,5 @@
 import { SEEDS, table, target } from './report.js';
-import { bursts, coverageOf, mean, runCoverset, sizeOf } from './simulate.js';
+import { bursts, coverageOf, mean, runCoverset, type Schedule, sizeOf } from './simulate.js';
 import { confidenceOf, type Row, randomFor, realStream, resample } from './streams.js';
 
 const EVENTS = 50_000;
@@ -13,20 +13,31 @@ const ORDERS: Record<string, (row: Row) => number> = {
   'confidence, down': (row) => -confidenceOf(row),
 };
 
-/** The first burst's sets are all warming, and are left out. */
+const CASES = [
+  { name: 'no guard', guard: false, labelsPerPrediction: BURST },
+  { name: 'default', guard: true, labelsPerPrediction: BURST },
+  { name: 'default, a prediction every 20 labels', guard: true, labelsPerPrediction: 20 },
+];
+
+function paced(schedule: Schedule, labelsPerPrediction: number): Schedule {
+  const due: number[] = [];
+  return (event) => {
+    due.push(...schedule(event));
+    return due.splice(0, labelsPerPrediction);
+  };
+}
+
+/** Leaves out the sets made before the first burst has come, which are warming. */
 function measure(
-  name: string,
+  stream: string,
   sortKey: (row: Row) => number,
-  guard: boolean,
+  { guard, labelsPerPrediction }: (typeof CASES)[number],
 ): { coverage: number; size: number } {
   const runs = SEEDS.map((seed) => {
-    const rows = resample(realStream(name), EVENTS, randomFor(seed));
+    const rows = resample(realStream(stream), EVENTS, randomFor(seed));
     const keys = rows.map(sortKey);
-    return runCoverset(
-      rows,
-      bursts(BURST, (event) => keys[event]),
-      { seed, guard },
-    );
+    const schedule = bursts(BURST, (event) => keys[event]);
+    return runCoverset(rows, paced(schedule, labelsPerPrediction), { seed, guard });
   });
   return {
     coverage: mean(runs.map((run) => coverageOf(run, BURST))),
@@ -36,20 +47,23 @@ function measure(
 
 export function sortedBursts(): void {
   const claims = { covers: true, keepsSize: true };
-  const lines = ['weather', 'pathmnist', 'mmlu'].flatMap((name) =>
-    [false, true].map((guard) => {
-      const figures = Object.values(ORDERS).map((sortKey) => measure(name, sortKey, guard));
-      if (guard) {
+  const lines = ['weather', 'pathmnist', 'mmlu'].flatMap((stream) =>
+    CASES.map((setup) => {
+      const figures = Object.values(ORDERS).map((sortKey) => measure(stream, sortKey, setup));
+      if (setup.guard) {
         claims.covers &&= figures.every(({ coverage }) => coverage >= 0.895);
         claims.keepsSize &&= figures.every(({ size }) => Math.abs(size / figures[0].size - 1) <= 0.05);
       }
-      const cells = figures.map(({ coverage, size }) => `${coverage.toFixed(3)} / ${size.toFixed(2)}`);
-      return [name, guard ? 'default' : 'no guard', ...cells];
+      return [
+        stream,
+        setup.name,
+        ...figures.map(({ coverage, size }) => `${coverage.toFixed(3)} / ${size.toFixed(2)}`),
+      ];
     }),
   );
   table(
     `Bursts of ${BURST} labels: coverage / mean set size`,
-    ['Stream', 'Options', ...Object.keys(ORDERS)],
+    ['Stream', 'Case', ...Object.keys(ORDERS)],
     lines,
   );
   target('coverage is at least 0.895 in every order', claims.covers);
