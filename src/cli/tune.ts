@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises';
+import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { seedSchema } from '../conformal/options.js';
@@ -10,6 +11,7 @@ import { readRecordFile } from '../formats/read-file.js';
 import { pipelineShape } from '../pipeline/options.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { printable } from './config/printable.js';
+import { checkWritable } from './replay/report-file.js';
 
 export default defineCommand({
   name: 'tune',
@@ -30,10 +32,11 @@ export default defineCommand({
     ...formatShape,
   },
   async run(options, file = '-', signal): Promise<number> {
+    if (options.report) checkWritable('--report', options.report, [file]);
     let refused = 0;
     const refuse = (line: number, reason: string): void => {
       refused++;
-      process.stderr.write(`${printable(`line ${line}: ${reason}`)}\n`);
+      process.stderr.write(`${printable(`${file === '-' ? 'stdin' : file}, line ${line}: ${reason}`)}\n`);
     };
     const collected = new LabelledRows(options.classes);
     for await (const { records, lines, refusals } of readRecordFile(file, options)) {
@@ -67,7 +70,7 @@ export default defineCommand({
 
 function stopped(): number {
   process.stderr.write('Stopped before any settings were chosen.\n');
-  return 130;
+  return 128 + constants.signals.SIGINT;
 }
 
 function warnOfLeftOut({ unlabelled, conflicts }: Omit<JoinedRows, 'rows'>): void {

@@ -18,8 +18,8 @@ export class SetMarker {
   private readonly scorer: Scorer;
   private readonly rule: SetRule;
   private readonly floors = new Floors();
-  /** The band's upper edge, which drifts to just above most cutoffs. */
-  private ceiling = 0.25;
+  /** The band's upper edge, which drifts to just above most cutoffs. It rises fast, so it starts low. */
+  private ceiling = 0;
   /** The positions of the classes still undecided. */
   private readonly band: Int32Array;
   private bandSize = 0;
@@ -52,7 +52,7 @@ export class SetMarker {
 
     // An empty block at an edge of the band scores between the classes on either side of it.
     const endsAbove = this.size > 0 && scorer.ofBlock(ceiling, this.A, 0, this.size, u) > threshold;
-    this.ceiling = ceiling * (endsAbove ? 1.05 : 0.9975);
+    this.ceiling = endsAbove ? ceiling * 1.05 : this.ceiling * 0.9975;
     if (endsAbove) this.split(values, start, end, ceiling, Infinity, mask);
     while (this.markBand(values, threshold, u, mask) && !endsAbove && this.size < end - start) {
       if (scorer.ofBlock(floor, this.A, 0, this.size + 1, u) > threshold) break;
