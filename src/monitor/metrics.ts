@@ -1,6 +1,6 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { ALERT_KINDS } from '../pipeline/alerts/types.js';
-import { VERDICTS } from '../pipeline/ledger/figures.js';
+import { isOpen, VERDICTS } from '../pipeline/ledger/figures.js';
 import type { Quantiles } from '../pipeline/ledger/recent-quantiles.js';
 import type { ModelBrief, Summary } from '../pipeline/summary.js';
 import type { MonitorSource } from './source.js';
@@ -68,7 +68,7 @@ function modelFamilies({ models }: Summary): Family[] {
 }
 
 function deploymentFamilies({ alpha, alerts, counters, labelDelayMs, models }: Summary): Family[] {
-  const open = alerts.filter((alert) => alert.endedAtLabel === undefined);
+  const open = alerts.filter(isOpen);
   const byRecord = (prediction: number, label: number): Sample[] => [
     [{ record: 'prediction' }, prediction],
     [{ record: 'label' }, label],

@@ -1,9 +1,9 @@
-import type { Alert } from './alerts/types.js';
 import type { Calibrator } from './calibrator.js';
 import { describeBrief, describeDetail, ratio } from './ledger/describe-model.js';
 import {
   type BriefSummary,
   type DetailFilter,
+  isOpen,
   type ModelBrief,
   NO_DETAIL,
   type Summary,
@@ -57,8 +57,4 @@ function overview(calibrator: Calibrator): Summary<ModelBrief> {
     modelCount: models.length,
     models,
   };
-}
-
-function isOpen(alert: Alert): boolean {
-  return alert.endedAtLabel === undefined;
 }

@@ -1,7 +1,7 @@
 import type { Alert } from '../../pipeline/alerts/types.js';
+import { isOpen } from '../../pipeline/ledger/figures.js';
 import { type Child, el, name } from './dom.js';
 import { count, moment } from './format.js';
-import { isOpen } from './view.js';
 
 /** Open alerts in full, and those that have ended folded away. */
 export function alertList(alerts: Alert[]): Child {

@@ -1,9 +1,10 @@
 import type { Alert } from '../../pipeline/alerts/types.js';
+import { isOpen } from '../../pipeline/ledger/figures.js';
 import type { BreakdownFigures, HistoryPoint, Judged, ModelBrief, Verdict } from '../../pipeline/summary.js';
 import { type Child, el, name } from './dom.js';
 import { count, exactPercent, moment, percent, size } from './format.js';
 import { floorFor, intervalBar } from './interval-bar.js';
-import { alertsOf, isOpen, type Period, type ShownModel, type ShownSummary } from './view.js';
+import { alertsOf, type Period, type ShownModel, type ShownSummary } from './view.js';
 
 const MOST_CARDS = 4;
 

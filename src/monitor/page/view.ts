@@ -11,7 +11,3 @@ export type Period = 'recent' | 'total';
 export function alertsOf({ alerts }: ShownSummary, model: string): Alert[] {
   return alerts.filter((alert) => alert.model === undefined || alert.model === model);
 }
-
-export function isOpen(alert: Alert): boolean {
-  return alert.endedAtLabel === undefined;
-}

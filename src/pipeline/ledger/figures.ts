@@ -3,6 +3,10 @@ import type { SetStatus } from '../records.js';
 import type { Counters } from '../tally.js';
 import type { Quantiles } from './recent-quantiles.js';
 
+export function isOpen(alert: Alert): boolean {
+  return alert.endedAtLabel === undefined;
+}
+
 /** Judged sets, each weighted by one over its chance of being labelled. */
 export interface Judged {
   labelled: number;
