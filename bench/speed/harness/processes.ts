@@ -55,6 +55,8 @@ export class SideProcess {
 
   constructor({ program, args, env }: Command) {
     this.child = spawn(program, args, { env });
+    // A broken pipe means that it has ended, which `checkAlive` reports with the reason.
+    this.child.stdin.on('error', () => {});
     this.lines = createInterface(this.child.stdout);
     this.child.stderr.on('data', (chunk) => {
       this.stderr = (this.stderr + chunk).slice(-KEPT_STDERR);

@@ -3,7 +3,9 @@
 Each imports its library itself, so that a missing one costs only its own figures.
 """
 
+import sys
 from random import Random
+from types import ModuleType
 
 import numpy as np
 from raps import ALPHA, K_REG, LAMBDA, label_score
@@ -37,6 +39,8 @@ class Precomputed:
 
 class TorchCP(Library):
     def __init__(self, probs: np.ndarray, labels: np.ndarray) -> None:
+        # TorchCP imports all its parts. These two are not used here, and the first fails on current PyTorch.
+        sys.modules.update({name: ModuleType(name) for name in ("torchcp.graph", "torchcp.llm")})
         import torch
         from torchcp.classification.predictor import SplitPredictor
         from torchcp.classification.score import RAPS

@@ -12,14 +12,15 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import orjson
 from quixstreams import Application, State
 from quixstreams.checkpointing import Checkpoint
-from quixstreams.models import TopicConfig
+from quixstreams.models import Serializer, TopicConfig
 from raps import ALPHA, Window, early_exit_set, label_score
 
 WINDOW = 2000
 LABEL = struct.Struct("<i")
-TICKET_HEAD = struct.Struct("<dI")
+DRAW = struct.Struct("<d")
 
 wiring = json.loads(sys.argv[1])
 is_packed = "--packed" in wiring["flags"]
@@ -45,7 +46,19 @@ def answer(value: Any, key: bytes, _timestamp: int, _headers: Any) -> tuple[dict
         "calibrationCount": len(window.ordered),
         "status": "warming" if is_warming else "calibrated",
     }
-    return record, TICKET_HEAD.pack(u, len(members)) + probs.tobytes()
+    return record, DRAW.pack(u) + probs.tobytes()
+
+
+class SetSerializer(Serializer):
+    """Each topic takes its own half of an answer, since a branch in the dataframe would copy the whole."""
+
+    def __call__(self, value: tuple[dict, bytes], ctx: Any) -> bytes:
+        return orjson.dumps(value[0])
+
+
+class JoinSerializer(Serializer):
+    def __call__(self, value: tuple[dict, bytes] | dict, ctx: Any) -> bytes:
+        return value[1] if type(value) is tuple else LABEL.pack(value["label"])
 
 
 def join(value: bytes, state: State) -> None:
@@ -57,8 +70,8 @@ def join(value: bytes, state: State) -> None:
         return
     state.delete("waiting")
     label, ticket = (value, other) if len(value) == LABEL.size else (other, value)
-    u, _size = TICKET_HEAD.unpack_from(ticket)
-    window.add(label_score(np.frombuffer(ticket, np.float32, offset=TICKET_HEAD.size), u, LABEL.unpack(label)[0]))
+    probs = np.frombuffer(ticket, np.float32, offset=DRAW.size)
+    window.add(label_score(probs, DRAW.unpack_from(ticket)[0], LABEL.unpack(label)[0]))
     joined += 1
 
 
@@ -86,18 +99,16 @@ app = Application(
 )
 predictions = app.topic(wiring["predictionsTopic"], value_deserializer="bytes" if is_packed else "json")
 labels = app.topic(wiring["labelsTopic"])
-sets = app.topic(wiring["setsTopic"])
+sets = app.topic(wiring["setsTopic"], value_serializer=SetSerializer())
 by_id = app.topic(
     f"{wiring['appId']}-join",
-    value_serializer="bytes",
+    value_serializer=JoinSerializer(),
     value_deserializer="bytes",
     config=TopicConfig(num_partitions=wiring["partitions"], replication_factor=1),
 )
 
 # Messages keep their key, which is the id, so writing them to the join topic repartitions them.
-answered = app.dataframe(predictions).apply(answer, metadata=True)
-answered.apply(lambda pair: pair[0]).to_topic(sets)
-answered.apply(lambda pair: pair[1]).to_topic(by_id)
-app.dataframe(labels).apply(lambda record: LABEL.pack(record["label"])).to_topic(by_id)
+app.dataframe(predictions).apply(answer, metadata=True).to_topic(sets).to_topic(by_id)
+app.dataframe(labels).to_topic(by_id)
 app.dataframe(by_id).update(join, stateful=True)
 app.run()

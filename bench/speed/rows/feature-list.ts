@@ -129,7 +129,7 @@ export const FEATURES: Feature[] = [
   preset(
     'torchserve',
     ({ probs }) => named(probs),
-    ({ label }) => ({ label }),
+    ({ number, label }) => ({ id: `row-${number + 1}`, label }),
   ),
   preset('vertex', ({ id, probs }) => ({ id, predictions: [{ displayNames: CLASSES, confidences: probs }] })),
   preset('sagemaker', ({ id, probs }) => ({

@@ -19,7 +19,7 @@ const INFER_PROTO = `syntax = "proto3";
   message Output { string name = 1; string datatype = 2; repeated int64 shape = 3; }
   message Response { string id = 3; repeated Output outputs = 5; repeated bytes raw = 6; }`;
 
-/** A schema's id is its place here. */
+/** A schema's id is its place here, from 1. */
 const SCHEMAS = [
   { schemaType: 'AVRO', schema: AVRO },
   { schemaType: 'PROTOBUF', schema: PROTO },
@@ -39,9 +39,9 @@ function encodings(registryUrl: string): Encoding[] {
   return [
     AS_JSON,
     PACKED,
-    registered('Avro', [0], (record) => avroType.toBuffer(record)),
-    registered('Protobuf', [1, 0], (record) => protoType.encode(record).finish()),
-    registered('JSON Schema', [2], (record) => Buffer.from(JSON.stringify(record))),
+    registered('Avro', [1], (record) => avroType.toBuffer(record)),
+    registered('Protobuf', [2, 0], (record) => protoType.encode(record).finish()),
+    registered('JSON Schema', [3], (record) => Buffer.from(JSON.stringify(record))),
     {
       name: '--preset seldon-v2',
       flags: ['--preset', 'seldon-v2'],
@@ -56,7 +56,7 @@ function encodings(registryUrl: string): Encoding[] {
 /** Stands in for a schema registry, which the service asks once for each schema. */
 async function serveSchemas(): Promise<Server> {
   const server = createServer(({ url = '' }, response) => {
-    response.end(JSON.stringify(SCHEMAS[Number(/\/ids\/(\d+)/.exec(url)?.[1])]));
+    response.end(JSON.stringify(SCHEMAS[Number(/\/ids\/(\d+)/.exec(url)?.[1]) - 1]));
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   return server;

@@ -24,7 +24,7 @@ const peer = (name: string, side: string, rule: Rule): Contestant => ({
   rule,
 });
 
-const COVERSET: Contestant = { name: 'Coverset', runtime: 'node', job: { side: 'class' } };
+const COVERSET: Contestant = { name: 'Coverset', runtime: 'node', job: { side: 'class' }, rule: NON_EMPTY };
 const LIBRARIES = [
   peer('TorchCP', 'TorchCP', { score: 'raps', setRule: 'exact' }),
   peer('MAPIE', 'Mapie', { score: 'aps', setRule: 'exact' }),
