@@ -6,7 +6,7 @@ import { topicShape } from '../kafka/service/options.js';
 import { pipelineShape } from '../pipeline/options.js';
 import { findingsOf } from './check/findings.js';
 import { Inspection } from './check/inspection.js';
-import { sampleFile } from './check/sample-file.js';
+import { sampleFiles } from './check/sample-files.js';
 import { defineCommand, EXIT } from './command.js';
 import { printable } from './config/printable.js';
 
@@ -47,8 +47,7 @@ export default defineCommand({
     print(['The configuration is valid.']);
     const inspection = new Inspection(options.classes);
     if (file !== undefined) {
-      await sampleFile(inspection, file, 'mixed', options);
-      if (options.labels) await sampleFile(inspection, options.labels, 'labels', options);
+      await sampleFiles(inspection, file, options);
     } else if (options.brokers) {
       const { sampleTopics } = await import('./check/sample-topics.js');
       await sampleTopics(inspection, options, signal);

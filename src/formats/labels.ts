@@ -12,9 +12,9 @@ interface Spellings {
 
 const spellingsByClasses = new WeakMap<readonly ClassName[], Spellings>();
 
-/** `Cat ` and `cat` are one spelling, and so are `1.0` and `1`. */
+/** `Cat `, `cat.` and `cat` are one spelling, and so are `1.0` and `1`. */
 function looseSpelling(text: string): string {
-  const word = text.trim().normalize().toLowerCase().replace(/\s+/g, ' ');
+  const word = text.normalize('NFKC').trim().toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
   const number = word.length < 16 ? parseNumber(word) : undefined;
   return number === undefined ? word : String(number);
 }

@@ -36,11 +36,12 @@ export async function* readRecordFile(
   if (UNREAD_EXTENSIONS.includes(extension)) {
     throw new ConfigError(`${path}: .${extension} files are not read. Save it as CSV or JSON Lines`);
   }
+  const name = path === '-' ? 'stdin' : path;
   const lines = readLines(readBytes(path, onProgress));
   if ((FORMAT_BY_EXTENSION.get(extension) ?? options.format) === 'jsonl') {
-    yield* readJsonLines(lines, options, role);
+    yield* readJsonLines(name, lines, options, role);
   } else {
     const { readTable } = await import('./tables/read-table.js');
-    yield* readTable(path === '-' ? 'stdin' : path, lines, options, role);
+    yield* readTable(name, lines, options, role);
   }
 }

@@ -161,6 +161,7 @@ describe('the mapping', () => {
   test.each([
     ['request_id', 'value.request_id'],
     ['headers.x-request-id', 'dash'],
+    ['value.a || tostring(value.id)', 'tostring()'],
     ['value.[', 'not a JMESPath'],
     ['value.type == scored', "'text'"],
   ])('refuses the path %s before any message', (idFrom, hint) => {

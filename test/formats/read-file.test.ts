@@ -93,7 +93,18 @@ test('lines of a preset without ids are numbered, and meet a file of labels by p
   ]);
 });
 
+test('held-out rows are read as they are, whatever the preset of the live stream', async () => {
+  const { records } = await readSaved('a.jsonl', CLEAN, { preset: 'open-inference' });
+  expect(records).toEqual(RECORDS);
+});
+
 describe('a file that cannot be read', () => {
+  test('one indented JSON document', async () => {
+    await expect(readSaved('a.json', JSON.stringify(RECORDS, null, 2))).rejects.toThrow(
+      'each record on one line',
+    );
+  });
+
   test.each([
     ['missing.jsonl', 'cannot read missing.jsonl: no such file'],
     ['.', 'directory'],

@@ -1,11 +1,19 @@
 import type { Command } from '../command.js';
 
-export const COMMAND_NAMES: readonly string[] = ['run', 'replay', 'demo', 'tail', 'tune', 'check'];
-
 /** A command's module is loaded on demand, so that `replay` never pays for Kafka or the server. */
+const MODULES: Record<string, () => Promise<{ default: Command }>> = {
+  run: () => import('../run.js'),
+  replay: () => import('../replay.js'),
+  demo: () => import('../demo.js'),
+  tail: () => import('../tail.js'),
+  tune: () => import('../tune.js'),
+  check: () => import('../check.js'),
+};
+
+export const COMMAND_NAMES: readonly string[] = Object.keys(MODULES);
+
 export async function loadCommand(name: string): Promise<Command> {
-  const module: { default: Command } = await import(`../${name}.js`);
-  return module.default;
+  return (await MODULES[name]()).default;
 }
 
 export function loadAllCommands(): Promise<Command[]> {

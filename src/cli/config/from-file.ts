@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { isMap, isNode, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { ConfigError, messageOf } from '../../errors.js';
+import { ConfigError } from '../../errors.js';
 import { unreadableFile } from '../../formats/files/unreadable-file.js';
 import { foldName } from '../../formats/fold-name.js';
 import type { Setting } from './setting.js';
 
 export async function settingsFromFile(path: string): Promise<Setting[]> {
-  const text = await readText(path);
+  const text = (await readText(path)).replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const at = (offset = 0): string => `${path}:${lineCounter.linePos(offset).line}`;
   // Pretty errors would quote the file, which may hold a password.
@@ -35,7 +35,10 @@ export async function settingsFromFile(path: string): Promise<Setting[]> {
         const value: unknown = isNode(node) ? node.toJS(document) : null;
         settings.set(foldName(name), { name, value, place, source: 'file' });
       } catch (cause) {
-        throw new ConfigError(`${place}: ${messageOf(cause)}`, { cause });
+        throw new ConfigError(
+          `${place}: its alias cannot be resolved. Put text that starts with * in quotes`,
+          { cause },
+        );
       }
     }
   }

@@ -56,7 +56,11 @@ function validate(shape: z.ZodRawShape, settings: readonly Setting[]): Validatio
 function badValue(issue: z.core.$ZodIssue, spec: OptionSpec, setting: Setting | undefined): string {
   if (!setting)
     return `${spec.flag ? `--${spec.flag}` : spec.variable} is required. ${spec.schema.description}`;
-  const got = spec.flag && typeof setting.value === 'string' ? ` (got ${JSON.stringify(setting.value)})` : '';
+  // An address may hold a password too.
+  const got =
+    spec.flag && typeof setting.value === 'string' && !setting.value.includes('@')
+      ? ` (got ${JSON.stringify(setting.value)})`
+      : '';
   return `${setting.place}: ${describeIssue({ ...issue, path: issue.path.slice(1) })}${got}`;
 }
 

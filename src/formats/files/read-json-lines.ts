@@ -1,6 +1,6 @@
-import { RecordError } from '../../errors.js';
+import { ConfigError, RecordError } from '../../errors.js';
 import type { InputRecord } from '../../pipeline/records.js';
-import { parseJsonExactly } from '../json.js';
+import { isObject, parseJsonExactly } from '../json.js';
 import { respellLabel, respellLabelFor } from '../labels.js';
 import { createMappedReader } from '../mapping/mapped-records.js';
 import { needsMapping } from '../mapping/mapping.js';
@@ -10,13 +10,16 @@ import type { RecordBatch, SourceRole } from '../types.js';
 import { addRecord, addRefusal, emptyBatch, rowId } from './batch.js';
 import type { Line } from './read-lines.js';
 
+/** The records of a JSON Lines file. `name` is what messages call it. */
 export async function* readJsonLines(
+  name: string,
   batchesOfLines: AsyncIterable<Line[]>,
   options: FileOptions,
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
   const { classes } = options;
   const readMapped = needsMapping(options) ? createMappedReader(options) : undefined;
+  const hasPreset = Boolean(options.preset || options.labelPreset);
   let line = 0;
   let row = 0;
 
@@ -33,11 +36,12 @@ export async function* readJsonLines(
 
   function read(batch: RecordBatch, text: Line): void {
     if (typeof text !== 'string') throw new RecordError(text.reason);
-    if (!readMapped) {
+    const value = readMapped && parseJsonExactly(text);
+    if (!readMapped || (hasPreset && isHeldOutRow(value))) {
       add(batch, readNativeRecord(text, role, options));
       return;
     }
-    const scope = { value: parseJsonExactly(text), key: undefined, headers: {}, classes };
+    const scope = { value, key: undefined, headers: {}, classes };
     for (const record of readMapped(scope, role, rowId(row))) add(batch, record);
   }
 
@@ -46,7 +50,7 @@ export async function* readJsonLines(
     for (const text of lines) {
       line++;
       if (typeof text === 'string' && text[0] !== '{' && text.trim() === '') continue;
-      row++;
+      if (++row === 1) refuseSpreadJson(name, text);
       try {
         read(batch, text);
       } catch (error) {
@@ -55,6 +59,17 @@ export async function* readJsonLines(
     }
     yield batch;
   }
+}
+
+/** A preset describes the live stream, while the calibration file beside it holds Coverset's own records. */
+function isHeldOutRow(value: unknown): boolean {
+  return isObject(value) && 'probs' in value && 'label' in value;
+}
+
+/** One message serves better than a refusal of every line. */
+function refuseSpreadJson(name: string, firstLine: Line): void {
+  if (typeof firstLine !== 'string' || !/^\s*[[{]\s*$/.test(firstLine)) return;
+  throw new ConfigError(`${name} is JSON spread over many lines. Put each record on one line, as jq -c does`);
 }
 
 /** A first line that cannot be read often means that the whole file is something else. */

@@ -59,7 +59,7 @@ function byToken(
 
 /** A tensor's rows, from flat or nested data. */
 function reshape(data: unknown[], shape: number[]): unknown[] {
-  const values = data.flat(shape.length);
+  const values = Array.isArray(data[0]) ? data.flat(shape.length) : data;
   const size = shape.reduce((a, b) => a * b, 1);
   if (values.length !== size)
     throw new RecordError(`a tensor of shape [${shape}] has ${values.length} values`);

@@ -1,4 +1,4 @@
-import { compile, type JSONValue, TreeInterpreter } from '@jmespath-community/jmespath';
+import { compile, isRegistered, type JSONValue, TreeInterpreter } from '@jmespath-community/jmespath';
 import { ConfigError, messageOf, RecordError } from '../../errors.js';
 import type { ClassName } from '../../pipeline/records.js';
 import { registerPathFunctions } from './path-functions.js';
@@ -48,7 +48,18 @@ function parse(expression: string): Tree {
     throw new ConfigError(`is not a JMESPath: ${messageOf(cause)}${hint}`, { cause });
   }
   checkStart(tree);
+  checkFunctions(tree);
   return tree;
+}
+
+/** JMESPath itself notices an unknown function only when a message reaches it. */
+function checkFunctions(node: unknown): void {
+  const tree = node as Tree | null;
+  if (typeof tree !== 'object' || tree === null || tree.type === 'Literal') return;
+  if (tree.type === 'Function' && !isRegistered(tree.name)) {
+    throw new ConfigError(`calls ${tree.name}(), which does not exist`);
+  }
+  Object.values(tree).forEach(checkFunctions);
 }
 
 /** A path that starts anywhere else finds nothing in any message, so it is refused before the first one. */

@@ -1,0 +1,153 @@
+import { z } from 'zod';
+import { ALERT_KINDS } from '../../src/pipeline/alerts/types.js';
+import { VERDICTS } from '../../src/pipeline/ledger/figures.js';
+import { COUNTER_NAMES } from '../../src/pipeline/tally.js';
+
+const count = z.int().min(0);
+const figure = z.number().nullable();
+const alpha = z.number().gt(0).lt(1).describe('The promised miss rate.');
+const threshold = figure.describe('Null when infinite.');
+const status = z.enum(['calibrated', 'warming', 'unreachable']);
+const classNames = z.array(z.union([z.string(), z.number()]));
+
+const setAtAlpha = z.object({
+  set: classNames.describe('Likeliest class first: names where known, or else columns counted from 0.'),
+  alpha,
+  threshold: threshold.optional(),
+  thresholds: z.record(z.string(), threshold).optional().describe('With --by class, in place of threshold.'),
+  warmingClasses: classNames.optional().describe('With --by class: those with too few scores.'),
+  status,
+});
+
+const predictionSet = z.object({
+  id: z.string(),
+  model: z.string(),
+  group: z.string().optional(),
+  ...setAtAlpha.shape,
+  calibrationCount: count.describe('How many scores were in the window.'),
+  more: z.array(setAtAlpha).optional().describe('The sets for the second and later alphas.'),
+  audit: z.literal(true).optional().describe('Drawn for labelling by --audit-rate.'),
+  u: z.number().optional().describe("With --explain: the event's uniform draw."),
+  pValues: z
+    .union([z.array(z.number()), z.record(z.string(), z.number())])
+    .optional()
+    .describe('With --explain.'),
+  passed: z.record(z.string(), z.unknown()).optional().describe('The fields named by --pass-fields.'),
+});
+
+const digits = z.string().regex(/^\d+$/);
+
+const deadLetterHeaders = z.object({
+  'coverset-topic': z.string(),
+  'coverset-partition': digits,
+  'coverset-offset': digits,
+  'coverset-reason': z.string(),
+});
+
+const alert = z.object({
+  id: count.describe('The same when the alert begins and when it ends.'),
+  kind: z.enum(ALERT_KINDS),
+  model: z.string().optional().describe('Absent where the alert concerns all models.'),
+  message: z.string(),
+  atLabel: count.describe('How many labels had been joined when it began.'),
+  startedAtMs: z.number(),
+  endedAtLabel: count.optional(),
+  endedAtMs: z.number().optional(),
+});
+
+const judged = z
+  .object({
+    labelled: count,
+    weight: z.number().describe('How many predictions the labelled ones stand for.'),
+    coverage: z.number(),
+    low: z.number().describe('The low end of the 95% interval for the coverage.'),
+    high: z.number(),
+    meanSetSize: z.number(),
+  })
+  .meta({ id: 'judged' });
+
+const historyPoint = z.object({
+  atLabel: count,
+  timeMs: z.number(),
+  labelled: count,
+  warmingLabels: count,
+  weight: z.number(),
+  effectiveLabels: z.number(),
+  alpha,
+  coverage: z.number(),
+  meanSetSize: z.number(),
+  threshold,
+  plainThreshold: threshold,
+});
+
+const breakdown = z
+  .array(
+    z.object({
+      name: z.string().nullable(),
+      total: judged,
+      recent: judged,
+      status: status.optional().describe('Where --by gives it a window of its own.'),
+      threshold: threshold.optional(),
+    }),
+  )
+  .meta({ id: 'breakdown' });
+
+const modelDetail = z.object({
+  history: z.array(historyPoint),
+  byClass: breakdown,
+  byGroup: breakdown,
+  bySetSize: breakdown,
+  setSizes: z.array(z.object({ from: count, to: figure, count })),
+  scores: z.array(z.object({ from: z.number(), to: figure, share: z.number() })),
+});
+
+const model = z.object({
+  model: z.string(),
+  verdict: z.enum(VERDICTS),
+  status,
+  predictions: count,
+  warmingSets: count,
+  meanSetSize: figure,
+  total: judged.nullable(),
+  recent: judged.nullable(),
+  more: z.array(z.object({ alpha, coverage: figure })),
+  unlistedLabels: count,
+  lastLabelAtMs: figure,
+  calibrationCount: count,
+  threshold,
+  plainThreshold: threshold.describe('What the threshold would be without the guard.'),
+  ...modelDetail.partial().shape,
+});
+
+const summary = z.object({
+  predictions: count,
+  labelled: count,
+  refused: count,
+  coverage: figure.describe('Null until a label has joined.'),
+  meanSetSize: figure,
+  alpha,
+  by: z.enum(['class', 'group']).nullable(),
+  counters: z.object(Object.fromEntries([...COUNTER_NAMES, 'unlistedLabels'].map((name) => [name, z.int()]))),
+  labelDelayMs: z.object({ p50: z.number(), p90: z.number(), p99: z.number() }).nullable(),
+  alerts: z.array(alert),
+  modelCount: count,
+  models: z.array(model),
+});
+
+export const RECORD_SCHEMAS: Record<string, z.ZodType> = {
+  'prediction-set': predictionSet.meta({
+    title: 'Prediction set',
+    description: 'A value on the sets topic, or a line that replay prints.',
+  }),
+  'dead-letter': deadLetterHeaders.meta({
+    title: 'Dead letter',
+    description:
+      "The headers, as text, that are added to a refused message's own. Its key and value are unchanged.",
+  }),
+  alert: alert.meta({ title: 'Alert', description: 'A value on the alerts topic.' }),
+  summary: summary.meta({
+    title: 'Summary',
+    description:
+      'A JSON report, or the answer of /api/summary. On the coverage topic it has no history, breakdowns or histograms.',
+  }),
+};
