@@ -19,7 +19,7 @@ const TRIMMED_BY_US = {
 const LATEST_BY_KEY = {
   'cleanup.policy': 'compact',
   'segment.bytes': String(4 << 20),
-  'delete.retention.ms': String(3600 * 1000),
+  'delete.retention.ms': String(600_000),
 };
 
 export interface Topics {

@@ -49,7 +49,7 @@ describeWithBroker('a message too large for its topic', () => {
     const deployment = await withLimits({ join: 550_000 });
     const events = makeEvents(150);
     await deployment.sendPredictions([
-      wide('over', 23_000),
+      wide('over', 26_000),
       wide('small', 8000),
       wide('fits', 20_000),
       ...events,

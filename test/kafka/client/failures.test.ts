@@ -1,0 +1,27 @@
+import { expect, it, vi } from 'vitest';
+import { retry } from '../../../src/kafka/client/failures.js';
+import { errorFromCode } from '../../../src/kafka/client/kafkajs.js';
+
+const CONCURRENT_TRANSACTIONS = 51;
+const clock = vi.hoisted(() => ({ nowMs: 0 }));
+
+vi.mock('node:timers/promises', () => ({
+  async setTimeout(timeoutMs) {
+    clock.nowMs += timeoutMs;
+  },
+}));
+vi.spyOn(performance, 'now').mockImplementation(() => clock.nowMs);
+
+it.each([1, 5, 40, 400])(
+  'follows a coordinator that is busy for %i ms, a quarter later at most',
+  async (busyMs) => {
+    clock.nowMs = 0;
+    let attempts = 0;
+    await retry(async () => {
+      attempts++;
+      if (clock.nowMs < busyMs) throw errorFromCode(CONCURRENT_TRANSACTIONS);
+    });
+    expect(clock.nowMs).toBeLessThanOrEqual(busyMs * 1.25 + 1);
+    expect(attempts).toBeLessThan(30);
+  },
+);

@@ -1,0 +1,106 @@
+/** Judges a run from the topics alone, as kcat reads them. It runs none of Coverset's code. */
+import type { Alert } from '../../../src/pipeline/alerts/types.js';
+import type { Summary } from '../../../src/pipeline/summary.js';
+import { atMost, type Check, equal } from '../support/checks.js';
+import { readCommitted } from '../support/kcat.js';
+import type { Deployment } from '../support/rig.js';
+
+/** Each thing that is due counts up, and each that is found counts down. */
+class Balance {
+  private readonly owed = new Map<string, number>();
+
+  add(key: string, count: number) {
+    this.owed.set(key, (this.owed.get(key) ?? 0) + count);
+  }
+
+  checks(what: string): Check[] {
+    const total = (sign: number) =>
+      [...this.owed.values()].reduce((sum, owed) => sum + Math.max(0, sign * owed), 0);
+    return [equal(`${what} lost`, total(1), 0), equal(`${what} repeated`, total(-1), 0)];
+  }
+}
+
+export async function readInput({ address, topics }: Deployment) {
+  const input = { sets: new Balance(), deadLetters: new Balance(), predictions: 0, malformed: 0 };
+  const labels = new Map<string, number>();
+  for (const topic of [topics.predictions, topics.labels]) {
+    await readCommitted(address, topic, '%p/%o\t%s', (line) => {
+      const [place, value] = line.split('\t');
+      const { id, probs, label } = value.endsWith('}') ? JSON.parse(value) : {};
+      if (probs?.every((each) => each >= 0 && each <= 1)) {
+        input.predictions++;
+        input.sets.add(id, 1);
+      } else if (typeof label === 'number') {
+        labels.set(id, label);
+      } else {
+        input.malformed++;
+        input.deadLetters.add(`${topic}/${place} ${value}`, 1);
+      }
+    });
+  }
+  return { ...input, labels };
+}
+
+export async function checkAlerts({ address, appId }: Deployment, alerts: Alert[]) {
+  const balance = new Balance();
+  const keyOf = ({ id, kind, model, atLabel }: Alert, endedAtLabel?: number) =>
+    [id, kind, model, atLabel, endedAtLabel].join();
+  for (const alert of alerts) {
+    balance.add(keyOf(alert), 1);
+    if (alert.endedAtLabel !== undefined) balance.add(keyOf(alert, alert.endedAtLabel), 1);
+  }
+  await readCommitted(address, `${appId}-alerts`, '%s', (line) => {
+    const alert = JSON.parse(line);
+    balance.add(keyOf(alert, alert.endedAtLabel), -1);
+  });
+  return [
+    { name: 'alerts raised', found: alerts.length, holds: alerts.length > 0 },
+    ...balance.checks('alerts'),
+  ];
+}
+
+export async function checkOutput(
+  { address, appId, topics }: Deployment,
+  input: Awaited<ReturnType<typeof readInput>>,
+  summaries: Summary[],
+): Promise<Check[]> {
+  let joined = 0;
+  let covered = 0;
+  await readCommitted(address, topics.sets, '%s', (line) => {
+    const { id, set } = JSON.parse(line);
+    input.sets.add(id, -1);
+    joined += Number(input.labels.has(id));
+    covered += Number(set.includes(input.labels.get(id)));
+  });
+  await readCommitted(address, `${appId}-dead-letters`, '%s\t%h', (line) => {
+    const place = ['topic', 'partition', 'offset'].map((name) => line.match(`coverset-${name}=([^,]*)`)?.[1]);
+    input.deadLetters.add(`${place.join('/')} ${line.split('\t')[0]}`, -1);
+  });
+
+  const [{ predictions, labelled, refused, coverage, counters }] = summaries;
+  const views = summaries.map(({ models, alerts, counters, coverage }) => {
+    const thresholds = models.map(({ model, threshold, plainThreshold }) => [
+      model,
+      threshold,
+      plainThreshold,
+    ]);
+    return JSON.stringify([thresholds, alerts, counters, coverage]);
+  });
+  return [
+    ...input.sets.checks('sets'),
+    ...input.deadLetters.checks('dead letters'),
+    equal('predictions counted', predictions, input.predictions),
+    equal('records refused', refused, input.malformed),
+    equal('labels joined', labelled, joined),
+    equal('repeats seen by the join', counters.repeatedPredictions + counters.repeatedLabels, 0),
+    equal('labels still waiting', counters.waitingLabels, 0),
+    equal('predictions still waiting', counters.waitingPredictions, input.predictions - joined),
+    atMost(
+      `gap between coverage and kcat's ${covered}/${joined}`,
+      Math.abs(coverage - covered / joined),
+      1e-12,
+    ),
+    equal('models without a threshold', summaries[0].models.filter(({ threshold }) => !threshold).length, 0),
+    equal(`distinct thresholds, alerts and counters on ${views.length} instances`, new Set(views).size, 1),
+  ];
+}
