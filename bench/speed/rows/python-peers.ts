@@ -24,7 +24,9 @@ const peer = (name: string, side: string, rule: Rule): Contestant => ({
   rule,
 });
 
-const COVERSET: Contestant = { name: 'Coverset', runtime: 'node', job: { side: 'class' }, rule: NON_EMPTY };
+const COVERSET: Contestant = { name: 'Coverset', runtime: 'node', job: { side: 'class' } };
+/** Peers are held against Coverset without its guard, so the guarded side that is timed is held against that too. */
+const GUARDED: Contestant = { ...COVERSET, name: 'Coverset with its guard', rule: NON_EMPTY };
 const LIBRARIES = [
   peer('TorchCP', 'TorchCP', { score: 'raps', setRule: 'exact' }),
   peer('MAPIE', 'Mapie', { score: 'aps', setRule: 'exact' }),
@@ -35,6 +37,7 @@ interface Plan {
   work: 'per-event' | 'batch';
   title: string;
   note: string;
+  ours: Contestant;
   numpy: Contestant[];
   checked(classes: number): number;
   libraryTarget: number;
@@ -46,6 +49,7 @@ export function perEventRow(run: Run): Promise<void> {
     work: 'per-event',
     title: 'Per event',
     note: 'Events per CPU-second: predict, observe and a fresh threshold, with a window of 10,000 and rows of float64. The NumPy loops keep their window sorted with bisect, and neither check rows nor keep figures.',
+    ours: GUARDED,
     numpy: [
       peer('NumPy, whole row', 'WholeRowLoop', NON_EMPTY),
       peer('NumPy, early exit', 'EarlyExitLoop', NON_EMPTY),
@@ -61,6 +65,7 @@ export function batchRow(run: Run): Promise<void> {
     work: 'batch',
     title: 'Batch sets',
     note: 'Rows per CPU-second, from two million float64 values to a mask, after calibrating on 10,000 rows.',
+    ours: COVERSET,
     numpy: [peer('NumPy, vectorised', 'Vectorised', NON_EMPTY)],
     checked: (classes) => Math.ceil(2_000_000 / classes),
     libraryTarget: 2,
@@ -89,7 +94,7 @@ async function compareWithPython(run: Run, plan: Plan): Promise<void> {
     const pool = writePool(join(run.folder, 'pool'), load());
     const job = { work: plan.work, pool, window: WINDOW, checked: plan.checked(pool.classes) };
     const [ours, ...peers] = await contest.time(input, job, [
-      COVERSET,
+      plan.ours,
       ...(hasTargets ? everyPeer : plan.numpy),
     ]);
     const figuresOf = ({ name }: Contestant): Figures[] => peers.filter((figures) => figures.name === name);
