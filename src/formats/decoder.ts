@@ -21,6 +21,9 @@ export interface DecoderHooks {
 
 const OPENING_BRACE = 0x7b;
 
+/** A key of this length may look framed by chance. */
+const JAVA_LONG_BYTES = 8;
+
 export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}): MessageDecoder {
   const schemas = new SchemaCache(options, hooks.onRegistryWait);
   const readMapped = createMappedReader(options);
@@ -28,7 +31,11 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
 
   function readKey({ key }: RawMessage): unknown {
     if (!key || key.length === 0) return undefined;
-    if (isFramed(key) && schemas.has(key)) return schemas.read(key);
+    try {
+      if (isFramed(key) && schemas.has(key)) return schemas.read(key);
+    } catch (error) {
+      if (key.length !== JAVA_LONG_BYTES) throw error;
+    }
     // A binary key, such as a Java long or a UUID, is the same id on both topics as hex.
     return isUtf8(key) && key[0] !== 0 ? key.toString() : `0x${key.toString('hex')}`;
   }

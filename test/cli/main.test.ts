@@ -10,6 +10,7 @@ test('help lists the commands, and for each its flags, secrets and examples', as
   expect((await runCli(['--help'])).stdout).toMatch(/run .*replay .*demo .*tail .*tune .*check /s);
   const { status, stdout } = await runCli(['run', '--help']);
   expect(status).toBe(0);
+  expect(stdout).toMatch(/\(default:\s+predictions\)/);
   expect(stdout).toMatch(/--no-randomize.*--no-guard.*COVERSET_SASL_PASSWORD.*Examples:/s);
 });
 

@@ -24,7 +24,8 @@ export function specsOf(shape: z.ZodRawShape): OptionSpec[] {
       key,
       variable: VARIABLE_PREFIX + words.join('_').toUpperCase(),
       flag: schema.secret ? undefined : (FLAG_NAMES.get(key) ?? words.join('-').toLowerCase()),
-      schema,
+      // JSON Schema leaves out the default of an option that is transformed.
+      schema: { ...schema, default: z.safeParse(shape[key], undefined).data },
     };
   });
 }

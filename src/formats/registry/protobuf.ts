@@ -35,8 +35,21 @@ export function compileProtobuf(schemas: readonly string[]): (payload: Buffer) =
       if (!type) break;
     }
     if (!type) throw new Error('it names a message type that the schema does not have');
-    return type.toObject(type.decode(payload), AS_PLAIN_VALUES);
+    const message = type.decode(payload);
+    const value = type.toObject(message, AS_PLAIN_VALUES);
+    if (hasBlindLabel(type) && Object.keys(value.probs ?? []).length > 0) {
+      if (Reflect.get(message, 'label')) {
+        throw new Error('beside probs, a label of 0 looks like no label: declare the field "optional"');
+      }
+      delete value.label;
+    }
+    return value;
   };
+}
+
+/** A plain number is not sent when it is 0, so every prediction without a label would seem to have label 0. */
+function hasBlindLabel({ fields: { label } }: Type): boolean {
+  return label !== undefined && label.type !== 'string' && !label.hasPresence;
 }
 
 function typesIn(namespace: Namespace): Type[] {

@@ -108,3 +108,23 @@ test('an Avro array that claims a trillion items is refused at once', async () =
   const decoder = await prepared({ registryUrl }, [huge]);
   expect(() => decoder.decode(huge, 'mixed')).toThrow('damaged');
 });
+
+test.each([
+  ['int32', [], { probs: [1] }],
+  ['int32', [0x18, 1], 'declare the field "optional"'],
+  ['optional int32', [], { probs: [1] }],
+  ['optional int32', [0x18, 0], { probs: [1], label: 0 }],
+])('a Protobuf %s label sent as %j beside probs is never made up', async (type, labelBytes, expected) => {
+  const schema = `syntax = "proto3"; message Event { repeated float probs = 2; ${type} label = 3; }`;
+  const { registryUrl } = await localRegistry(() => [200, { schemaType: 'PROTOBUF', schema }]);
+  const raw = message(Buffer.of(0, 0, 0, 0, 1, 0, 0x12, 4, 0, 0, 0x80, 0x3f, ...labelBytes), 'k');
+  const decoder = await prepared({ registryUrl }, [raw]);
+  if (typeof expected === 'string') expect(() => decoder.decode(raw, 'mixed')).toThrow(expected);
+  else expect(decoder.decode(raw, 'mixed')).toEqual([{ id: 'k', ...expected }]);
+});
+
+test('a Java long whose bytes spell a known schema id is still a key', async () => {
+  const { registryUrl } = await localRegistry();
+  const raw = message({ label: 0 }, Buffer.of(0, 0, 0, 0, 2, 9, 9, 9));
+  expect((await prepared({ registryUrl }, [raw])).decode(raw, 'labels')[0].id).toBe('0x0000000002090909');
+});
