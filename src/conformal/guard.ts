@@ -1,33 +1,85 @@
+import { type RecentState, RecentValues } from './recent-values.js';
+
+/** The guard looks back over two spans: as many labels as should hold this many misses. */
+const MISSES_IN_SHORT_SPAN = 20;
+const MISSES_IN_LONG_SPAN = 100;
+const LONGEST_SPAN = 100_000;
+/** An excess of this many standard errors over the short span counts by half. */
+const HALF_BELIEVED_ERRORS = 2;
+
+export interface GuardState {
+  short: RecentState;
+  long: RecentState;
+}
+
 /**
- * Lowers the miss rate that sets are made at while emitted sets miss too often. It is adaptive conformal
- * inference (Gibbs and Candès 2021), less the correction already made since the judged set went out, which
- * keeps labels that come in bursts from winding it up.
+ * Lowers the miss rate that sets are made at, by as much as recent sets missed more often than their own
+ * levels allowed:
+ *
+ *     excess = mean(missed - levelThatSetUsed)
+ *     level  = alpha - max(0, excess over the long span, excess over the short span less its noise)
+ *
+ * As in adaptive conformal inference (Gibbs and Candès 2021), it comes to rest where sets miss at `alpha`. But
+ * each set is judged against the level that it used, so late labels and bursts cannot wind it up.
  */
 export class Guard {
-  private level: number;
-  private readonly step: number;
+  private readonly short: RecentMean;
+  private readonly long: RecentMean;
+  private readonly squaredNoise: number;
 
-  constructor(private readonly alpha: number) {
-    this.level = alpha;
-    this.step = 0.05 * alpha;
+  constructor(readonly alpha: number) {
+    const spanFor = (misses: number): RecentMean =>
+      new RecentMean(Math.min(Math.ceil(misses / alpha), LONGEST_SPAN));
+    this.short = spanFor(MISSES_IN_SHORT_SPAN);
+    this.long = spanFor(MISSES_IN_LONG_SPAN);
+    this.squaredNoise = (HALF_BELIEVED_ERRORS ** 2 * alpha * (1 - alpha)) / this.short.capacity;
   }
 
   /** Never above alpha, so the guard never makes a set smaller. */
-  get levelInUse(): number {
-    return Math.min(this.level, this.alpha);
+  get level(): number {
+    const sudden = this.short.mean;
+    const believed = sudden > 0 ? (sudden * sudden * sudden) / (sudden * sudden + this.squaredNoise) : 0;
+    return Math.max(0, this.alpha - Math.max(believed, this.long.mean));
   }
 
-  update(missed: boolean, levelThatSetUsed: number, windowSize: number): void {
-    const { alpha, step } = this;
-    const level = this.level + step * (alpha - Number(missed)) - step * (this.levelInUse - levelThatSetUsed);
-    this.level = Math.min(Math.max(level, 1 / (windowSize + 1)), 1.3 * alpha);
+  /** Until `endBurst`, sets count as having been judged in the order of their keys. */
+  judge(missed: boolean, levelThatSetUsed: number, weight: number, key: number): void {
+    const excess = Number(missed) - levelThatSetUsed;
+    this.short.addToBurst(excess, weight, key);
+    this.long.addToBurst(excess, weight, key);
   }
 
-  save(): number {
-    return this.level;
+  endBurst(): void {
+    this.short.endBurst();
+    this.long.endBurst();
   }
 
-  restore(level: number): void {
-    this.level = level;
+  save(): GuardState {
+    return { short: this.short.save(), long: this.long.save() };
   }
+
+  restore({ short, long }: GuardState): void {
+    this.short.restore(short);
+    this.long.restore(long);
+  }
+}
+
+class RecentMean extends RecentValues {
+  private weightedSum = 0;
+  private totalUnits = 0;
+
+  /** Values that have yet to come count as 0. */
+  get mean(): number {
+    return this.size === 0 ? 0 : (this.weightedSum * this.size) / (this.totalUnits * this.capacity);
+  }
+
+  protected replace(value: number, units: number, evicted: number, evictedUnits: number): void {
+    this.weightedSum += onGrid(value * units) - onGrid(evicted * evictedUnits);
+    this.totalUnits += units - evictedUnits;
+  }
+}
+
+/** Sums of these are exact at any weight allowed, so they depend on no order and gather no error. */
+function onGrid(value: number): number {
+  return Math.floor(value * 256 + 0.5) / 256;
 }

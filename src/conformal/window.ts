@@ -1,48 +1,25 @@
+import { RecentValues, WEIGHT_UNITS } from './recent-values.js';
 import { SortedBuffer } from './sorted-buffer.js';
 import type { MissRate } from './threshold.js';
 
-/** Weights are whole multiples of 1/1024, so that their sums are exact and replicas agree. */
-const WEIGHT_UNITS = 1024;
-
-/** Oldest first. */
-export interface WindowState {
-  scores: number[];
-  weights: number[];
-}
-
 /** The last `capacity` calibration scores, each weighted by one over its chance of being labelled. */
-export class RollingWindow {
+export class RollingWindow extends RecentValues {
+  /** How many of the scores are infinite. */
+  unlisted = 0;
   private readonly sortedScores = new SortedBuffer();
   private readonly sortedWeights = new SortedBuffer();
-  // A ring, which grows as scores come.
-  private readonly scores: number[] = [];
-  private readonly weights: number[] = [];
-  private oldest = 0;
   private heaviest = WEIGHT_UNITS;
+  /** The last answer of `scoreAt`, which most updates leave standing. -1 once it may have moved. */
+  private lastCovered = -1;
+  private lastScore = Infinity;
 
-  constructor(readonly capacity: number) {}
-
-  get size(): number {
-    return this.scores.length;
+  get heaviestWeight(): number {
+    return this.heaviest / WEIGHT_UNITS;
   }
 
-  add(score: number, weight = 1): void {
-    const units = Math.round(weight * WEIGHT_UNITS);
-    let slot = this.size;
-    let evictedUnits = 0;
-    if (slot === this.capacity) {
-      slot = this.oldest;
-      this.oldest = (slot + 1) % this.capacity;
-      evictedUnits = this.weights[slot];
-      this.sortedScores.remove(this.scores[slot], evictedUnits);
-    }
-    this.scores[slot] = score;
-    this.weights[slot] = units;
-    this.sortedScores.add(score, units);
-    if (units === evictedUnits) return;
-    this.sortedWeights.add(units, 1);
-    if (evictedUnits > 0) this.sortedWeights.remove(evictedUnits, 1);
-    this.heaviest = this.sortedWeights.valueAt(this.size);
+  /** How many unweighted scores the window is worth, at least. */
+  get effectiveCount(): number {
+    return this.sortedScores.totalWeight / this.heaviest;
   }
 
   /** Too few scores for a finite threshold. */
@@ -52,7 +29,7 @@ export class RollingWindow {
 
   /** With equal weights, the `k`-th smallest score for `k = ceil((n + 1) * (1 - alpha))`. */
   threshold(missRate: MissRate): number {
-    return this.sortedScores.valueAt(missRate.covered(this.totalWithNewEvent));
+    return this.scoreAt(missRate.covered(this.totalWithNewEvent));
   }
 
   /** The threshold at a level that no user typed, stopping at the highest score rather than at infinity. */
@@ -66,17 +43,27 @@ export class RollingWindow {
     return (this.totalWithNewEvent - this.sortedScores.weightBelow(score)) / this.totalWithNewEvent;
   }
 
-  save(): WindowState {
-    const oldestFirst = (ring: number[]): number[] =>
-      ring.slice(this.oldest).concat(ring.slice(0, this.oldest));
-    return {
-      scores: oldestFirst(this.scores),
-      weights: oldestFirst(this.weights).map((units) => units / WEIGHT_UNITS),
-    };
+  protected replace(score: number, units: number, evicted: number, evictedUnits: number): void {
+    const { sortedScores, sortedWeights } = this;
+    if (evictedUnits > 0) sortedScores.remove(evicted, evictedUnits);
+    sortedScores.add(score, units);
+    this.unlisted += Number(score === Infinity) - Number(evicted === Infinity);
+    const { lastScore } = this;
+    const keepsSide =
+      (score < lastScore && evicted < lastScore) || (score > lastScore && evicted > lastScore);
+    if (!keepsSide || units !== evictedUnits) this.lastCovered = -1;
+    if (units === evictedUnits) return;
+    sortedWeights.add(units, 1);
+    if (evictedUnits > 0) sortedWeights.remove(evictedUnits, 1);
+    this.heaviest = sortedWeights.valueAt(sortedWeights.totalWeight);
   }
 
-  restore({ scores, weights }: WindowState): void {
-    for (let i = 0; i < scores.length; i++) this.add(scores[i], weights[i]);
+  private scoreAt(covered: number): number {
+    if (covered !== this.lastCovered) {
+      this.lastCovered = covered;
+      this.lastScore = this.sortedScores.valueAt(covered);
+    }
+    return this.lastScore;
   }
 
   /** The event being answered has no known weight, so it is given the heaviest in the window. */

@@ -1,5 +1,8 @@
-import { AlertLog } from './alerts/alert-log.js';
-import type { Alert } from './alerts/types.js';
+import { Draw } from '../conformal/draw.js';
+import { AlertLog, type AlertLogState } from './alerts/alert-log.js';
+import { ModelWatch, type ModelWatchState } from './alerts/model-watch.js';
+import { ALERT_KINDS } from './alerts/types.js';
+import { type UnmatchedState, UnmatchedWatch } from './alerts/unmatched.js';
 import { ModelCalibration, type ModelCalibrationState } from './calibration/model-calibration.js';
 import type { Outcome, SeedScore } from './events.js';
 import { Ledger, type LedgerState } from './ledger/ledger.js';
@@ -9,11 +12,16 @@ import type { Tally } from './tally.js';
 /** Plain data: numbers, text, lists, maps and objects of them. */
 export interface CalibratorState {
   scoreKey: string;
+  levelsKey: number;
+  by: Settings['by'];
   nowMs: number;
-  models: Map<string, ModelCalibrationState>;
+  labelled: number;
+  seeded: number;
+  models: Map<string, { calibration: ModelCalibrationState; watch: ModelWatchState }>;
   warmStarts: string[];
   ledger: LedgerState;
-  alerts: Alert[];
+  alerts: AlertLogState;
+  unmatched: UnmatchedState;
 }
 
 /**
@@ -23,9 +31,13 @@ export interface CalibratorState {
 export class Calibrator {
   readonly models = new Map<string, ModelCalibration>();
   readonly ledger: Ledger;
-  readonly alerts = new AlertLog();
+  readonly alerts = new AlertLog(this);
   nowMs = 0;
+  labelled = 0;
+  private seeded = 0;
   private warmStarts = new Set<string>();
+  private readonly watches = new Map<string, ModelWatch>();
+  private readonly unmatched = new UnmatchedWatch();
   private readonly blank: ModelCalibration;
 
   constructor(readonly settings: Settings) {
@@ -38,29 +50,47 @@ export class Calibrator {
     return this.models.get(model) ?? this.blank;
   }
 
-  /** An outcome scored under other settings still counts toward coverage, but stays out of the windows. */
+  /**
+   * Keeps the outcome for a while, so it must not be changed. One scored under other settings still counts
+   * toward coverage, but stays out of the windows.
+   */
   record(outcome: Outcome, scoreKey: string = this.settings.scoreKey): void {
-    const calibration = this.activate(outcome.model);
-    if (scoreKey === this.settings.scoreKey) calibration.record(outcome);
+    const watch = this.activate(outcome.model);
+    const { calibration } = watch;
+    this.labelled++;
+    if (scoreKey === this.settings.scoreKey) watch.record(outcome, calibration.record(outcome));
     this.ledger.record(outcome, calibration);
   }
 
-  /** Only adds up, so that how the counts were cut into tallies never matters. */
+  /** Only adds up, so that how the counts were cut into tallies never matters. It follows its own outcomes. */
   absorb(tally: Tally): void {
-    for (const [model, traffic] of tally.models) this.activate(model).absorb(traffic);
+    for (const [model, traffic] of tally.models) this.activate(model).calibration.absorb(traffic);
+    this.unmatched.absorb(tally);
     this.ledger.absorb(tally);
   }
 
   /** Moves time on, and acts on what has been absorbed. */
   tick(nowMs: number): void {
     this.nowMs = Math.max(this.nowMs, nowMs);
-    for (const [model, calibration] of this.models) {
-      if (calibration.activeAtMs === Infinity) calibration.activeAtMs = this.nowMs;
-      if (this.nowMs - calibration.activeAtMs <= this.settings.forgetModelsAfterMs) continue;
-      this.models.delete(model);
-      this.ledger.forget(model);
+    for (const [model, watch] of this.watches) {
+      const { calibration } = watch;
+      if (calibration.activeAtMs === Infinity) {
+        calibration.activeAtMs = this.nowMs;
+        watch.review(this.nowMs);
+      } else {
+        watch.rest(this.nowMs);
+        if (this.nowMs - calibration.activeAtMs > this.settings.forgetModelsAfterMs) this.forget(model);
+      }
     }
+    this.alerts.set('labels-unmatched', undefined, this.unmatched.isUnmatched(this.nowMs));
     this.ledger.tick(this.nowMs);
+  }
+
+  /** After the last tick of a stream that has ended: tests its last burst, and the labels that still wait. */
+  finish(): void {
+    for (const watch of this.watches.values()) watch.release();
+    this.unmatched.finish();
+    this.alerts.set('labels-unmatched', undefined, this.unmatched.state.isOpen);
   }
 
   hasWarmStart(digest: string): boolean {
@@ -73,43 +103,82 @@ export class Calibrator {
       if (this.warmStarts.has(digest)) return;
       this.warmStarts.add(digest);
     }
-    for (const score of scores) this.activate(score.model).seed(score);
+    const draws = new Draw(this.settings.seed, 'seed');
+    const drawn = scores.map((seed) => ({ seed, draw: draws.forCount(this.seeded++) }));
+    const shuffled = drawn.toSorted((a, b) => a.draw - b.draw);
+    // Held-out files are often sorted by class, and the end of one would be all that a window kept.
+    const overflows = this.settings.guard && scores.length > this.settings.window;
+    for (const { seed } of overflows ? shuffled : drawn) this.activate(seed.model).calibration.seed(seed);
+    for (const { seed, draw } of shuffled) this.activate(seed.model).tests.seed(seed, draw);
   }
 
   /** May share objects with the live state: encode it before the next call. */
   save(): CalibratorState {
+    const { scoreKey, levelsKey, by } = this.settings;
+    const { nowMs, labelled, seeded } = this;
+    const models: CalibratorState['models'] = new Map();
+    for (const [model, watch] of this.watches) {
+      models.set(model, { calibration: watch.calibration.save(), watch: watch.save() });
+    }
     return {
-      scoreKey: this.settings.scoreKey,
-      nowMs: this.nowMs,
-      models: new Map([...this.models].map(([model, calibration]) => [model, calibration.save()])),
+      scoreKey,
+      levelsKey,
+      by,
+      nowMs,
+      labelled,
+      seeded,
+      models,
       warmStarts: [...this.warmStarts],
       ledger: this.ledger.save(),
       alerts: this.alerts.save(),
+      unmatched: this.unmatched.state,
     };
   }
 
   /** On a new Calibrator. Returns a warning if the settings have changed so that the windows start empty. */
   restore(state: CalibratorState): string | undefined {
-    const { scoreKey } = this.settings;
+    const { scoreKey, levelsKey, by } = this.settings;
     this.nowMs = state.nowMs;
+    this.labelled = state.labelled;
+    this.seeded = state.seeded;
     this.ledger.restore(state.ledger);
     this.alerts.restore(state.alerts);
-    if (state.scoreKey !== scoreKey) {
+    this.unmatched.state = state.unmatched;
+    const sameScores = state.scoreKey === scoreKey;
+    for (const [model, saved] of state.models) {
+      const watch = this.activate(model);
+      watch.calibration.restore(saved.calibration, !sameScores ? 'none' : state.by === by ? 'all' : 'pooled');
+      watch.restore(saved.watch, sameScores, state.levelsKey === levelsKey);
+    }
+    if (!sameScores) {
       return `The stored scores are ${state.scoreKey}, but the settings are now ${scoreKey}. The windows start empty.`;
     }
+    if (by && state.by !== by) return `The stored scores are not kept by ${by}, so each ${by} starts empty.`;
     this.warmStarts = new Set(state.warmStarts);
-    for (const [model, saved] of state.models) this.activate(model).restore(saved);
     return undefined;
   }
 
-  private activate(model: string): ModelCalibration {
-    let calibration = this.models.get(model);
-    if (!calibration) {
-      calibration = new ModelCalibration(this.settings);
-      this.models.set(model, calibration);
-    }
+  private activate(model: string): ModelWatch {
+    const watch = this.watches.get(model) ?? this.enrol(model);
     // The next tick puts its own time here, which may be far ahead of the last one.
-    calibration.activeAtMs = Infinity;
-    return calibration;
+    watch.calibration.activeAtMs = Infinity;
+    return watch;
+  }
+
+  private enrol(model: string): ModelWatch {
+    const calibration = new ModelCalibration(this.settings);
+    const watch = new ModelWatch(this.settings, calibration, (kind, isOpen) =>
+      this.alerts.set(kind, model, isOpen),
+    );
+    this.models.set(model, calibration);
+    this.watches.set(model, watch);
+    return watch;
+  }
+
+  private forget(model: string): void {
+    this.models.delete(model);
+    this.watches.delete(model);
+    this.ledger.forget(model);
+    for (const kind of ALERT_KINDS) this.alerts.set(kind, model, false);
   }
 }

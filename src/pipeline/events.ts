@@ -23,22 +23,29 @@ export interface Label {
   origin: Origin | undefined;
 }
 
-/** What the Predictor leaves for the label: the prediction, and what was emitted for it. */
-export interface Ticket extends Prediction {
-  /** The columns of the set at each alpha. */
-  sets: number[][];
-  /** The guard's level at each alpha. With `by: 'class'`, one such run for each column. */
-  levels: readonly number[];
-  levelsKey: number;
-  /** How many of the model's labels had calibrated when the set was made. */
-  epoch: number;
-  /** The highest probability. */
-  confidence: number;
+/** What the Predictor notes of a set for the Calibrator, which gets it back with the label. */
+interface SetNotes {
+  /** Counts the model's predictions. With several Predictors, it gives their order only roughly. */
+  sequence: number;
+  /** How many unweighted scores the set's thresholds rested on. */
+  effectiveCount: number;
+  /** The event's doubt and its set size, each over that of the model's prediction before it. */
+  doubtRatio: number;
+  sizeRatio: number;
   warming: boolean;
 }
 
+/** What the Predictor leaves for the label: the prediction, and what was emitted for it. */
+export interface Ticket extends Prediction, SetNotes {
+  /** The columns of the set at each alpha. */
+  sets: number[][];
+  /** The guard's level at each alpha. With `by: 'class'`, that of each member of each set. */
+  levels: readonly number[];
+  levelsKey: number;
+}
+
 /** A ticket that has met its label. */
-export interface Outcome {
+export interface Outcome extends SetNotes {
   model: string;
   group: string | undefined;
   /** The true class: its name, or its column as text where the classes have no names. */
@@ -51,13 +58,15 @@ export interface Outcome {
   misses: number;
   /** At the first alpha. */
   setSize: number;
-  /** The guard's level at each alpha when the set was made. Empty where that is not known. */
+  /**
+   * The guard's level at each alpha when the set was made. Empty if the set was made under other settings.
+   * With `by: 'class'` it is the true class's level, and NaN where the set missed.
+   */
   levels: readonly number[];
-  epoch: number;
+  /** How many of the model's predictions the Joiner had counted since its last tally. */
+  untallied: number;
   /** Uniform, a pure function of the seed and the id, and independent of `u`. */
   draw: number;
-  confidence: number;
-  warming: boolean;
   /** When the later of the prediction and the label was made. */
   timeMs: number;
   delayMs: number;

@@ -1,5 +1,6 @@
-import { Guard } from '../../conformal/guard.js';
-import { RollingWindow, type WindowState } from '../../conformal/window.js';
+import { Guard, type GuardState } from '../../conformal/guard.js';
+import type { RecentState } from '../../conformal/recent-values.js';
+import { RollingWindow } from '../../conformal/window.js';
 import type { Outcome } from '../events.js';
 import type { SetStatus } from '../records.js';
 import type { Settings } from '../settings.js';
@@ -8,23 +9,32 @@ import type { Settings } from '../settings.js';
 export interface Cut {
   thresholds: number[];
   statuses: SetStatus[];
+  /** The miss rate that each threshold is taken at: 0 while warming, when no listed class can be missed. */
   levels: number[];
 }
 
 export interface CellState {
-  window: WindowState;
-  guards: [alpha: number, level: number][];
+  window: RecentState;
+  guards: Map<number, GuardState>;
+  burst: number;
+  beforeBurst: Map<number, { threshold: number; level: number }>;
 }
 
 /** One window and its guards: a whole model's, or one class's or group's. */
 export class Cell {
   readonly window: RollingWindow;
   private readonly guards: Guard[];
+  private beforeBurst: Omit<Cut, 'statuses'>;
+  private burst = 0;
   private currentCut: Cut | undefined;
 
-  constructor(private readonly settings: Settings) {
+  constructor(
+    private readonly settings: Settings,
+    guarded = settings.guard,
+  ) {
     this.window = new RollingWindow(settings.window);
-    this.guards = settings.missRates.map(({ alpha }) => new Guard(alpha));
+    this.guards = guarded ? settings.missRates.map(({ alpha }) => new Guard(alpha)) : [];
+    this.beforeBurst = this.cut;
   }
 
   /** A cut is never changed once made, so tickets may keep its lists. */
@@ -33,49 +43,103 @@ export class Cell {
     return this.currentCut;
   }
 
+  /** Part of a sorted burst may be all easy cases, so until the rest has come it may only widen sets. */
+  get cutDuringBurst(): Cut {
+    const { thresholds, statuses, levels } = this.cut;
+    const before = this.beforeBurst.thresholds;
+    // The stricter alpha's sets would not stay the larger if only some were held.
+    if (before.includes(Infinity)) return this.cut;
+    return { thresholds: thresholds.map((threshold, i) => Math.max(threshold, before[i])), statuses, levels };
+  }
+
   add(score: number, weight: number): void {
     this.window.add(score, weight);
     this.currentCut = undefined;
   }
 
-  record({ score, weight, misses, levels, warming }: Outcome): void {
-    this.add(score, weight);
-    if (!this.settings.guard || warming) return;
-    for (let i = 0; i < levels.length; i++) {
-      this.guards[i].update((misses & (1 << i)) !== 0, levels[i], this.window.size);
+  /** `key` is the outcome's place in the burst of that number. */
+  record({ score, weight, misses, levels }: Outcome, burst: number, key: number): void {
+    if (!this.settings.guard) {
+      this.add(score, weight);
+      return;
+    }
+    const { guards } = this;
+    if (burst !== this.burst) this.beginBurst(burst);
+    this.window.addToBurst(score, weight, key);
+    this.currentCut = undefined;
+    if (levels.length === 0) return;
+    for (let i = 0; i < guards.length; i++) {
+      // By class, a set that missed does not say what level its true class had.
+      const levelUsed = Number.isNaN(levels[i]) ? this.beforeBurst.levels[i] : levels[i];
+      guards[i].judge((misses & (1 << i)) !== 0, levelUsed, weight, key);
     }
   }
 
   save(): CellState {
-    const guards = this.settings.missRates.map(({ alpha }, i): [number, number] => [
-      alpha,
-      this.guards[i].save(),
-    ]);
-    return { window: this.window.save(), guards };
+    const { guards, burst } = this;
+    const { thresholds, levels } = this.beforeBurst;
+    return {
+      window: this.window.save(),
+      guards: new Map(guards.map((guard) => [guard.alpha, guard.save()])),
+      burst,
+      beforeBurst: new Map(
+        guards.map(({ alpha }, i) => [alpha, { threshold: thresholds[i], level: levels[i] }]),
+      ),
+    };
   }
 
+  /** On a new cell. The guard for an alpha that was not saved starts afresh. */
   restore(state: CellState): void {
     this.window.restore(state.window);
-    for (const [savedAlpha, level] of this.settings.guard ? state.guards : []) {
-      this.guards[this.settings.missRates.findIndex(({ alpha }) => alpha === savedAlpha)]?.restore(level);
+    this.burst = state.burst;
+    for (const guard of this.guards) {
+      const saved = state.guards.get(guard.alpha);
+      if (saved) guard.restore(saved);
     }
+    const before = this.settings.missRates.map(
+      ({ alpha }) => state.beforeBurst.get(alpha) ?? { threshold: Infinity, level: alpha },
+    );
+    this.beforeBurst = {
+      thresholds: before.map(({ threshold }) => threshold),
+      levels: before.map(({ level }) => level),
+    };
+    this.currentCut = undefined;
+  }
+
+  private beginBurst(burst: number): void {
+    const { guards } = this;
+    this.burst = burst;
+    this.window.endBurst();
+    for (let i = 0; i < guards.length; i++) guards[i].endBurst();
+    if (guards.length > 0) this.beforeBurst = this.cut;
   }
 
   private makeCut(): Cut {
-    const { window, guards } = this;
+    const { window } = this;
     const { missRates } = this.settings;
-    const cut: Cut = { thresholds: [], statuses: [], levels: [] };
-    for (let i = 0; i < missRates.length; i++) {
-      const plain = window.threshold(missRates[i]);
-      const level = guards[i].levelInUse;
-      cut.thresholds.push(
-        level < missRates[i].alpha ? Math.max(plain, window.cappedThreshold(level)) : plain,
-      );
-      cut.statuses.push(
-        plain < Infinity ? 'calibrated' : window.isWarming(missRates[i]) ? 'warming' : 'unreachable',
-      );
-      cut.levels.push(level);
+    const { length } = missRates;
+    const cut: Cut = {
+      thresholds: new Array(length),
+      statuses: new Array(length),
+      levels: new Array(length),
+    };
+    for (let i = 0; i < length; i++) {
+      const missRate = missRates[i];
+      const plain = window.threshold(missRate);
+      const level = this.nestedLevel(missRate.alpha);
+      const threshold = level < missRate.alpha ? Math.max(plain, window.cappedThreshold(level)) : plain;
+      cut.thresholds[i] = threshold;
+      cut.statuses[i] =
+        plain < Infinity ? 'calibrated' : window.isWarming(missRate) ? 'warming' : 'unreachable';
+      cut.levels[i] = cut.statuses[i] === 'warming' ? 0 : level;
     }
     return cut;
+  }
+
+  /** A stricter alpha's level is never above a looser one's, so that their sets stay nested. */
+  private nestedLevel(alpha: number): number {
+    let level = alpha;
+    for (const guard of this.guards) if (guard.alpha >= alpha) level = Math.min(level, guard.level);
+    return level;
   }
 }

@@ -1,0 +1,41 @@
+/**
+ * The Shiryaev-Roberts e-detector (Shin, Ramdas and Rinaldo 2023), over several bets. Each step stakes one more
+ * unit on each bet, and multiplies all that is staked on it by its payoff. Where no payoff is expected to exceed
+ * 1, the mean wealth takes at least `stepsPerFalseAlarm` steps to get that high, on average, however often it is
+ * looked at.
+ */
+export class EDetector {
+  readonly wealth: Float64Array;
+  private readonly alarmAt: number;
+
+  constructor(bets: number, stepsPerFalseAlarm: number) {
+    this.wealth = new Float64Array(bets);
+    this.alarmAt = bets * stepsPerFalseAlarm;
+  }
+
+  /** The cap keeps old evidence from holding an alarm on for long after its cause has gone. */
+  bet(index: number, payoff: number): void {
+    const wealth = (this.wealth[index] + 1) * payoff;
+    this.wealth[index] = wealth < this.alarmAt ? wealth : this.alarmAt;
+  }
+
+  get alarmed(): boolean {
+    let total = 0;
+    for (let i = 0; i < this.wealth.length; i++) total += this.wealth[i];
+    return total >= this.alarmAt;
+  }
+
+  reset(): void {
+    this.wealth.fill(0);
+  }
+}
+
+/** The payoff of a bet that an event's odds are `oddsRatio` times as high. At `chance`, its mean is 1. */
+export function oddsPayoff(happened: boolean, chance: number, oddsRatio: number): number {
+  return (1 + (oddsRatio - 1) * Number(happened)) / (1 + (oddsRatio - 1) * chance);
+}
+
+/** The payoff when only a share of the wealth is at stake, which is how a label's weight counts. */
+export function staked(payoff: number, share: number): number {
+  return 1 + share * (payoff - 1);
+}

@@ -1,0 +1,107 @@
+import type { SetSelector } from '../../conformal/sets.js';
+import { RecordError } from '../../errors.js';
+import { LIMITS } from '../../limits.js';
+import type { ClassList } from '../class-list.js';
+import type { Prediction } from '../events.js';
+import { quote } from '../read-fields.js';
+import type { ClassName, PredictionSet, SetAtAlpha } from '../records.js';
+import type { Settings } from '../settings.js';
+import type { Cell, Cut } from './cell.js';
+import { type ModelCalibration, NO_GROUP } from './model-calibration.js';
+
+/** The set record, and what its ticket keeps. */
+export interface MadeSets {
+  set: PredictionSet;
+  sets: number[][];
+  levels: readonly number[];
+  effectiveCount: number;
+  /** The cell that calibrated the row, or that of each column. */
+  cells: Cell | Cell[];
+}
+
+/** What the Predictor has worked out about an event before its sets are made. */
+export interface Prepared {
+  u: number;
+  tempered: Float64Array;
+  /** How many of the model's predictions came before it. */
+  earlier: number;
+}
+
+export interface SetMaker {
+  /** The selector has been started on the tempered row. Throws a RecordError past the limit on windows. */
+  make(prediction: Prediction, calibration: ModelCalibration, prepared: Prepared): MadeSets;
+}
+
+export function nameAll(columns: readonly number[], classes: ClassList | undefined): ClassName[] {
+  return classes ? columns.map((column) => classes.names[column]) : columns.slice();
+}
+
+export function byClassName<Value>(
+  columns: Iterable<number>,
+  classes: ClassList | undefined,
+  valueAt: (column: number) => Value,
+): Record<string, Value> {
+  const record: Record<string, Value> = {};
+  for (const column of columns) {
+    const name = classes ? classes.names[column] : column;
+    const value = valueAt(column);
+    if (name !== '__proto__') record[name] = value;
+    else Object.defineProperty(record, name, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return record;
+}
+
+export function finiteOrNull(threshold: number): number | null {
+  return threshold < Infinity ? threshold : null;
+}
+
+/** Makes sets where one threshold serves all of a row's classes: the model's, or its group's. */
+export class SharedThresholdSetMaker implements SetMaker {
+  constructor(
+    private readonly settings: Settings,
+    private readonly selector: SetSelector,
+  ) {}
+
+  make(prediction: Prediction, calibration: ModelCalibration, { u, earlier }: Prepared): MadeSets {
+    const { selector, settings } = this;
+    const { id, model, classes } = prediction;
+    const cell = settings.by ? groupCell(prediction, calibration) : calibration.pooled;
+    const { window } = cell;
+    const cut = calibration.cutOf(cell, earlier);
+    const { thresholds } = cut;
+    const sets = new Array<number[]>(thresholds.length);
+    for (let i = 0; i < sets.length; i++)
+      sets[i] = selector.leadingColumns(selector.sizeAt(thresholds[i], u));
+    const set: PredictionSet = {
+      id,
+      model,
+      set: nameAll(sets[0], classes),
+      alpha: settings.missRates[0].alpha,
+      threshold: finiteOrNull(thresholds[0]),
+      calibrationCount: window.size,
+      status: cut.statuses[0],
+    };
+    if (sets.length > 1) set.more = this.more(sets, cut, classes);
+    return { set, sets, levels: cut.levels, effectiveCount: window.effectiveCount, cells: cell };
+  }
+
+  private more(sets: number[][], cut: Cut, classes: ClassList | undefined): SetAtAlpha[] {
+    const more: SetAtAlpha[] = [];
+    for (let i = 1; i < sets.length; i++) {
+      more.push({
+        alpha: this.settings.missRates[i].alpha,
+        set: nameAll(sets[i], classes),
+        threshold: finiteOrNull(cut.thresholds[i]),
+        status: cut.statuses[i],
+      });
+    }
+    return more;
+  }
+}
+
+function groupCell({ model, group = NO_GROUP }: Prediction, calibration: ModelCalibration): Cell {
+  if (calibration.hasRoomFor(group)) return calibration.cellOf(group);
+  throw new RecordError(
+    `group ${quote(group)} is past the limit of ${LIMITS.windowsPerModel} groups for model ${quote(model)}: use coarser groups`,
+  );
+}
