@@ -1,5 +1,5 @@
 import { Kernel } from './baselines.js';
-import { BURST_SIZE, LABELS_LATE, SEEDS, table, target } from './report.js';
+import { BURST_SIZE, inTurn, LABELS_LATE, SEEDS, table, target } from './report.js';
 import { bursts, countAlerts, late, median, runCoverset, type Schedule, sum } from './simulate.js';
 import { confidenceOf, type Row, randomFor, realStream, resample } from './streams.js';
 
@@ -14,17 +14,18 @@ const SCHEDULES: Record<string, (rows: Row[]) => Schedule> = {
   'sorted bursts of 10000': (rows) => bursts(10_000, (event) => confidenceOf(rows[event])),
 };
 
-export function falseAlerts(): void {
+export async function falseAlerts(): Promise<void> {
   const totals = { labels: 0, alerts: 0 };
-  const lines = Object.entries(SCHEDULES).map(([labelling, scheduleFor]) => {
+  const lines = await inTurn(Object.entries(SCHEDULES), async ([labelling, scheduleFor]) => {
     // The exact rule leaves no slack for a coverage alert to hide in.
-    const summaries = STREAMS.flatMap((name) =>
-      SEEDS.map((seed) => {
+    const byStream = await inTurn(STREAMS, (name) =>
+      inTurn(SEEDS, (seed) => {
         const rows = resample(realStream(name), STEADY_EVENTS, randomFor(`${labelling} ${name} ${seed}`));
         return runCoverset(rows, scheduleFor(rows), { seed, setRule: seed % 2 ? 'exact' : 'non-empty' })
           .summary;
       }),
     );
+    const summaries = byStream.flat();
     const count = (...kinds: string[]): number =>
       sum(summaries.map((summary) => countAlerts(summary, ...kinds)));
     const labels = sum(summaries.map(({ labelled }) => labelled));
@@ -71,11 +72,11 @@ function labelsToDetect(name: string, history: number, seed: string): number {
   return alert ? alert.atLabel - history : Infinity;
 }
 
-export function detection(): void {
+export async function detection(): Promise<void> {
   const histories = [2000, 5000, 20_000];
-  const medians = ['pathmnist', 'mmlu', 'imdb'].map((name) => ({
+  const medians = await inTurn(['pathmnist', 'mmlu', 'imdb'], async (name) => ({
     name,
-    delays: histories.map((history) =>
+    delays: await inTurn(histories, (history) =>
       median(
         Array.from({ length: SEEDS.length * RUNS_PER_SEED }, (_, run) =>
           labelsToDetect(name, history, `${name} ${history} ${run}`),

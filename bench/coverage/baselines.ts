@@ -2,7 +2,7 @@ import { SetSelector } from '../../src/conformal/sets.js';
 import { RollingWindow } from '../../src/conformal/window.js';
 import { EventScorer } from '../../src/pipeline/event-scorer.js';
 import type { PipelineOptions } from '../../src/pipeline/options.js';
-import { resolveSettings } from '../../src/pipeline/settings.js';
+import { resolveSettings, type Settings } from '../../src/pipeline/settings.js';
 import { type Method, WARM_UP } from './simulate.js';
 import type { Row } from './streams.js';
 
@@ -11,7 +11,7 @@ const ACI_STEP = 0.005;
 
 /** What the baselines share with Coverset: its scores, draws and set rule. */
 export class Kernel {
-  readonly settings;
+  readonly settings: Settings;
   readonly window: RollingWindow;
   private readonly events: EventScorer;
   private readonly selector: SetSelector;

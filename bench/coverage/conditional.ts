@@ -9,7 +9,11 @@ const CASES = [
 ] as const;
 
 /** Of each class or group: its coverage, and how many standard errors of one run that is above 90%. */
-function worstCell(name: string, by: 'class' | 'group', calibrateBy: typeof by | undefined) {
+function worstCell(
+  name: string,
+  by: 'class' | 'group',
+  calibrateBy: typeof by | undefined,
+): { coverage: number; errors: number; size: number } {
   const rows = realStream(name);
   const runs = SEEDS.map((seed) => runCoverset(rows, late(LABELS_LATE), { seed, by: calibrateBy }));
   const cells = new Map<unknown, number[]>();

@@ -1,5 +1,5 @@
 import { fixedSplit, textbookAci } from './baselines.js';
-import { BURST_SIZE, LABELS_LATE, SEEDS, table, target } from './report.js';
+import { BURST_SIZE, inTurn, LABELS_LATE, SEEDS, table, target } from './report.js';
 import {
   bursts,
   coverageOf,
@@ -36,9 +36,14 @@ interface Figures {
   size: number;
 }
 
-function measure(streams: Row[][][], schedule: Schedule, alpha: number, runner: Runner): Figures {
-  const runs = streams.map((bySeed) =>
-    SEEDS.map((seed, at) => runner(bySeed[at], schedule, { alpha, seed })),
+async function measure(
+  streams: Row[][][],
+  schedule: Schedule,
+  alpha: number,
+  runner: Runner,
+): Promise<Figures> {
+  const runs = await inTurn(streams, (bySeed) =>
+    inTurn(SEEDS, (seed, at) => runner(bySeed[at], schedule, { alpha, seed })),
   );
   const byStream = (figure: (run: Run) => number): number[] => runs.map((bySeed) => mean(bySeed.map(figure)));
   return {
@@ -48,13 +53,15 @@ function measure(streams: Row[][][], schedule: Schedule, alpha: number, runner: 
   };
 }
 
-function compare(names: string[], alphas: number[], hasTargets: boolean): void {
+async function compare(names: string[], alphas: number[], hasTargets: boolean): Promise<void> {
   const streams = names.map((name) => SEEDS.map((seed) => driftingStream(name, seed)));
   const lines: (string | number)[][] = [];
   const claims: [string, boolean][] = [];
   for (const alpha of alphas) {
     for (const { name, schedule, mostShortfall } of LABELLING) {
-      const figures = Object.values(METHODS).map((runner) => measure(streams, schedule, alpha, runner));
+      const figures = await inTurn(Object.values(METHODS), (runner) =>
+        measure(streams, schedule, alpha, runner),
+      );
       const [plain, guard] = figures.slice(-2);
       const ratio = guard.shortfall / plain.shortfall;
       const cells = figures.map(
@@ -78,7 +85,7 @@ function compare(names: string[], alphas: number[], hasTargets: boolean): void {
   for (const claim of claims) target(...claim);
 }
 
-export function drift(): void {
-  compare(['bank', 'weather'], [0.1, 0.05, 0.01], true);
-  compare(GENERATED_DRIFTS, [0.1], false);
+export async function drift(): Promise<void> {
+  await compare(['bank', 'weather'], [0.1, 0.05, 0.01], true);
+  await compare(GENERATED_DRIFTS, [0.1], false);
 }

@@ -32,6 +32,6 @@ if (unknown !== undefined) {
 } else {
   console.log(`Means over ${SEEDS.length} seeds.`);
   for (const name of names) {
-    PARTS.get(name)?.();
+    await PARTS.get(name)?.();
   }
 }

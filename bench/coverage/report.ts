@@ -1,7 +1,22 @@
+import { setImmediate } from 'node:timers/promises';
+
 export const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 10) }, (_, at) => at + 1);
 
 export const LABELS_LATE = 100;
 export const BURST_SIZE = 1000;
+
+/** Like `map`, but lets the event loop turn between items, which is when a finished run's memory is freed. */
+export async function inTurn<Item, Result>(
+  items: readonly Item[],
+  run: (item: Item, at: number) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const [at, item] of items.entries()) {
+    results.push(await run(item, at));
+    await setImmediate();
+  }
+  return results;
+}
 
 export function table(title: string, header: string[], rows: (string | number)[][]): void {
   const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);

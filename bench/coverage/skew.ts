@@ -1,4 +1,4 @@
-import { LABELS_LATE, SEEDS, table, target } from './report.js';
+import { inTurn, LABELS_LATE, SEEDS, table, target } from './report.js';
 import {
   countAlerts,
   coverageOf,
@@ -28,12 +28,12 @@ export function skewedRates(rows: Row[]): (row: Row) => number {
   return (row) => rates.get(row) as number;
 }
 
-export function skew(): void {
+export async function skew(): Promise<void> {
   const claims = { covers: true, reports: true, fires: true, staysQuiet: true };
-  const lines = CASES.map(([name, score]) => {
+  const lines = await inTurn(CASES, async ([name, score]) => {
     const rateOf = skewedRates(realStream(name));
-    const [unweighted, weighted] = [undefined, rateOf].map((sampleRateOf) =>
-      SEEDS.map((seed) => {
+    const [unweighted, weighted] = await inTurn([undefined, rateOf], (sampleRateOf) =>
+      inTurn(SEEDS, (seed) => {
         const random = randomFor(seed);
         const rows = resample(realStream(name), EVENTS, random);
         const schedule: Schedule = (event) =>

@@ -1,4 +1,4 @@
-import { SEEDS, table, target } from './report.js';
+import { inTurn, SEEDS, table, target } from './report.js';
 import { bursts, coverageOf, mean, runCoverset, type Schedule, sizeOf } from './simulate.js';
 import { confidenceOf, type Row, randomFor, realStream, resample } from './streams.js';
 
@@ -45,11 +45,11 @@ function measure(
   };
 }
 
-export function sortedBursts(): void {
+export async function sortedBursts(): Promise<void> {
   const claims = { covers: true, keepsSize: true };
-  const lines = ['weather', 'pathmnist', 'mmlu'].flatMap((stream) =>
-    CASES.map((setup) => {
-      const figures = Object.values(ORDERS).map((sortKey) => measure(stream, sortKey, setup));
+  const lines = await inTurn(['weather', 'pathmnist', 'mmlu'], (stream) =>
+    inTurn(CASES, async (setup) => {
+      const figures = await inTurn(Object.values(ORDERS), (sortKey) => measure(stream, sortKey, setup));
       if (setup.guard) {
         claims.covers &&= figures.every(({ coverage }) => coverage >= 0.895);
         claims.keepsSize &&= figures.every(({ size }) => Math.abs(size / figures[0].size - 1) <= 0.05);
@@ -64,7 +64,7 @@ export function sortedBursts(): void {
   table(
     `Bursts of ${BURST} labels: coverage / mean set size`,
     ['Stream', 'Case', ...Object.keys(ORDERS)],
-    lines,
+    lines.flat(),
   );
   target('coverage is at least 0.895 in every order', claims.covers);
   target('sets are within 5% of their size with unsorted bursts', claims.keepsSize);

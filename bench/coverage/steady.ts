@@ -1,15 +1,15 @@
-import { BURST_SIZE, LABELS_LATE, percent, SEEDS, table, target } from './report.js';
+import { BURST_SIZE, inTurn, LABELS_LATE, percent, SEEDS, table, target } from './report.js';
 import { bursts, coverageOf, late, mean, runCoverset, sizeOf, sum } from './simulate.js';
 import { realStream, STEADY_STREAMS } from './streams.js';
 
 /** What the guard costs where it is not needed. */
-export function steady(): void {
+export async function steady(): Promise<void> {
   const added: number[] = [];
   let smallerSets = 0;
-  const lines = [...STEADY_STREAMS, 'occupancy'].map((name) => {
+  const lines = await inTurn([...STEADY_STREAMS, 'occupancy'], async (name) => {
     const rows = realStream(name);
-    const cells = (['raps', 'aps', 'lac'] as const).flatMap((score) =>
-      [late(LABELS_LATE), bursts(BURST_SIZE)].map((schedule) => {
+    const cells = await inTurn(['raps', 'aps', 'lac'] as const, (score) =>
+      inTurn([late(LABELS_LATE), bursts(BURST_SIZE)], (schedule) => {
         const [plain, guarded] = [false, true].map((guard) =>
           SEEDS.map((seed) => runCoverset(rows, schedule, { score, seed, guard })),
         );
@@ -22,7 +22,7 @@ export function steady(): void {
         return `${mean(guarded.map((run) => coverageOf(run))).toFixed(3)} / ${size.toFixed(2)} / +${percent(growth)}`;
       }),
     );
-    return [name, ...cells];
+    return [name, ...cells.flat()];
   });
   table(
     'Steady streams: coverage / mean set size / size added by the guard',

@@ -15,8 +15,7 @@ export class EDetector {
 
   /** The cap keeps old evidence from holding an alarm on for long after its cause has gone. */
   bet(index: number, payoff: number): void {
-    const wealth = (this.wealth[index] + 1) * payoff;
-    this.wealth[index] = wealth < this.alarmAt ? wealth : this.alarmAt;
+    this.wealth[index] = Math.min((this.wealth[index] + 1) * payoff, this.alarmAt);
   }
 
   get alarmed(): boolean {
