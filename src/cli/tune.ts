@@ -9,6 +9,7 @@ import { type TuneComparison, type TuneResult, tuneInSteps, tuneShape } from '..
 import { fileShape, formatShape } from '../formats/options.js';
 import { readRecordFile } from '../formats/read-file.js';
 import { pipelineShape } from '../pipeline/options.js';
+import { quote } from '../pipeline/read-fields.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { printable } from './config/printable.js';
 import { checkWritable } from './replay/report-file.js';
@@ -53,6 +54,7 @@ export default defineCommand({
     }
     const { rows, ...counts } = collected.join(options.model, refuse);
     warnOfLeftOut(counts);
+    warnOfUnlisted(rows);
 
     const search = tuneInSteps(rows, { ...pick(options, tuneShape), randomState: options.seed });
     let step = search.next();
@@ -80,6 +82,15 @@ function warnOfLeftOut({ unlabelled, conflicts }: Omit<JoinedRows, 'rows'>): voi
       `Ids left out for coming with different probabilities: ${conflicts}. Does an id name one event?\n`,
     );
   }
+}
+
+function warnOfUnlisted(rows: JoinedRows['rows']): void {
+  const unlisted = rows.filter(({ column }) => column < 0);
+  if (unlisted.length === 0) return;
+  const example = printable(quote(unlisted[0].className));
+  process.stderr.write(
+    `Labels that name no listed class, such as ${example}, count as misses: ${unlisted.length}\n`,
+  );
 }
 
 const fixed = (value: number, digits = 3): string => (Number.isNaN(value) ? '-' : value.toFixed(digits));

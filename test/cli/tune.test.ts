@@ -67,7 +67,8 @@ it('counts a label cut from a top-k list as a miss', async () => {
     probs: { [`a${id % 7}`]: 0.8 },
     label: id % 2 ? `a${id % 7}` : 'b',
   }));
-  const { report } = await tuneFile('top-k.jsonl', toJsonLines(cut));
+  const { report, stderr } = await tuneFile('top-k.jsonl', toJsonLines(cut));
+  expect(stderr).toMatch(/such as "b", count as misses: 150/);
   expect(Math.abs(report.comparison[0].coverage - 0.5)).toBeLessThan(0.12);
 });
 
