@@ -17,13 +17,13 @@ export function describeIssue(issue: z.core.$ZodIssue): string {
   return path.length > 0 ? `${path.join('.')}: ${issue.message}` : issue.message;
 }
 
-export function toMilliseconds(value: string | number): number {
-  return typeof value === 'number' ? value : ms(value as ms.StringValue);
+export function toMilliseconds(text: string): number {
+  return ms(text as ms.StringValue);
 }
 
 const DURATION_HELP = 'must be a duration such as 90s, 12h or 7d';
 
-/** Text with a unit, or milliseconds. */
+/** It needs its unit: a bare 7, taken for milliseconds, would expire everything. */
 export const duration = z
-  .union([z.string().min(1), z.number()], DURATION_HELP)
-  .refine((value) => value !== '' && toMilliseconds(value) > 0, DURATION_HELP);
+  .string(DURATION_HELP)
+  .refine((text) => /[a-z]$/i.test(text) && toMilliseconds(text) > 0, DURATION_HELP);
