@@ -43,7 +43,7 @@ export async function fastestQuix(run: Run, cluster: Cluster, traffic: Traffic):
   const events = run.quick ? 5000 : 40_000;
   fastest ??= await findBestQuix(run, cluster, {
     traffic,
-    intervalsSeconds: run.quick ? [0.3] : [0.1, 0.3, 1],
+    intervalsSeconds: run.quick ? [0.3] : [0.3, 1, 2],
     best: Math.max,
     measure: async (deployment) => events / (await deployment.drain(events)).wallSeconds,
   });

@@ -54,7 +54,7 @@ export function perEventRow(run: Run): Promise<void> {
       peer('NumPy, whole row', 'WholeRowLoop', NON_EMPTY),
       peer('NumPy, early exit', 'EarlyExitLoop', NON_EMPTY),
     ],
-    checked: (classes) => (classes > 1000 ? 500 : 2000),
+    checked: (classes) => (classes > 1000 ? 1000 : 2000),
     libraryTarget: 15,
     numpyTarget: (classes) => (classes < 1000 ? 4 : 2),
   });
@@ -64,10 +64,10 @@ export function batchRow(run: Run): Promise<void> {
   return compareWithPython(run, {
     work: 'batch',
     title: 'Batch sets',
-    note: 'Rows per CPU-second, from two million float64 values to a mask, after calibrating on 10,000 rows.',
+    note: 'Rows per CPU-second, from two million float64 values (or 1,000 rows, if more) to a mask, after calibrating on 10,000 rows.',
     ours: COVERSET,
     numpy: [peer('NumPy, vectorised', 'Vectorised', NON_EMPTY)],
-    checked: (classes) => Math.ceil(2_000_000 / classes),
+    checked: (classes) => Math.max(1000, Math.ceil(2_000_000 / classes)),
     libraryTarget: 2,
     numpyTarget: () => 1,
   });
