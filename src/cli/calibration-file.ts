@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { ConfigError, RecordError } from '../errors.js';
+import { ConfigError } from '../errors.js';
 import type { FileOptions } from '../formats/options.js';
-import { readRecordFile } from '../formats/read-file.js';
 import type { Settings } from '../pipeline/settings.js';
 import { WarmStart } from '../pipeline/warm-start.js';
+import { forEachRecord } from './each-record.js';
 
 export const calibrationShape = {
   calibration: z
@@ -21,17 +21,7 @@ export async function readCalibrationFile(
   onRefused: (line: number, reason: string) => void,
 ): Promise<WarmStart> {
   const warmStart = new WarmStart(settings);
-  for await (const { records, lines, refusals } of readRecordFile(path, options)) {
-    for (const { line, reason } of refusals) onRefused(line, reason);
-    records.forEach((record, i) => {
-      try {
-        warmStart.add(record);
-      } catch (error) {
-        if (!(error instanceof RecordError)) throw error;
-        onRefused(lines[i], error.message);
-      }
-    });
-  }
+  await forEachRecord(path, options, { use: (record) => warmStart.add(record), refuse: onRefused });
   if (warmStart.scores.length === 0)
     throw new ConfigError(`${path} holds no calibration row that can be read.`);
   return warmStart;

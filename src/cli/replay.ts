@@ -8,10 +8,11 @@ import { pipelineShape } from '../pipeline/options.js';
 import { resolveSettings } from '../pipeline/settings.js';
 import { summarize } from '../pipeline/summary.js';
 import { calibrationShape, readCalibrationFile } from './calibration-file.js';
+import { checkWritable } from './check-writable.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { feedRecords } from './replay/feed.js';
 import { Progress } from './replay/progress.js';
-import { checkWritable, describeTotals, writeReport } from './replay/report-file.js';
+import { describeTotals, writeReport } from './replay/report-file.js';
 
 const file = z.string().min(1).optional();
 

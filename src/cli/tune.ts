@@ -3,16 +3,15 @@ import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { seedSchema } from '../conformal/options.js';
-import { RecordError } from '../errors.js';
 import { type JoinedRows, LabelledRows } from '../estimators/labelled-rows.js';
 import { type TuneComparison, type TuneResult, tuneInSteps, tuneShape } from '../estimators/tune.js';
 import { fileShape, formatShape } from '../formats/options.js';
-import { readRecordFile } from '../formats/read-file.js';
 import { pipelineShape } from '../pipeline/options.js';
 import { quote } from '../pipeline/read-fields.js';
+import { checkWritable } from './check-writable.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { printable } from './config/printable.js';
-import { checkWritable } from './replay/report-file.js';
+import { forEachRecord } from './each-record.js';
 
 export default defineCommand({
   name: 'tune',
@@ -40,18 +39,12 @@ export default defineCommand({
       process.stderr.write(`${printable(`${file === '-' ? 'stdin' : file}, line ${line}: ${reason}`)}\n`);
     };
     const collected = new LabelledRows(options.classes);
-    for await (const { records, lines, refusals } of readRecordFile(file, options)) {
-      if (signal.aborted) return stopped();
-      for (const { line, reason } of refusals) refuse(line, reason);
-      records.forEach((record, i) => {
-        try {
-          collected.add(record, lines[i]);
-        } catch (error) {
-          if (!(error instanceof RecordError)) throw error;
-          refuse(lines[i], error.message);
-        }
-      });
-    }
+    await forEachRecord(file, options, {
+      use: (record, line) => collected.add(record, line),
+      refuse,
+      signal,
+    });
+    if (signal.aborted) return stopped();
     const { rows, ...counts } = collected.join(options.model, refuse);
     warnOfLeftOut(counts);
     warnOfUnlisted(rows);

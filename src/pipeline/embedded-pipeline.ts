@@ -151,12 +151,6 @@ export class EmbeddedPipeline {
     this.warn(unused);
   }
 
-  /** Lets time pass without a record. */
-  idle(): void {
-    this.advance({});
-    this.tick();
-  }
-
   save(path: string): void {
     this.settleCounts();
     const { store, recordsSinceTick, heldOutRows } = this;

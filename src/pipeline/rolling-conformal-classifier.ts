@@ -1,4 +1,4 @@
-import type { Observable } from 'rxjs';
+import { endWith, ignoreElements, map, type Observable, takeUntil, timer } from 'rxjs';
 import { RecordError } from '../errors.js';
 import type { Alert } from './alerts/types.js';
 import { EmbeddedPipeline } from './embedded-pipeline.js';
@@ -6,8 +6,10 @@ import type { PipelineOptions } from './options.js';
 import { checkIsRecord, DEFAULT_MODEL } from './record-reader.js';
 import type { CalibrationRow, LabelRecord, PredictionRecord, PredictionSet, Refusal } from './records.js';
 import { resolveSettings } from './settings.js';
-import { type Summary, summarize } from './summary.js';
+import { type BriefSummary, briefSummary, type Summary, summarize } from './summary.js';
 import { type CalibrationScores, toSeedScores } from './warm-start.js';
+
+const SUMMARY_INTERVAL_MS = 1000;
 
 /**
  * Conformal prediction sets for a stream, calibrated on a rolling window of late labels.
@@ -24,11 +26,20 @@ export class RollingConformalClassifier {
   readonly alerts$: Observable<Alert>;
   /** Refused records that no call could throw for. With no subscriber, they become process warnings. */
   readonly refusals$: Observable<Refusal>;
+  /** The live figures, without history, once a second while subscribed and until `close`. */
+  readonly summaries$: Observable<BriefSummary>;
 
   constructor(options?: PipelineOptions) {
     this.pipeline = new EmbeddedPipeline(resolveSettings(options));
     this.alerts$ = this.pipeline.calibrator.alerts.changes$.asObservable();
     this.refusals$ = this.pipeline.refusals$.asObservable();
+    this.summaries$ = timer(0, SUMMARY_INTERVAL_MS).pipe(
+      takeUntil(this.alerts$.pipe(ignoreElements(), endWith('closed'))),
+      map(() => {
+        this.pipeline.settleCounts();
+        return briefSummary(this.pipeline.calibrator);
+      }),
+    );
   }
 
   /** Continues from `save`. Under other score settings the windows start empty, with a warning. */

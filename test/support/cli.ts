@@ -3,6 +3,10 @@ import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
+/** `npm test` has just built the package. A test that is run by itself takes the source, which is never stale. */
+const MAIN =
+  process.env.npm_lifecycle_event === 'test' ? ['dist/cli/main.js'] : ['--import', 'tsx', 'src/cli/main.ts'];
+
 export interface CliOptions {
   env?: Record<string, string>;
   /** Written to stdin, which is then closed. */
@@ -22,10 +26,10 @@ export interface RunningCli {
   done: Promise<CliResult>;
 }
 
-/** Starts the command line from source, in the repository's root. It is one process, so signals reach it. */
+/** Starts the command line in the repository's root. It is one process, so signals reach it. */
 export function startCli(args: string[], { env, input }: CliOptions = {}): RunningCli {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('COVERSET_'));
-  const child = spawn(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...args], {
+  const child = spawn(process.execPath, [...MAIN, ...args], {
     cwd: ROOT,
     env: { ...Object.fromEntries(inherited), ...env },
   });

@@ -1,0 +1,50 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+
+const pages = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+
+/** Inside the package, `coverset` names the package itself, as built. */
+const run = async (file) => (await promisify(execFile)(process.execPath, ['--import', 'tsx', file])).stdout;
+
+const blocks = pages.flatMap((page) =>
+  [...readFileSync(page, 'utf8').matchAll(/^```ts run\n(.*?)^```$/gms)].map(([, code], i) => ({
+    page,
+    number: i + 1,
+    code,
+  })),
+);
+
+test.each(blocks)('example $number of $page runs, and prints something', async ({ page, number, code }) => {
+  const file = join('.cache', `${page}-${number}.ts`);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, code);
+  expect(await run(file)).toMatch(/\S/);
+});
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const targets = [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
+    ([, target]) => target,
+  );
+  expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+});
+
+test('the coverage example sees the drift begin and end', async () => {
+  expect(await run('examples/watch-coverage.ts')).toMatch(
+    /on-target.*Alert \(drift\).*drift alert has ended.*on-target/s,
+  );
+});
+
+test('the routing example keeps the promise, and reports it truly', async () => {
+  const [automatic, reported, actual] = (await run('examples/route.ts')).match(/0\.\d+/g).map(Number);
+  expect(automatic).toBeGreaterThan(0.5);
+  expect(actual).toBeGreaterThanOrEqual(0.89);
+  expect(Math.abs(reported - actual)).toBeLessThan(0.015);
+});
