@@ -58,7 +58,7 @@ async function oldestSeconds({ client }: Rig, topic: string) {
     partition,
     offset: low,
   }));
-  const fetched = await reader.fetch(starts, { maxWaitMs: 0, maxBytesPerPartition: 64 * 1024 });
+  const fetched = await reader.fetch(starts, { maxWaitMs: 0, maxBytesPerPartition: 2 * 1024 * 1024 });
   await reader.close();
   const nowMs = Date.now();
   return Math.max(0, ...fetched.map(({ messages }) => (nowMs - (messages[0]?.timeMs ?? nowMs)) / 1000));

@@ -2,12 +2,10 @@ import type { Fetched, Membership, Position } from '../client/types.js';
 import { type Context, TIMEOUT_MS } from './context.js';
 import { Health, pause } from './health.js';
 import { Ownership, type Task } from './ownership.js';
+import { RoundSize } from './round-size.js';
 
 const QUIET_WAIT_MS = 1000;
 const OPENING_WAIT_MS = 50;
-/** One round holds no more input than this, however many partitions there are. It is the only queue. */
-const ROUND_BYTES = 16 * 1024 * 1024;
-const PARTITION_BYTES = 2 * 1024 * 1024;
 
 export interface StageTask extends Task {
   readonly partition: number;
@@ -32,6 +30,7 @@ export class Stage<Owned extends StageTask> {
   membership: Membership | undefined;
   private ownership: Ownership<Owned> | undefined;
   private readonly health: Health;
+  private readonly roundSize = new RoundSize();
 
   constructor(
     private readonly context: Context,
@@ -73,10 +72,12 @@ export class Stage<Owned extends StageTask> {
         const fetchedAtMs = Date.now();
         const fetched = await reader.fetch(positions, {
           maxWaitMs: ownership.isOpening ? OPENING_WAIT_MS : QUIET_WAIT_MS,
-          maxBytesPerPartition: Math.min(PARTITION_BYTES, Math.ceil(ROUND_BYTES / positions.length)),
+          maxBytesPerPartition: this.roundSize.bytesPerPartition(positions.length),
         });
         const startMs = performance.now();
         await this.processAll(ownership, tasks, fetched, fetchedAtMs);
+        if (fetched.some(({ messages }) => messages.length > 0))
+          this.roundSize.noteRound(performance.now() - startMs);
         health.progressed();
         const lag = tasks.reduce((sum, task) => sum + task.lag, 0);
         context.instance?.setLag(plan.name, lag);

@@ -121,7 +121,7 @@ export class Chaos {
       return this.joined;
     };
     if (this.joined < due) await waitForCount(joined, due);
-    if (this.joined < due) throw new Error(`The join has stopped at ${this.joined} labels.`);
+    if (this.joined < due) throw instance.failure(`has stopped at ${this.joined} labels`);
   }
 
   private note(fault: string, target: string) {

@@ -81,7 +81,7 @@ export class Instance {
       .catch(() => undefined);
   }
 
-  private failure(what: string) {
+  failure(what: string) {
     const lines = this.logs.slice(-15).map(({ time = '', msg }) => `  ${time} ${msg}`);
     return new Error(`Instance ${this.child.pid} ${what}. Its log ends:\n${lines.join('\n')}`);
   }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type LocalBroker, startBroker } from '../../../scripts/broker/local-broker.js';
 import { connectKafka } from '../../../src/kafka/client/connect.js';
 import type { KafkaClient } from '../../../src/kafka/client/types.js';
@@ -28,7 +28,9 @@ export class Rig {
     const rig = new Rig(broker, await connectKafka({ brokers: [broker.address] }), entry);
     const cleanUp = () => {
       for (const child of rig.children) child.kill('SIGKILL');
-      rmSync(rig.folder, { recursive: true, force: true, maxRetries: 5 });
+      if (broker.pid) process.kill(broker.pid, 'SIGKILL');
+      for (const folder of [rig.folder, dirname(broker.logFile)])
+        rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
     };
     process.once('exit', cleanUp);
     try {
