@@ -12,8 +12,8 @@ import type { Origin, PredictionSet, Refusal } from './records.js';
 import type { Settings } from './settings.js';
 import { readStateFile, writeStateFile } from './state-file.js';
 import { JoinStore } from './store/join-store.js';
-import type { Page } from './store/page.js';
-import { Shelf } from './store/shelf.js';
+import { PagedEntries } from './store/paged-entries.js';
+import { SpillingShelf } from './store/spilling-shelf.js';
 import { describeUnusedWarmStart, WarmStart } from './warm-start.js';
 import { warn, warnOfRefusal } from './warn.js';
 
@@ -21,19 +21,18 @@ import { warn, warnOfRefusal } from './warn.js';
 const RECORDS_PER_TICK = 128;
 /** A slow stream ticks by the clock as well. */
 const LONGEST_TICK_MS = 60_000;
-const PAGES_PER_WRITE = 1000;
 
 const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
 
 export interface Tuning {
-  /** Waiting predictions past this much heap go to a temporary file. */
+  /** Waiting predictions past this much heap become pages, and pages past half as much go to a temporary file. */
   memoryBytes?: number;
   /** Makes every label take effect this many predictions later. */
   labelDelay?: number;
 }
 
 /** Frees the temporary file of a pipeline that was dropped without `close`. */
-const abandoned = new FinalizationRegistry<JoinStore>((store) => void store.close());
+const abandoned = new FinalizationRegistry<SpillingShelf>((shelf) => void shelf.close());
 
 /** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
 export class EmbeddedPipeline {
@@ -43,7 +42,8 @@ export class EmbeddedPipeline {
   private readonly reader: PredictionReader;
   private readonly predictor: Predictor;
   private readonly joiner: Joiner;
-  private readonly store = new JoinStore(Shelf.temporary);
+  private readonly shelf: SpillingShelf;
+  private readonly store: JoinStore;
   private readonly delay: JoinDelay | undefined;
   private readonly memoryBytes: number;
   private readonly clock = new RecordClock();
@@ -57,6 +57,8 @@ export class EmbeddedPipeline {
     { memoryBytes = DEFAULT_MEMORY_BYTES, labelDelay = 0 }: Tuning = {},
   ) {
     this.memoryBytes = memoryBytes;
+    this.shelf = new SpillingShelf(memoryBytes / 2);
+    this.store = new JoinStore(new PagedEntries(this.shelf));
     this.calibrator = new Calibrator(settings);
     this.reader = new PredictionReader(settings.classList);
     this.predictor = new Predictor(settings, this.calibrator);
@@ -66,7 +68,7 @@ export class EmbeddedPipeline {
     });
     if (labelDelay > 0)
       this.delay = new JoinDelay(labelDelay, this.joiner, (refusal) => this.refuse(refusal));
-    abandoned.register(this, this.store);
+    abandoned.register(this, this.shelf);
   }
 
   /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
@@ -155,8 +157,8 @@ export class EmbeddedPipeline {
     this.settleCounts();
     const { store, recordsSinceTick, heldOutRows } = this;
     const latest = store.peekPages();
-    const { firstPage } = store;
-    const pageCount = store.nextPage - firstPage + latest.length;
+    const { firstPage, nextPage } = store.paged;
+    const pageCount = nextPage - firstPage + latest.length;
     const calibrator = this.calibrator.save();
     const state = {
       calibrator,
@@ -166,20 +168,18 @@ export class EmbeddedPipeline {
       firstPage,
       pageCount,
     };
-    writeStateFile(path, state, [store.shelvedPages(), latest]);
+    writeStateFile(path, state, [store.paged, latest]);
   }
 
   /** On a new pipeline. */
   resume(path: string): void {
     readStateFile(path, (state, pages) => {
-      const { store } = this;
-      store.firstPage = store.nextPage = state.firstPage;
-      const unshelved: Page[] = [];
+      const { paged } = this.store;
+      paged.firstPage = paged.nextPage = state.firstPage;
       for (const page of pages) {
-        store.recover(page);
-        if (unshelved.push(page) === PAGES_PER_WRITE) store.shelve(unshelved.splice(0));
+        paged.recover(page);
+        paged.shelve([page]);
       }
-      if (unshelved.length > 0) store.shelve(unshelved);
       const warning = this.calibrator.restore(state.calibrator);
       if (warning) this.warn(warning);
       this.clock.state = state.clock;
@@ -192,7 +192,7 @@ export class EmbeddedPipeline {
   close(): Promise<void> {
     this.refusals$.complete();
     this.calibrator.alerts.changes$.complete();
-    return this.store.close();
+    return this.shelf.close();
   }
 
   /** Moves time to the record, and does the chores that are due. Returns the record's time. */
@@ -202,7 +202,7 @@ export class EmbeddedPipeline {
     this.joiner.nowMs = nowMs;
     if (++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS)
       this.tick();
-    if (this.store.memoryBytes > this.memoryBytes) this.store.shelve(this.store.takePages());
+    this.store.tidy(this.memoryBytes);
     return timeMs;
   }
 }

@@ -7,7 +7,7 @@ import { type LabelMatch, matchLabel } from './match-label.js';
 import type { Refusal } from './records.js';
 import { releaseRow } from './row-pool.js';
 import type { Settings } from './settings.js';
-import { type Entry, newEntry, type Slot } from './store/entry.js';
+import type { Entry, Slot } from './store/entry.js';
 import type { JoinStore } from './store/join-store.js';
 import { countTicket, emptyTally, type Tally } from './tally.js';
 
@@ -107,8 +107,7 @@ export class Joiner {
 
   private entryFor(id: string): Entry {
     const entry = this.store.get(id);
-    if (!entry) return newEntry(id);
-    if (entry.sinceMs < this.nowMs - this.settings.horizonMs) {
+    if (entry.sinceMs > -Infinity && entry.sinceMs < this.nowMs - this.settings.horizonMs) {
       this.countExpired(entry);
       this.store.clear(entry);
     }

@@ -1,49 +1,34 @@
-import { StateError } from '../../errors.js';
 import type { Label, Ticket } from '../events.js';
 import { heapBytesOfRow, releaseRow } from '../row-pool.js';
-import type { Entry } from './entry.js';
-import { hashId, Page, paginate } from './page.js';
-import { PageIndex } from './page-index.js';
-import type { Shelf } from './shelf.js';
+import { type Entry, hashId, isWaiting, newEntry } from './entry.js';
+import { type Page, paginate } from './page.js';
+import type { PagedEntries } from './paged-entries.js';
 
 const ENTRY_HEAP_BYTES = 240;
-const CACHED_PAGE_BYTES = 4 * 1024 * 1024;
-/** Keeps one sweep short. The next one carries on. */
-const MOST_PAGES_PER_SWEEP = 500;
+const FEWEST_ENTRIES_TO_TIDY = 1024;
 
 function heapBytesOf(waiting: Ticket | Label): number {
-  if ('row' in waiting)
-    return 400 + heapBytesOfRow(waiting.row) + (waiting.sets[0].length + waiting.levels.length) * 8;
-  return 160 + waiting.name.length;
+  if (!('row' in waiting)) return 160 + waiting.name.length;
+  return 400 + heapBytesOfRow(waiting.row) + (waiting.sets[0].length + waiting.levels.length) * 8;
 }
 
-/**
- * Entries by id. Those changed lately are objects in memory. The owner decides when they become pages
- * (`takePages`), and puts those on the shelf (`shelve`) once they are safe.
- */
+/** Entries by id. Those changed lately are objects in memory, and the owner decides when they become pages. */
 export class JoinStore {
-  /** About how much heap the entries in memory take. */
-  memoryBytes = 0;
-  /** The live pages are numbered from `firstPage` up to, but not including, `nextPage`. */
-  nextPage: number;
   private memory = new Map<string, Entry>();
-  private readonly index = new PageIndex();
-  private readonly cache = new Map<number, Page>();
-  private cachedBytes = 0;
-  /** Nothing in memory, or on the first page, can expire before these. */
-  private memoryDueMs = Infinity;
-  private firstPageDueMs = -Infinity;
-  private shelf: Shelf | undefined;
+  /** About how much heap the entries in memory take. */
+  private memoryBytes = 0;
+  /** Nothing in memory can expire before this. */
+  private dueMs = Infinity;
+  private tidyAtSize = FEWEST_ENTRIES_TO_TIDY;
 
-  constructor(
-    private readonly openShelf: () => Shelf,
-    public firstPage = 0,
-  ) {
-    this.nextPage = firstPage;
-  }
+  constructor(readonly paged: PagedEntries) {}
 
-  get(id: string): Entry | undefined {
-    return this.memory.get(id) ?? (this.index.size > 0 ? this.findOnShelf(id) : undefined);
+  /** An id that is not known gets an empty entry, which is stored only once it changes. */
+  get(id: string): Entry {
+    const entry = this.memory.get(id);
+    if (entry) return entry;
+    const hash = hashId(id);
+    return this.paged.find(id, hash) ?? newEntry(id, hash);
   }
 
   /** The entry has begun to wait for this ticket's label, or this label's ticket. */
@@ -76,126 +61,66 @@ export class JoinStore {
     if (entry.inMemory) return;
     entry.inMemory = true;
     this.memory.set(entry.id, entry);
-    this.memoryDueMs = Math.min(this.memoryDueMs, entry.sinceMs);
+    this.dueMs = Math.min(this.dueMs, entry.sinceMs);
     this.memoryBytes += ENTRY_HEAP_BYTES + entry.id.length;
     if (entry.waitingLabel) this.memoryBytes += heapBytesOf(entry.waitingLabel);
     for (let slot = entry.slots; slot; slot = slot.next)
       if (slot.ticket) this.memoryBytes += heapBytesOf(slot.ticket);
-    if (entry.page !== undefined) this.index.remove(hashId(entry.id), entry.page);
+    this.paged.unlist(entry);
   }
 
   /** Hands over each entry whose wait began before the cutoff, once. One on a page waits for all of that page. */
   expire(cutoffMs: number, onExpired: (entry: Entry) => void): void {
-    for (let swept = 0; swept < MOST_PAGES_PER_SWEEP && this.firstPage < this.nextPage; swept++) {
-      if (this.firstPageDueMs >= cutoffMs) break;
-      const page = this.page(this.firstPage);
-      this.firstPageDueMs = page.latestMs;
-      if (page.latestMs < cutoffMs) this.dropFirstPage(page, onExpired);
-    }
-    if (this.memoryDueMs >= cutoffMs) return;
-    this.memoryDueMs = Infinity;
+    this.paged.expire(cutoffMs, (entry) => this.memory.has(entry.id) || onExpired(entry));
+    if (this.dueMs >= cutoffMs) return;
+    this.dueMs = Infinity;
     for (const entry of this.memory.values()) {
       // An entry must outlast its older version on a page, which would otherwise come back to life.
-      if (entry.sinceMs >= cutoffMs || (entry.page ?? -1) >= this.firstPage) {
-        this.memoryDueMs = entry.sinceMs;
+      if (entry.sinceMs >= cutoffMs || (entry.page ?? -1) >= this.paged.firstPage) {
+        this.dueMs = entry.sinceMs;
         return;
       }
       onExpired(entry);
-      this.releaseAll(entry);
-      this.memoryBytes -= ENTRY_HEAP_BYTES + entry.id.length;
+      this.forget(entry);
       this.memory.delete(entry.id);
     }
   }
 
-  /** What memory holds, as the pages that would come next. */
-  peekPages(logOffset = 0): Page[] {
-    return paginate(this.memory.values(), this.nextPage, logOffset);
+  /**
+   * For an owner with no transactions. Entries that no longer wait leave memory early: a small map of young
+   * objects is several times faster than a large one. The rest leave when they take more than `mostBytes`.
+   */
+  tidy(mostBytes: number): void {
+    const isFull = this.memoryBytes > mostBytes;
+    if (!isFull && this.memory.size < this.tidyAtSize) return;
+    const pages = this.takePages(0, isFull ? undefined : isWaiting);
+    this.tidyAtSize = Math.max(FEWEST_ENTRIES_TO_TIDY, 2 * this.memory.size);
+    this.paged.shelve(pages);
   }
 
-  /** Empties memory into pages. Nothing else may be asked of the store until they are shelved. */
-  takePages(logOffset = 0): Page[] {
-    const pages = this.peekPages(logOffset);
-    for (const entry of this.memory.values()) this.releaseAll(entry);
-    this.memory = new Map();
-    this.memoryBytes = 0;
-    this.memoryDueMs = Infinity;
-    for (const page of pages) this.list(page, false);
+  /** What memory holds, as the pages that would come next. */
+  peekPages(): Page[] {
+    return paginate(this.memory.values(), this.paged.nextPage, 0);
+  }
+
+  /** Moves entries from memory into pages. Nothing else may be asked of the store until they are shelved. */
+  takePages(logOffset: number, stays?: (entry: Entry) => boolean): Page[] {
+    const staying = new Map<string, Entry>();
+    const leaving: Entry[] = [];
+    for (const entry of this.memory.values()) {
+      if (stays?.(entry)) staying.set(entry.id, entry);
+      else leaving.push(entry);
+    }
+    const pages = paginate(leaving, this.paged.nextPage, logOffset);
+    for (const entry of leaving) this.forget(entry);
+    this.memory = staying;
+    for (const page of pages) this.paged.list(page);
     return pages;
   }
 
-  shelve(pages: readonly Page[], checkpoint?: Buffer): void {
-    this.shelf ??= this.openShelf();
-    this.shelf.write(pages, this.firstPage, checkpoint);
-  }
-
-  /** Takes in the next page of an earlier run. It must be on the shelf before the store is used. */
-  recover(page: Page): void {
-    if (page.number !== this.nextPage) {
-      throw new StateError(
-        `page ${this.nextPage} of the waiting predictions is missing: found ${page.number}`,
-      );
-    }
-    this.list(page, true);
-  }
-
-  *shelvedPages(): Generator<Page> {
-    for (let number = this.firstPage; number < this.nextPage; number++) yield this.page(number);
-  }
-
-  async close(): Promise<void> {
-    const { shelf } = this;
-    this.shelf = undefined;
-    await shelf?.close();
-  }
-
-  private list(page: Page, unlistReplaced: boolean): void {
-    for (let position = 0; position < page.count; position++) {
-      const hash = page.hashAt(position);
-      const replaced = unlistReplaced ? page.replacedPageAt(position) : undefined;
-      if (replaced !== undefined) this.index.remove(hash, replaced);
-      this.index.add(hash, page.number);
-    }
-    this.nextPage = page.number + 1;
-  }
-
-  /** Two ids may share a hash, so a listed page may hold an old version of this one: the latest page wins. */
-  private findOnShelf(id: string): Entry | undefined {
-    const hash = hashId(id);
-    let latest: Entry | undefined;
-    for (const listed of this.index.pagesOf(hash)) {
-      const number = this.firstPage + ((listed - this.firstPage) >>> 0);
-      if (number > (latest?.page ?? -1)) latest = this.page(number).find(id, hash) ?? latest;
-    }
-    return latest;
-  }
-
-  private dropFirstPage(page: Page, onExpired: (entry: Entry) => void): void {
-    for (let position = 0; position < page.count; position++) {
-      const hash = page.hashAt(position);
-      if (!this.index.pagesOf(hash).includes(page.number >>> 0)) continue;
-      const current = this.get(page.entryAt(position).id);
-      if (current?.page !== page.number || current.inMemory) continue;
-      onExpired(current);
-      this.index.remove(hash, page.number);
-    }
-    this.firstPage++;
-    this.firstPageDueMs = -Infinity;
-  }
-
-  private page(number: number): Page {
-    let page = this.cache.get(number);
-    if (page) return page;
-    this.shelf ??= this.openShelf();
-    const sealed = this.shelf.read(number);
-    if (!sealed) throw new StateError(`page ${number} of the waiting predictions is missing from the disk`);
-    if (this.cachedBytes > CACHED_PAGE_BYTES) {
-      this.cache.clear();
-      this.cachedBytes = 0;
-    }
-    page = new Page(sealed);
-    this.cache.set(number, page);
-    this.cachedBytes += sealed.length + 500;
-    return page;
+  private forget(entry: Entry): void {
+    this.releaseAll(entry);
+    this.memoryBytes -= ENTRY_HEAP_BYTES + entry.id.length;
   }
 
   private releaseAll(entry: Entry): void {

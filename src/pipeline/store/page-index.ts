@@ -6,13 +6,20 @@ const HIGHEST_LOAD = 0.7;
  * Page numbers are held modulo 2^32.
  */
 export class PageIndex {
-  size = 0;
+  private size = 0;
   /** Pairs of a hash (0 where free) and a page. */
-  private slots = new Uint32Array(2048);
+  private slots = new Int32Array(2048);
 
   add(hash: number, page: number): void {
     if (++this.size > (this.slots.length / 2) * HIGHEST_LOAD) this.grow();
     this.place(hash, page);
+  }
+
+  has(hash: number): boolean {
+    const { slots } = this;
+    let at = this.home(hash);
+    while (slots[at] !== 0 && slots[at] !== hash) at = this.after(at);
+    return slots[at] !== 0;
   }
 
   pagesOf(hash: number): number[] {
@@ -27,7 +34,7 @@ export class PageIndex {
   remove(hash: number, page: number): void {
     const { slots } = this;
     let hole = this.home(hash);
-    for (; slots[hole] !== hash || slots[hole + 1] !== page >>> 0; hole = this.after(hole)) {
+    for (; slots[hole] !== hash || slots[hole + 1] !== (page | 0); hole = this.after(hole)) {
       if (slots[hole] === 0) return;
     }
     // Pull back each later pair that the hole would cut off from its home.
@@ -59,7 +66,7 @@ export class PageIndex {
 
   private grow(): void {
     const old = this.slots;
-    this.slots = new Uint32Array(old.length * 2);
+    this.slots = new Int32Array(old.length * 2);
     for (let at = 0; at < old.length; at += 2) if (old[at] !== 0) this.place(old[at], old[at + 1]);
   }
 }

@@ -1,4 +1,3 @@
-import { hashText } from '../../conformal/draw.js';
 import { ByteReader, ByteWriter } from '../encoding/bytes.js';
 import { ENVELOPE_BYTES, seal, unseal } from '../encoding/envelope.js';
 import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../encoding/events.js';
@@ -16,11 +15,6 @@ const LISTING_BYTES = 12;
 
 const WAITING_LABEL = 1;
 const COUNTED_LABEL = 2;
-
-/** Never 0, which marks a free slot in the index. */
-export function hashId(id: string): number {
-  return hashText(id, 2) || 1;
-}
 
 /** An unchanging run of entries: the unit that goes to disk, to Kafka and to a state file, in the same bytes. */
 export class Page {
@@ -64,7 +58,7 @@ export class Page {
 
   entryAt(position: number): Entry {
     this.reader.position = this.listed(position, 2);
-    const entry = readEntry(this.reader);
+    const entry = readEntry(this.reader, this.hashAt(position));
     entry.page = this.number;
     return entry;
   }
@@ -79,7 +73,7 @@ export class Page {
   }
 
   private listed(position: number, field: number): number {
-    return this.view.getUint32(HEAD_BYTES + position * LISTING_BYTES + field * 4, true);
+    return this.view.getInt32(HEAD_BYTES + position * LISTING_BYTES + field * 4, true);
   }
 }
 
@@ -95,7 +89,8 @@ export function paginate(entries: Iterable<Entry>, firstNumber: number, logOffse
     head.writeDoubleLE(latestMs, 8);
     head.writeDoubleLE(logOffset, 16);
     head.writeUInt32LE(listing.length / 3, 24);
-    for (let i = 0; i < listing.length; i++) head.writeUInt32LE(listing[i], HEAD_BYTES + i * 4);
+    const view = new DataView(head.buffer, head.byteOffset + HEAD_BYTES);
+    for (let i = 0; i < listing.length; i++) view.setInt32(i * 4, listing[i], true);
     pages.push(new Page(seal('page', head, body.written)));
     body.reset();
     listing.length = 0;
@@ -103,7 +98,7 @@ export function paginate(entries: Iterable<Entry>, firstNumber: number, logOffse
   };
   for (const entry of entries) {
     const pagesBack = entry.page === undefined ? 0 : firstNumber + pages.length - entry.page;
-    listing.push(hashId(entry.id), pagesBack, body.length);
+    listing.push(entry.hash, pagesBack, body.length);
     latestMs = Math.max(latestMs, entry.sinceMs);
     writeEntry(body, entry);
     if (body.length >= (listing.length / 3 >= FEWEST_ENTRIES ? TARGET_BYTES : LARGE_BYTES)) finishPage();
@@ -132,8 +127,8 @@ function writeEntry(writer: ByteWriter, entry: Entry): void {
   writer.sharedText(undefined);
 }
 
-function readEntry(reader: ByteReader): Entry {
-  const entry = newEntry(reader.text());
+function readEntry(reader: ByteReader, hash: number): Entry {
+  const entry = newEntry(reader.text(), hash);
   entry.sinceMs = reader.float();
   const labelState = reader.count();
   if (labelState === WAITING_LABEL) {

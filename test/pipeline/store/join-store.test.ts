@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EmbeddedPipeline } from '../../../src/pipeline/embedded-pipeline.js';
 import { resolveSettings } from '../../../src/pipeline/settings.js';
-import { hashId } from '../../../src/pipeline/store/page.js';
+import { hashId } from '../../../src/pipeline/store/entry.js';
 import { PageIndex } from '../../../src/pipeline/store/page-index.js';
 import { summarize } from '../../../src/pipeline/summary.js';
 import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
@@ -10,8 +10,8 @@ import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 test('the index equals a list of pairs, through growth, clusters and removal', () => {
   const hash = fc.oneof(
     fc.integer({ min: 1, max: 30 }),
-    fc.integer({ min: 1, max: 30 }).map((n) => 2 ** 32 - n),
-    fc.integer({ min: 1, max: 2 ** 32 - 1 }),
+    fc.integer({ min: 1, max: 30 }).map((n) => -n),
+    fc.integer().map((n) => n || 1),
   );
   const property = fc.property(
     fc.array(fc.tuple(hash, fc.nat(3), fc.nat(3)), { maxLength: 3000, size: 'max' }),

@@ -136,7 +136,7 @@ export class JoinTask implements StageTask, JoinItems {
     joiner.countRefused(deadLetters.length);
     const pages = store.takePages(logOffset);
     const progress = { joinOffset: this.position.offset, watermarkMs: joiner.nowMs };
-    const { firstPage, nextPage } = store;
+    const { firstPage, nextPage } = store.paged;
     const checkpoint = sealCheckpoint({
       ...progress,
       joinPartitions: topics.joinPartitions,
@@ -162,9 +162,9 @@ export class JoinTask implements StageTask, JoinItems {
     await transaction.commit();
 
     this.logOffset = (ends.find(({ topic }) => topic === topics.waiting) as Position).offset;
-    store.shelve(pages, bookmark(this.logOffset - 1, checkpoint));
+    store.paged.shelve(pages, bookmark(this.logOffset - 1, checkpoint));
     reportDeadLetters(context, deadLetters);
     this.joinTrimmer.trimIfDue(() => progress.joinOffset);
-    this.logTrimmer.trimIfDue(() => store.shelvedPages().next().value?.logOffset ?? logOffset);
+    this.logTrimmer.trimIfDue(() => store.paged.oldest?.logOffset ?? logOffset);
   }
 }

@@ -2,6 +2,7 @@ import { StateError } from '../../../errors.js';
 import { isKind } from '../../../pipeline/encoding/envelope.js';
 import { JoinStore } from '../../../pipeline/store/join-store.js';
 import { Page } from '../../../pipeline/store/page.js';
+import { PagedEntries } from '../../../pipeline/store/paged-entries.js';
 import type { Shelf } from '../../../pipeline/store/shelf.js';
 import type { Position, TopicPartition } from '../../client/types.js';
 import { type Context, throwIfStopping } from '../context.js';
@@ -108,14 +109,14 @@ async function indexShelf(
   shelf: Shelf,
   { firstPage, nextPage }: Checkpoint,
 ): Promise<JoinStore> {
-  const store = new JoinStore(() => shelf, firstPage);
+  const paged = new PagedEntries(shelf, firstPage);
   for (let number = firstPage; number < nextPage; number++) {
     throwIfStopping(context);
     const sealed = shelf.read(number);
     if (!sealed) throw new StateError(`page ${number} of the waiting predictions is missing`);
-    store.recover(Page.verified(sealed));
+    paged.recover(Page.verified(sealed));
     // Heartbeats and the other stages share this thread.
     if (number % PAGES_BETWEEN_YIELDS === 0) await new Promise(setImmediate);
   }
-  return store;
+  return new JoinStore(paged);
 }
