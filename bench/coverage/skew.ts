@@ -1,3 +1,4 @@
+import type { ScoreSettings, SetRule } from '../../src/conformal/options.js';
 import { inTurn, LABELS_LATE, SEEDS, table, target } from './report.js';
 import {
   countAlerts,
@@ -13,13 +14,14 @@ import {
 import { confidenceOf, type Row, randomFor, realStream, resample } from './streams.js';
 
 const EVENTS = 40_000;
-const CASES = [
+const CASES: [string, ScoreSettings['score'], SetRule?][] = [
+  ['cifar100', 'aps', 'exact'],
   ['cifar100', 'aps'],
   ['cifar100', 'raps'],
   ['pathmnist', 'raps'],
   ['mmlu', 'raps'],
   ['imdb', 'raps'],
-] as const;
+];
 
 /** The least confident fifth is always labelled, and 5% of the rest. */
 export function skewedRates(rows: Row[]): (row: Row) => number {
@@ -30,7 +32,7 @@ export function skewedRates(rows: Row[]): (row: Row) => number {
 
 export async function skew(): Promise<void> {
   const claims = { covers: true, reports: true, fires: true, staysQuiet: true };
-  const lines = await inTurn(CASES, async ([name, score]) => {
+  const lines = await inTurn(CASES, async ([name, score, setRule]) => {
     const rateOf = skewedRates(realStream(name));
     const [unweighted, weighted] = await inTurn([undefined, rateOf], (sampleRateOf) =>
       inTurn(SEEDS, (seed) => {
@@ -38,7 +40,7 @@ export async function skew(): Promise<void> {
         const rows = resample(realStream(name), EVENTS, random);
         const schedule: Schedule = (event) =>
           late(LABELS_LATE)(event).filter((at) => random() < rateOf(rows[at]));
-        return runCoverset(rows, schedule, { score, seed }, sampleRateOf);
+        return runCoverset(rows, schedule, { score, setRule, seed }, sampleRateOf);
       }),
     );
     // The reported figure is a total since the start, so the true one is too.
@@ -60,7 +62,7 @@ export async function skew(): Promise<void> {
     const [without, withRates] = [before, after].map(
       ({ truth, reported, size }) => `${truth.toFixed(3)} / ${reported.toFixed(3)} / ${size.toFixed(2)}`,
     );
-    return [`${name}, ${score}`, without, median(firedAt), withRates, falseAlerts];
+    return [[name, score, setRule ?? []].flat().join(', '), without, median(firedAt), withRates, falseAlerts];
   });
   table(
     'Skewed labels: true coverage / reported coverage / mean set size',

@@ -50,8 +50,9 @@ export async function sortedBursts(): Promise<void> {
   const lines = await inTurn(['weather', 'pathmnist', 'mmlu'], (stream) =>
     inTurn(CASES, async (setup) => {
       const figures = await inTurn(Object.values(ORDERS), (sortKey) => measure(stream, sortKey, setup));
-      if (setup.guard) {
-        claims.covers &&= figures.every(({ coverage }) => coverage >= 0.895);
+      if (setup.guard) claims.covers &&= figures.every(({ coverage }) => coverage >= 0.895);
+      // Half a burst of hard cases cannot be told from drift, so sets made inside one may be wider.
+      if (setup.guard && setup.labelsPerPrediction === BURST) {
         claims.keepsSize &&= figures.every(({ size }) => Math.abs(size / figures[0].size - 1) <= 0.05);
       }
       return [
@@ -67,5 +68,5 @@ export async function sortedBursts(): Promise<void> {
     lines.flat(),
   );
   target('coverage is at least 0.895 in every order', claims.covers);
-  target('sets are within 5% of their size with unsorted bursts', claims.keepsSize);
+  target('after whole bursts, sets are within 5% of their size with unsorted bursts', claims.keepsSize);
 }
