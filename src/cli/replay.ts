@@ -74,7 +74,7 @@ export default defineCommand({
       }
       const writeSets = createSetWriter(options.outputFormat, options);
       await feedRecords(path, { pipeline, options, writeSets, progress, signal });
-      pipeline.finish();
+      pipeline.finish({ goesOn: state !== undefined });
       progress.stop();
       const summary = summarize(pipeline.calibrator);
       if (state) pipeline.save(state);

@@ -33,7 +33,7 @@ export class ConformalStream extends Transform {
   }
 
   override _flush(done: TransformCallback): void {
-    this.classifier.pipeline.finish();
+    this.lease.finish();
     done();
   }
 

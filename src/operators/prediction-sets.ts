@@ -38,11 +38,11 @@ export function predictionSets(
     return using(
       () => leaseClassifier(streamOptions),
       (lease) => {
-        const { pipeline } = (lease as Lease).classifier;
+        const { classifier, finish } = lease as Lease;
         return records$.pipe(
-          map((record) => pipeline.process(record)),
+          map((record) => classifier.pipeline.process(record)),
           filter((set) => set !== undefined),
-          tap({ complete: () => pipeline.finish() }),
+          tap({ complete: finish }),
         );
       },
     );

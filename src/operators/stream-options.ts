@@ -17,6 +17,8 @@ export interface StreamOptions extends PipelineOptions {
 /** A classifier for the life of one subscription or stream. */
 export interface Lease {
   classifier: RollingConformalClassifier;
+  /** The input has ended. */
+  finish(): void;
   unsubscribe(): void;
 }
 
@@ -32,6 +34,7 @@ export function leaseClassifier(options: StreamOptions): Lease {
   const alerts = onAlert && classifier.alerts$.subscribe(onAlert);
   return {
     classifier,
+    finish: () => classifier.pipeline.finish({ goesOn: lent !== undefined }),
     unsubscribe(): void {
       refusals?.unsubscribe();
       alerts?.unsubscribe();

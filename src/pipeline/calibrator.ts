@@ -83,7 +83,6 @@ export class Calibrator {
       }
     }
     this.alerts.set('labels-unmatched', undefined, this.unmatched.isUnmatched(this.nowMs));
-    this.ledger.tick(this.nowMs);
   }
 
   /** After the last tick of a stream that has ended: tests its last burst, and the labels that still wait. */

@@ -31,9 +31,6 @@ export interface Tuning {
   labelDelay?: number;
 }
 
-/** Frees the temporary file of a pipeline that was dropped without `close`. */
-const abandoned = new FinalizationRegistry<SpillingShelf>((shelf) => void shelf.close());
-
 /** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
 export class EmbeddedPipeline {
   readonly calibrator: Calibrator;
@@ -68,7 +65,6 @@ export class EmbeddedPipeline {
     });
     if (labelDelay > 0)
       this.delay = new JoinDelay(labelDelay, this.joiner, (refusal) => this.refuse(refusal));
-    abandoned.register(this, this.shelf);
   }
 
   /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
@@ -137,10 +133,11 @@ export class EmbeddedPipeline {
     this.calibrator.absorb(this.joiner.takeTally());
   }
 
-  /** Joins whatever was being delayed, and acts on the final counts. */
-  finish(): void {
+  /** At the end of the input. If the stream `goesOn` later, what it has left open is not judged yet. */
+  finish({ goesOn = false } = {}): void {
     this.delay?.flush();
     this.tick();
+    if (!goesOn) this.calibrator.finish();
   }
 
   private tick(): void {

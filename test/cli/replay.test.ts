@@ -131,3 +131,11 @@ test('refuses, with status 2, to touch a corrupt state or to overwrite its input
   }
   expect(readFileSync(state, 'utf8')).toBe('not a state file');
 });
+
+test('a short file whose ids never meet raises an alert', async () => {
+  const records = events
+    .slice(0, 300)
+    .flatMap((event) => [predictionOf(event), { id: `other-${event.id}`, label: 0 }]);
+  const { stderr } = await runCli(['replay', '-'], { input: toJsonLines(records) });
+  expect(stderr).toMatch(/Alert \(labels-unmatched\).*\n.*300 labels with no prediction/);
+});

@@ -77,9 +77,6 @@ export class Ledger {
     }
   }
 
-  /** History goes by labels and their own times, so a tick changes nothing. */
-  tick(_nowMs: number): void {}
-
   forget(model: string): void {
     this.models.get(model)?.release();
     this.models.delete(model);

@@ -6,6 +6,9 @@ import type { Page } from './page.js';
 import type { PageShelf } from './paged-entries.js';
 import { Shelf } from './shelf.js';
 
+/** Frees the file of a shelf that was dropped without `close`. */
+const abandoned = new FinalizationRegistry<Shelf>((disk) => void disk.close());
+
 /** Holds pages in memory, and moves them to a temporary file whenever they pass `mostBytes`. */
 export class SpillingShelf implements PageShelf {
   private readonly held = new Map<number, Pick<Page, 'number' | 'sealed'>>();
@@ -36,6 +39,7 @@ export class SpillingShelf implements PageShelf {
   async close(): Promise<void> {
     const { disk } = this;
     this.disk = undefined;
+    abandoned.unregister(this);
     await disk?.close();
     this.removeFolder();
   }
@@ -56,6 +60,7 @@ export class SpillingShelf implements PageShelf {
   private openDisk(): Shelf {
     this.folder = mkdtempSync(join(tmpdir(), 'coverset-'));
     const disk = Shelf.open(join(this.folder, 'pages.mdb'));
+    abandoned.register(this, disk, this);
     // Where open files can be removed, this leaves nothing behind however the process ends.
     if (process.platform !== 'win32') this.removeFolder();
     return disk;
