@@ -117,7 +117,8 @@ export class Chaos {
     const { count, rounds } = this.plan;
     const due = (count * this.struck) / (rounds * INSTANCE_FAULTS.length) - count * LAG_SHARE;
     const joined = async () => {
-      this.joined = Math.max(this.joined, (await instance.summary())?.labelled ?? 0);
+      const summary = await instance.summary();
+      this.joined = Math.max(this.joined, summary?.labelled ?? 0);
       return this.joined;
     };
     if (this.joined < due) await waitForCount(joined, due);
