@@ -1,8 +1,9 @@
 import { execSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
+import { buildCli } from './build-cli.js';
 import { buildPage } from './build-page.js';
 
 rmSync('dist', { recursive: true, force: true });
 execSync('tsc', { stdio: 'inherit' });
+buildCli();
 buildPage();
-chmodSync('dist/cli/main.js', 0o755);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError } from '../errors.js';
 import type { FileOptions } from '../formats/options.js';
 import type { Settings } from '../pipeline/settings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError } from '../errors.js';
 import { fileShape, formatShape } from '../formats/options.js';
 import { connectionShape } from '../kafka/client/options.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 
 export const EXIT = { ok: 0, refused: 1, usage: 2, crashed: 70 } as const;
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError } from '../errors.js';
 import { connectionShape } from '../kafka/client/options.js';
 import { deploymentShape, topicShape } from '../kafka/service/options.js';

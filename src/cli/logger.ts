@@ -1,6 +1,6 @@
 import { type Logger, pino } from 'pino';
 import pretty from 'pino-pretty';
-import { z } from 'zod';
+import * as z from 'zod';
 import { printable } from './config/printable.js';
 
 export const logShape = {

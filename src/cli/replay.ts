@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError } from '../errors.js';
 import { fileShape, formatShape } from '../formats/options.js';
 import { createSetWriter } from '../formats/write-sets.js';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import { connectionShape } from '../kafka/client/options.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { printable } from './config/printable.js';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { seedSchema } from '../conformal/options.js';
 import { type JoinedRows, LabelledRows } from '../estimators/labelled-rows.js';
 import { type TuneComparison, type TuneResult, tuneInSteps, tuneShape } from '../estimators/tune.js';

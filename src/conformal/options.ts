@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const ALPHA_HELP = 'must lie between 0 and 1: it is the miss rate, so 90% coverage is 0.1';
 

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { SetStatus } from '../pipeline/records.js';
 import type { ClassLabel } from './classes.js';

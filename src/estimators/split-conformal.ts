@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { MissRate } from '../conformal/threshold.js';
 import { RollingWindow } from '../conformal/window.js';
 import { ConfigError, RecordError } from '../errors.js';

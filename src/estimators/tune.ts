@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ScoreSettings, scoreShape } from '../conformal/options.js';
 import { parseOptions } from '../parse-options.js';
 import { type ClassLabel, classesOfColumns, matchLabels, readLabels } from './classes.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import type { ClassName } from '../pipeline/records.js';
 import { compilePath } from './mapping/path.js';

@@ -1,5 +1,5 @@
 import { Observable } from 'rxjs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { PredictionSet } from '../pipeline/records.js';
 import { type ConnectionOptions, connectionShape } from './client/options.js';

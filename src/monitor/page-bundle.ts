@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { packageFile } from '../package-file.js';
 
 export interface PageBundle {
   script: string;
@@ -11,11 +12,11 @@ export const BUNDLE_FILE = 'page-bundle.json';
 
 let loaded: PageBundle | undefined;
 
-/** A built package has the bundle beside this file. Run from source, there is none, so it is made here. */
+/** A built package has the bundle in dist. Run from source, there is none, so it is made here. */
 export function loadPageBundle(): PageBundle {
   loaded ??= import.meta.url.endsWith('.ts')
     ? bundlePage()
-    : (JSON.parse(readFileSync(new URL(BUNDLE_FILE, import.meta.url), 'utf8')) as PageBundle);
+    : (JSON.parse(readFileSync(packageFile(`dist/monitor/${BUNDLE_FILE}`), 'utf8')) as PageBundle);
   return loaded;
 }
 

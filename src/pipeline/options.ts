@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { alphaSchema, scoreShape, seedSchema } from '../conformal/options.js';
 import { LIMITS } from '../limits.js';
 import { duration } from '../parse-options.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { hashText } from '../conformal/draw.js';
 import type { ScoreSettings } from '../conformal/options.js';
 import { MissRate } from '../conformal/threshold.js';

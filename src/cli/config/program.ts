@@ -9,7 +9,7 @@ import { resolveOptions } from './resolve-options.js';
 import type { Setting } from './setting.js';
 
 const manifest: { version: string; description: string } = createRequire(import.meta.url)(
-  '../../../package.json',
+  'coverset/package.json',
 );
 
 /** Runs the command that `args` names, and resolves to its exit status. */

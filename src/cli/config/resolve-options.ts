@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError } from '../../errors.js';
 import { foldName } from '../../formats/fold-name.js';
 import { describeIssue } from '../../parse-options.js';

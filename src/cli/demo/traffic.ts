@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
+import { packageFile } from '../../package-file.js';
 import type { LabelRecord, PredictionRecord } from '../../pipeline/records.js';
 
 const DIGITS = ['zero', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine'];
@@ -38,7 +39,7 @@ export interface TrafficOptions {
 
 /** Digits drawn at random, from two scanners. The busier one gets a streak on its sensor, which stays. */
 function* scans({ events = Infinity, idPrefix }: TrafficOptions): Generator<Scan> {
-  const path = new URL('../../../data/digits.json', import.meta.url);
+  const path = packageFile('data/digits.json');
   const { digits, clean, streaked }: DigitsFile = JSON.parse(readFileSync(path, 'utf8'));
   const random = seedrandom('demo');
   for (let number = 1; number <= events; number++) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError, messageOf, UnavailableError } from '../../errors.js';
 import type { FormatOptions } from '../options.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ConfigError, messageOf, UnavailableError } from '../../errors.js';
 import { Decoder, Encoder } from './kafkajs.js';
 

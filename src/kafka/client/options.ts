@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const ADDRESS = /^(?:\[([\da-f:.]+)\]|([^\s:/,[\]]+)):(\d{1,5})$/i;
 

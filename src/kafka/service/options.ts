@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatShape } from '../../formats/options.js';
 import { pipelineShape } from '../../pipeline/options.js';
 import { connectionShape } from '../client/options.js';

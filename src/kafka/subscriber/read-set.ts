@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RecordError } from '../../errors.js';
 import { describeIssue } from '../../parse-options.js';
 import type { PredictionSet } from '../../pipeline/records.js';
