@@ -37,7 +37,7 @@ export default defineCommand({
     // First, so that a port in use stops an instance before it has disturbed its group.
     const monitor = await startMonitor(options, {
       instance,
-      summary: () => service?.summary(),
+      summary: (wantsDetail) => service?.summary(wantsDetail),
       readiness: () => service?.readiness() ?? { ready: false, reason: 'Connecting to Kafka.' },
     });
     try {
@@ -48,7 +48,7 @@ export default defineCommand({
       );
       if (!signal.aborted) await Promise.race([service.done, once(signal, 'abort')]);
       await service.stop();
-      log.info({}, 'Stopped, with all that was read committed');
+      log.info({}, 'Stopped');
       return EXIT.ok;
     } finally {
       await monitor.close();

@@ -34,7 +34,7 @@ function tailOf({ alpha, threshold, calibrationCount, status }: PredictionSet): 
     alpha !== last.alpha ||
     status !== last.status
   ) {
-    const tail = `],${JSON.stringify({ alpha, threshold, calibrationCount, status }).slice(1)}`;
+    const tail = `],"alpha":${alpha},"threshold":${threshold},"calibrationCount":${calibrationCount},"status":"${status}"}`;
     last = { alpha, threshold, calibrationCount, status, tail };
   }
   return last.tail;

@@ -16,8 +16,10 @@ export const COUNTER_NAMES = [
 
 export type Counters = Record<(typeof COUNTER_NAMES)[number], number>;
 
+const ZEROS = Object.fromEntries(COUNTER_NAMES.map((name) => [name, 0])) as Counters;
+
 export function zeroCounters(): Counters {
-  return Object.fromEntries(COUNTER_NAMES.map((name) => [name, 0])) as Counters;
+  return { ...ZEROS };
 }
 
 /** The largest size in each bin of a set-size histogram. */

@@ -49,7 +49,7 @@ export async function runOnKafka(options: Options, log: Log, signal: AbortSignal
   let service: Service | undefined;
   const source: MonitorSource = {
     instance,
-    summary: () => service?.summary(),
+    summary: (wantsDetail) => service?.summary(wantsDetail),
     readiness: () => service?.readiness() ?? { ready: false, reason: 'Connecting to Kafka.' },
   };
   const brief = (): Summary | undefined => source.summary(() => false);

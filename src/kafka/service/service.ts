@@ -3,7 +3,7 @@ import { createDecoder } from '../../formats/decoder.js';
 import { parseOptions } from '../../parse-options.js';
 import { pipelineSchema } from '../../pipeline/options.js';
 import { resolveSettings } from '../../pipeline/settings.js';
-import { type Summary, summarize } from '../../pipeline/summary.js';
+import { type DetailFilter, type Summary, summarize } from '../../pipeline/summary.js';
 import type { WarmStart } from '../../pipeline/warm-start.js';
 import { connectKafka } from '../client/connect.js';
 import type { Log } from '../client/types.js';
@@ -33,7 +33,7 @@ export interface ServiceParts {
 
 export interface Service {
   /** Of the whole deployment. Undefined while the windows are being restored. */
-  summary(): Summary | undefined;
+  summary(wantsDetail?: DetailFilter): Summary | undefined;
   readiness(): { ready: boolean; reason?: string };
   /** Settles when the service has stopped. It rejects on a failure that trying again cannot mend. */
   done: Promise<void>;
@@ -119,7 +119,8 @@ function runStages(
   const done = runAll();
   return {
     done,
-    summary: () => (calibrate.isCaughtUp ? summarize(calibrate.calibrator) : undefined),
+    summary: (wantsDetail) =>
+      calibrate.isCaughtUp ? summarize(calibrate.calibrator, wantsDetail) : undefined,
     readiness() {
       const reason = signal.aborted
         ? 'The service is stopping.'
