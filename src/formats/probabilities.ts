@@ -66,5 +66,6 @@ export function unpackFloat32(bytes: Uint8Array): Float32Array {
     throw new RecordError(`packed float32 takes 4 bytes a class, but there are ${bytes.length} bytes`);
   }
   // The copy aligns the bytes, and lets go of the fetch that they came in.
-  return new Float32Array(new Uint8Array(bytes).buffer);
+  const copy = Buffer.from(bytes);
+  return new Float32Array(copy.buffer, copy.byteOffset, copy.length / 4);
 }

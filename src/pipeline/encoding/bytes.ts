@@ -3,6 +3,26 @@ import { StateError } from '../../errors.js';
 /** Below this length, a loop over ASCII beats the call into Buffer. */
 const SHORT_TEXT = 48;
 
+/** Rows pass through these, so that the engine copies and converts them in bulk. */
+const aligned: { values: Float32Array | Float64Array; bytes: Uint8Array }[] = [];
+
+function alignedRow(length: number, single: boolean): (typeof aligned)[number] {
+  const kind = Number(single);
+  if (aligned[kind]?.values.length !== length) {
+    const values = single ? new Float32Array(length) : new Float64Array(length);
+    aligned[kind] = { values, bytes: new Uint8Array(values.buffer) };
+  }
+  return aligned[kind];
+}
+
+/** Leaves the values in the aligned row of singles. */
+function fitsSingle(values: Float64Array): boolean {
+  const singles = alignedRow(values.length, true).values as Float32Array;
+  singles.set(values);
+  for (let i = 0; i < values.length; i++) if (singles[i] !== values[i]) return false;
+  return true;
+}
+
 /** Little-endian, and grows as needed. Written by hand because tickets are the bulk of all the bytes moved. */
 export class ByteWriter {
   length = 0;
@@ -36,16 +56,13 @@ export class ByteWriter {
 
   /** In single precision where that loses nothing. */
   floats(values: Float64Array): void {
-    const { length } = values;
-    let exact = 0;
-    while (exact < length && Math.fround(values[exact]) === values[exact]) exact++;
-    const single = exact === length;
-    this.count(length * 2 + Number(single));
-    this.reserve(length * 8);
-    const { view, length: start } = this;
-    if (single) for (let i = 0; i < length; i++) view.setFloat32(start + i * 4, values[i], true);
-    else for (let i = 0; i < length; i++) view.setFloat64(start + i * 8, values[i], true);
-    this.length += length * (single ? 4 : 8);
+    const single = Math.fround(values[0]) === values[0] && fitsSingle(values);
+    const row = alignedRow(values.length, single);
+    if (!single) row.values.set(values);
+    this.count(values.length * 2 + Number(single));
+    this.reserve(row.bytes.length);
+    this.buffer.set(row.bytes, this.length);
+    this.length += row.bytes.length;
   }
 
   text(value: string): void {
@@ -126,10 +143,10 @@ export class ByteReader {
     const length = header >>> 1;
     const single = (header & 1) === 1;
     const start = this.take(length * (single ? 4 : 8));
+    const row = alignedRow(length, single);
+    row.bytes.set(new Uint8Array(this.view.buffer, this.view.byteOffset + start, row.bytes.length));
     const values = allocate(length);
-    const { view } = this;
-    if (single) for (let i = 0; i < length; i++) values[i] = view.getFloat32(start + i * 4, true);
-    else for (let i = 0; i < length; i++) values[i] = view.getFloat64(start + i * 8, true);
+    values.set(row.values);
     return values;
   }
 
