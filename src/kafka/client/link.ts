@@ -13,6 +13,7 @@ import {
   silentLogger,
 } from './kafkajs.js';
 import { type Address, formatAddress } from './options.js';
+import { ProduceBodies } from './produce-bodies.js';
 import type { Security } from './security.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -35,6 +36,8 @@ export interface RequestOptions {
   waitMs?: number;
   /** Replaces parts of kafkajs's codec for this request. */
   adapt?(exchange: Exchange): Exchange;
+  /** The body of a Produce request, in pieces that go to the socket as they are. */
+  produceBody?: readonly Buffer[];
 }
 
 /** Hands back the response with its error codes, where kafkajs would throw on the first. */
@@ -52,6 +55,7 @@ export class Link {
   readonly #broker: Broker;
   readonly #sockets = new Set<Socket>();
   readonly #waiting = new Map<NodeJS.Timeout, (failure: CoversetError) => void>();
+  readonly #bodies = new ProduceBodies();
   #connected?: Promise<void>;
   #failure?: CoversetError;
 
@@ -93,7 +97,9 @@ export class Link {
     const exchange = this.#broker.lookupRequest(apiKeys[api], requests[api])(fields);
     const adapted = options.adapt?.(exchange) ?? exchange;
     if (adapted.request.apiVersion > this.#broker.versions[apiKeys[api]].maxVersion) throw brokersTooOld();
-    const send = (): Promise<unknown> => this.#pool.send(adapted);
+    const { produceBody } = options;
+    const send = (): Promise<unknown> =>
+      this.#pool.send(produceBody ? this.#bodies.defer(adapted, produceBody) : adapted);
     return (await this.#guard(send, REQUEST_TIMEOUT_MS + (options.waitMs ?? 0))) as Response;
   }
 
@@ -132,6 +138,7 @@ export class Link {
       ? connectTls({ host, port, secureContext, servername: isIP(host) ? undefined : host }, onConnect)
       : connectTcp({ host, port }, onConnect);
     this.#sockets.add(socket);
+    this.#bodies.attachTo(socket);
     socket.setNoDelay(true).setKeepAlive(true, 60_000);
     // A large answer on a slow network is not a silent broker.
     socket.on('data', () => {

@@ -80,13 +80,13 @@ export class Producer {
       if (bytes >= REQUEST_BYTES) break;
     }
 
-    const encode = async (): Promise<Encoder> => this.#encodeRequest([...sending.values()], bytes);
     const { topics } = await link.request<ProduceResponse>(
       'Produce',
       { acks: ALL_REPLICAS },
       {
         waitMs: bytes / SLOWEST_BYTES_PER_MS,
-        adapt: ({ request, response }) => keepErrorCodes({ request: { ...request, encode }, response }),
+        adapt: keepErrorCodes,
+        produceBody: this.#encodeBody([...sending.values()]),
       },
     );
     const failures = topics.flatMap(({ topicName, partitions }) =>
@@ -117,19 +117,22 @@ export class Producer {
     return undefined;
   }
 
-  #encodeRequest(queues: Queue[], batchBytes: number): Encoder {
+  #encodeBody(queues: Queue[]): Buffer[] {
     const topics = byTopic(queues);
-    const encoder = new Encoder(batchBytes)
+    const head = new Encoder()
       .writeString(this.identity.transactionalId)
       .writeInt16(ALL_REPLICAS)
       .writeInt32(REQUEST_TIMEOUT_MS / 2)
       .writeInt32(topics.length);
+    const pieces = [head.buffer];
     for (const { topic, partitions } of topics) {
-      encoder.writeString(topic).writeInt32(partitions.length);
-      for (const { partition, batch } of partitions)
-        encoder.writeInt32(partition).writeBytes((batch as EncodedBatch).bytes);
+      pieces.push(new Encoder(topic.length).writeString(topic).writeInt32(partitions.length).buffer);
+      for (const { partition, batch } of partitions) {
+        const { bytes } = batch as EncodedBatch;
+        pieces.push(new Encoder(8).writeInt32(partition).writeInt32(bytes.length).buffer, bytes);
+      }
     }
-    return encoder;
+    return pieces;
   }
 }
 
