@@ -10,6 +10,7 @@ import { readNativeRecord } from './native-record.js';
 import { readInferResponse } from './open-inference.js';
 import type { FormatOptions } from './options.js';
 import { createHeaderPasser } from './passed-headers.js';
+import { toProbabilities } from './probabilities.js';
 import { isFramed } from './registry/framing.js';
 import { SchemaCache } from './registry/schema-cache.js';
 import type { MessageDecoder, RawMessage, SourceRole } from './types.js';
@@ -27,7 +28,7 @@ const JAVA_LONG_BYTES = 8;
 export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}): MessageDecoder {
   const schemas = new SchemaCache(options, hooks.onRegistryWait);
   const readMapped = createMappedReader(options);
-  const isNative = !needsMapping(options) && !options.packed;
+  const isNative = !needsMapping(options);
 
   function readKey({ key }: RawMessage): unknown {
     if (!key || key.length === 0) return undefined;
@@ -42,10 +43,8 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
 
   function readValue(value: Buffer | null, role: SourceRole): unknown {
     if (value === null) return null;
-    if (role !== 'labels' && !isJsonObject(value)) {
-      if (options.packed) return { probs: value };
-      if (options.preset === 'seldon-v2') return readInferResponse(value);
-    }
+    if (options.packed && isBinaryPrediction(value, role)) return { probs: value };
+    if (options.preset === 'seldon-v2' && isBinaryPrediction(value, role)) return readInferResponse(value);
     return isFramed(value) ? schemas.read(value) : parseJsonExactly(textOf(value));
   }
 
@@ -53,6 +52,10 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
     const { value } = message;
     if (value !== null && value.length > LIMITS.recordBytes) {
       throw new RecordError(`the value is longer than the limit of ${LIMITS.recordBytes} bytes`);
+    }
+    if (isNative && value !== null && options.packed && isBinaryPrediction(value, role)) {
+      const probs = toProbabilities(value, options.scale ?? 'probabilities');
+      return [{ id: readKey(message), probs } as InputRecord];
     }
     if (isNative && value !== null && !isFramed(value)) {
       const record = readNativeRecord(textOf(value), role, options);
@@ -76,6 +79,10 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
     decode,
     passedHeaders: createHeaderPasser(options.passHeaders),
   };
+}
+
+function isBinaryPrediction(value: Buffer, role: SourceRole): boolean {
+  return role !== 'labels' && !isJsonObject(value);
 }
 
 /** Tells JSON labels from binary predictions on one topic. No probability in float32 ends in the byte of `}`. */
