@@ -1,4 +1,5 @@
 /** Kafka's consumer protocol, so that its own tools show who holds each partition and how far it lags. */
+import { createHash } from 'node:crypto';
 import { assignPartitions, type Claim } from './assign.js';
 import { groupProtocol } from './kafkajs.js';
 
@@ -12,9 +13,14 @@ export interface JoinedMember {
 /** Partition counts, by topic. */
 export type Counts = Map<string, number>;
 
+/**
+ * The protocol is named after the topics. The broker then turns away a member with other topics, which would be
+ * given numbers that it does not read, and the group is not disturbed.
+ */
 export function subscription(topics: readonly string[], held: Omit<Claim, 'memberId'>): object {
   const metadata = MemberMetadata.encode({ version: 0, topics, userData: Buffer.from(JSON.stringify(held)) });
-  return { protocolType: 'consumer', groupProtocols: [{ name: 'coverset-sticky', metadata }] };
+  const digest = createHash('sha256').update(topics.toSorted().join()).digest('hex').slice(0, 16);
+  return { protocolType: 'consumer', groupProtocols: [{ name: `coverset-sticky-${digest}`, metadata }] };
 }
 
 export function topicsOf(members: readonly JoinedMember[]): string[] {

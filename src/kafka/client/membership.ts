@@ -9,6 +9,7 @@ import {
   topicsOf,
 } from './group-protocol.js';
 import { offsetsByTopic } from './offsets.js';
+import { explainOtherTopics } from './other-topics.js';
 import { partitionCount } from './topics.js';
 import type { CommittedOffset, Log, Membership, MembershipOptions } from './types.js';
 import { Alarm, bestEffort } from './waiting.js';
@@ -33,6 +34,7 @@ export class GroupMember implements Membership {
   #claim = { generation: -1, partitions: this.partitions };
   #isStable = false;
   #hasLeft = false;
+  #outSinceMs?: number;
   /** What this member shared out, if it leads the group. */
   #assigned?: { counts: Counts; checkedMs: number };
   #sessionTimer?: NodeJS.Timeout;
@@ -45,6 +47,10 @@ export class GroupMember implements Membership {
     private readonly log?: Log,
   ) {
     this.#group = { kind: 'group', id: options.groupId };
+  }
+
+  get outForMs(): number {
+    return this.#outSinceMs === undefined ? 0 : performance.now() - this.#outSinceMs;
   }
 
   /** Resolves once this member is in a generation. */
@@ -141,6 +147,7 @@ export class GroupMember implements Membership {
     this.#assigned = memberId === leaderId ? { counts, checkedMs: performance.now() } : undefined;
     this.#claim = { generation: generationId, partitions: decodeAssignment(synced.memberAssignment) };
     this.#isStable = true;
+    this.#outSinceMs = undefined;
     this.#renewSession();
     this.#announce(this.#claim.partitions);
     this.log?.debug({ groupId, ...this.#claim }, 'Joined the group');
@@ -188,7 +195,9 @@ export class GroupMember implements Membership {
     if (MUST_JOIN.test(type)) this.#isStable = false;
   }
 
-  #absorbRebalance(error: unknown): void {
+  async #absorbRebalance(error: unknown): Promise<void> {
+    if (typeOf(error) === 'INCONSISTENT_GROUP_PROTOCOL')
+      throw await explainOtherTopics(this.own, this.options);
     if (!MUST_JOIN.test(typeOf(error))) throw explain(error, `join group "${this.#group.id}"`);
   }
 
@@ -204,6 +213,7 @@ export class GroupMember implements Membership {
   }
 
   #dropOut(): void {
+    this.#outSinceMs ??= performance.now();
     this.#isStable = false;
     if (this.partitions.length > 0) this.#announce([]);
   }

@@ -80,6 +80,8 @@ export interface Writer {
 export interface Membership {
   /** The partition numbers held in the latest generation. Empty while this member is out of the group. */
   readonly partitions: readonly number[];
+  /** How long this member has been out of the group, or 0. A rebalance does not put it out. */
+  readonly outForMs: number;
   /** Asks the coordinator now. True only if this member is in the current generation and holds the number. */
   confirm(partition: number): Promise<boolean>;
   /** Commits offsets outside any transaction. False if the group has moved on, and nothing was committed. */
@@ -92,6 +94,8 @@ export interface MembershipOptions {
   groupId: string;
   /** A topic that gains partitions starts a rebalance within about ten seconds. */
   topics: readonly string[];
+  /** Ends the ConfigError for a newcomer whose topics are not those of the group's members. */
+  otherTopicsAdvice?: string;
   sessionTimeoutMs: number;
   onChange(): void;
 }

@@ -6,6 +6,8 @@ import { RoundSize } from './round-size.js';
 
 const QUIET_WAIT_MS = 1000;
 const OPENING_WAIT_MS = 50;
+const LONGEST_ABSENCE_MS = 10_000;
+const OTHER_TOPICS_ADVICE = `Give a separate service its own --app-id. To change this one's topics, first stop all of its instances (a killed one counts as live for ${TIMEOUT_MS / 1000} s).`;
 
 export interface StageTask extends Task {
   readonly partition: number;
@@ -41,6 +43,9 @@ export class Stage<Owned extends StageTask> {
 
   get problem(): string | undefined {
     if (!this.ownership) return `The ${this.plan.name} stage is joining its group.`;
+    const outForMs = this.membership?.outForMs ?? 0;
+    if (outForMs > LONGEST_ABSENCE_MS)
+      return `The ${this.plan.name} stage has been out of its group for ${Math.round(outForMs / 1000)} s.`;
     return this.health.problem ?? this.ownership.problem;
   }
 
@@ -53,6 +58,7 @@ export class Stage<Owned extends StageTask> {
       this.membership = await client.joinGroup({
         groupId,
         topics: plan.topics,
+        otherTopicsAdvice: OTHER_TOPICS_ADVICE,
         sessionTimeoutMs: TIMEOUT_MS,
         onChange() {},
       });

@@ -62,7 +62,9 @@ describeWithBroker('group membership', () => {
     const offsets = [{ topic: topics[0], partition: 0, offset: 3 }];
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 7500);
     expect(await Promise.all([member.confirm(0), member.commit(offsets)])).toEqual([false, false]);
+    expect(member.outForMs).toBeGreaterThan(0);
     await vi.waitFor(async () => expect(await member.confirm(0)).toBe(true), SOON);
+    expect(member.outForMs).toBe(0);
     expect(await member.commit(offsets)).toBe(true);
     expect(await client.committedOffsets(groupId, offsets)).toEqual(offsets);
   });
