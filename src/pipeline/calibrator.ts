@@ -96,14 +96,16 @@ export class Calibrator {
     return this.warmStarts.has(digest);
   }
 
-  /** Scores with a digest count once, however often they are offered. */
+  /** Scores with a digest count once, however often they are offered. Those of another width never do. */
   seed(scores: readonly SeedScore[], digest?: string): void {
     if (digest !== undefined) {
       if (this.warmStarts.has(digest)) return;
       this.warmStarts.add(digest);
     }
     const draws = new Draw(this.settings.seed, 'seed');
-    const drawn = scores.map((seed) => ({ seed, draw: draws.forCount(this.seeded++) }));
+    const drawn = scores
+      .filter((seed) => this.calibrationOf(seed.model).fits(seed))
+      .map((seed) => ({ seed, draw: draws.forCount(this.seeded++) }));
     const shuffled = drawn.toSorted((a, b) => a.draw - b.draw);
     // Held-out files are often sorted by class, and the end of one would be all that a window kept.
     const overflows = this.settings.guard && scores.length > this.settings.window;

@@ -14,7 +14,7 @@ import { readStateFile, writeStateFile } from './state-file.js';
 import { JoinStore } from './store/join-store.js';
 import { PagedEntries } from './store/paged-entries.js';
 import { SpillingShelf } from './store/spilling-shelf.js';
-import { describeUnusedWarmStart, WarmStart } from './warm-start.js';
+import { checkSeedWidths, describeUnusedWarmStart, WarmStart } from './warm-start.js';
 import { warn, warnOfRefusal } from './warn.js';
 
 /** Ticks go by count, so that the same records always give the same alerts. */
@@ -43,7 +43,7 @@ export class EmbeddedPipeline {
   private readonly store: JoinStore;
   private readonly delay: JoinDelay | undefined;
   private readonly memoryBytes: number;
-  private readonly clock = new RecordClock();
+  private readonly clock: RecordClock;
   private recordsSinceTick = 0;
   private heldOutRows = 0;
   private unheardRefusals = 0;
@@ -54,6 +54,7 @@ export class EmbeddedPipeline {
     { memoryBytes = DEFAULT_MEMORY_BYTES, labelDelay = 0 }: Tuning = {},
   ) {
     this.memoryBytes = memoryBytes;
+    this.clock = new RecordClock(settings.horizonMs);
     this.shelf = new SpillingShelf(memoryBytes / 2);
     this.store = new JoinStore(new PagedEntries(this.shelf));
     this.calibrator = new Calibrator(settings);
@@ -83,7 +84,7 @@ export class EmbeddedPipeline {
 
   /** Ignores any label on the record. Throws a RecordError. */
   predict(record: UncheckedRecord): PredictionSet {
-    const prediction = this.reader.read(record, this.advance(record));
+    const prediction = this.reader.read(record, this.advance(record, true));
     const { set, ticket } = this.predictor.answer(prediction, record.passed);
     (this.delay ?? this.joiner).addTicket(ticket);
     return set;
@@ -91,7 +92,10 @@ export class EmbeddedPipeline {
 
   /** Ignores any probabilities on the record. Throws a RecordError. */
   observe(record: UncheckedRecord, origin?: Origin): void {
-    const label = readLabel(record, this.advance(record), origin);
+    const label = readLabel(record, this.advance(record, false), origin);
+    // Nothing says where in an old stream an untimed label belongs.
+    const { wallMs } = this.clock.state;
+    if (record.time == null && label.timeMs < wallMs) label.waitsFromMs = wallMs;
     (this.delay ?? this.joiner).addLabel(label);
   }
 
@@ -123,12 +127,15 @@ export class EmbeddedPipeline {
   }
 
   seed(scores: readonly SeedScore[], digest?: string): void {
+    this.settleCounts();
+    checkSeedWidths(scores, this.calibrator);
     this.calibrator.seed(scores, digest);
     this.warmStartUnchecked = true;
   }
 
   /** Brings the Calibrator's counts up to date, without changing what any later record gets. */
   settleCounts(): void {
+    this.joiner.nowMs = this.clock.state.nowMs;
     this.joiner.sweep();
     this.calibrator.absorb(this.joiner.takeTally());
   }
@@ -180,7 +187,6 @@ export class EmbeddedPipeline {
       const warning = this.calibrator.restore(state.calibrator);
       if (warning) this.warn(warning);
       this.clock.state = state.clock;
-      this.joiner.nowMs = state.clock.nowMs;
       this.recordsSinceTick = state.recordsSinceTick;
       this.heldOutRows = state.heldOutRows;
     });
@@ -193,12 +199,13 @@ export class EmbeddedPipeline {
   }
 
   /** Moves time to the record, and does the chores that are due. Returns the record's time. */
-  private advance(record: UncheckedRecord): number {
-    const timeMs = this.clock.advance(readTimeMs(record.time));
+  private advance(record: UncheckedRecord, isPrediction: boolean): number {
+    const timeMs = this.clock.advance(readTimeMs(record.time), isPrediction);
     const { nowMs } = this.clock.state;
-    this.joiner.nowMs = nowMs;
     if (++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS)
       this.tick();
+    // A record's own time decides for its own id. Under a delay, the Joiner is busy with other ids.
+    this.joiner.nowMs = this.delay ? nowMs : Math.max(nowMs, timeMs);
     this.store.tidy(this.memoryBytes);
     return timeMs;
   }

@@ -21,6 +21,8 @@ export interface Label {
   sampleRate: number | undefined;
   timeMs: number;
   origin: Origin | undefined;
+  /** If it comes early, its wait begins at this time rather than at its own. */
+  waitsFromMs?: number;
 }
 
 /** What the Predictor notes of a set for the Calibrator, which gets it back with the label. */
@@ -73,4 +75,7 @@ export interface Outcome extends SetNotes {
 }
 
 /** A held-out score, which goes to a window and nowhere else. */
-export type SeedScore = Pick<Outcome, 'model' | 'group' | 'className' | 'score' | 'weight'>;
+export interface SeedScore extends Pick<Outcome, 'model' | 'group' | 'className' | 'score' | 'weight'> {
+  /** How many columns its row had, if they had no names. */
+  width?: number;
+}

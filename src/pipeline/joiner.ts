@@ -85,7 +85,7 @@ export class Joiner {
       counters.earlyLabels++;
       counters.waitingLabels++;
       entry.waitingLabel = label;
-      this.store.hold(entry, Math.max(label.timeMs, this.nowMs), label);
+      this.store.hold(entry, Math.max(label.waitsFromMs ?? label.timeMs, this.nowMs), label);
     }
     counters.labels++;
   }

@@ -23,11 +23,14 @@ export class ModelRoster {
     let admitted = this.models.get(model);
     if (!admitted || this.isForgotten(model, admitted)) admitted = this.enrol(model);
     if (!classes) {
-      const width = this.calibrator.calibrationOf(model).width ?? admitted.width ?? row.length;
+      const calibration = this.calibrator.calibrationOf(model);
+      const width = calibration.width ?? admitted.width ?? row.length;
       if (row.length !== width) {
-        throw new RecordError(
-          `probs has ${row.length} values, but model ${quote(model)} has ${width} classes: a changed model needs a new "model" name`,
-        );
+        const cause =
+          calibration.predictions === 0 && admitted.width === undefined
+            ? `the calibration rows of model ${quote(model)} have ${width}: a warm start must come from the same model`
+            : `model ${quote(model)} has ${width} classes: a changed model needs a new "model" name`;
+        throw new RecordError(`probs has ${row.length} values, but ${cause}`);
       }
       admitted.width = width;
     }

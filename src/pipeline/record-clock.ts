@@ -2,17 +2,21 @@ export interface RecordClockState {
   nowMs: number;
   wallMs: number;
   timed: boolean;
+  /** The time of the last prediction that had one. */
+  predictedAtMs: number;
 }
 
 /**
- * Time, for an embedded pipeline. It follows the records' own times, and runs on at the wall's pace for those
- * that have none, so that an untimed label in an old file does not expire everything before it.
+ * Time, for an embedded pipeline: the latest that two predictions in a row have reached. So neither one odd
+ * timestamp nor labels that run ahead can expire other ids. Without such times it runs on at the wall's pace.
  */
 export class RecordClock {
-  state: RecordClockState = { nowMs: 0, wallMs: 0, timed: false };
+  state: RecordClockState = { nowMs: 0, wallMs: 0, timed: false, predictedAtMs: 0 };
+
+  constructor(private readonly horizonMs: number) {}
 
   /** Returns the record's time. One from the future is not believed. */
-  advance(recordTimeMs: number | undefined): number {
+  advance(recordTimeMs: number | undefined, isPrediction: boolean): number {
     const { state } = this;
     const wallMs = Date.now();
     const elapsedMs = Math.max(0, wallMs - state.wallMs);
@@ -21,8 +25,15 @@ export class RecordClock {
       state.nowMs = Math.min(state.nowMs + elapsedMs, wallMs);
       return state.nowMs;
     }
-    state.nowMs = state.timed ? Math.max(state.nowMs, recordTimeMs) : recordTimeMs;
+    if (!state.timed) state.nowMs = recordTimeMs;
     state.timed = true;
+    if (isPrediction) {
+      state.nowMs = Math.max(state.nowMs, Math.min(recordTimeMs, state.predictedAtMs));
+      state.predictedAtMs = recordTimeMs;
+    } else {
+      // If the predictions have stopped, the labels that go on coming must still expire.
+      state.nowMs += Math.max(0, Math.min(elapsedMs, recordTimeMs - this.horizonMs - state.nowMs));
+    }
     return recordTimeMs;
   }
 }

@@ -14,7 +14,8 @@ import { type Settings, scoreKeyOf } from './settings.js';
 /** Scores held-out rows, which go straight to the windows: not into the join, nor the coverage figures. */
 export class WarmStart {
   readonly scores: SeedScore[] = [];
-  private readonly models = new Set<string>();
+  /** Each model, with the width of its unnamed rows. */
+  private readonly models = new Map<string, number | undefined>();
   private readonly reader: PredictionReader;
   private readonly events: EventScorer;
 
@@ -39,14 +40,21 @@ export class WarmStart {
     if (this.models.size >= LIMITS.models && !this.models.has(model)) {
       throw new RecordError(`model ${quote(model)} is past the limit of ${LIMITS.models} live models`);
     }
+    const width = prediction.classes ? undefined : row.length;
+    const modelWidth = this.models.get(model) ?? width;
+    if (width !== undefined && width !== modelWidth) {
+      throw new RecordError(
+        `probs has ${width} values, but earlier calibration rows of model ${quote(model)} have ${modelWidth}`,
+      );
+    }
     const { column, className } = matchLabel(
       readLabelName(record.label),
       prediction,
       this.settings.classList,
     );
     const score = this.events.score(event, row, column);
-    this.models.add(model);
-    this.scores.push({ model, group, className, score, weight: 1 / (sampleRate ?? 1) });
+    this.models.set(model, modelWidth);
+    this.scores.push({ model, group, className, score, weight: 1 / (sampleRate ?? 1), width });
     releaseRow(row);
   }
 
@@ -56,6 +64,16 @@ export class WarmStart {
     for (const score of this.scores) hash.update(JSON.stringify(score));
     return hash.digest('hex');
   }
+}
+
+/** Throws a ConfigError if the rows are not as wide as those that their model has had. */
+export function checkSeedWidths(scores: readonly SeedScore[], calibrator: Calibrator): void {
+  const misfit = scores.find((seed) => !calibrator.calibrationOf(seed.model).fits(seed));
+  if (!misfit) return;
+  const { model, width } = misfit;
+  throw new ConfigError(
+    `The calibration rows have ${width} values, but model ${quote(model)} has ${calibrator.calibrationOf(model).width} classes. A warm start must come from the same model.`,
+  );
 }
 
 /** What a calibrated batch classifier hands to a stream. */
@@ -68,6 +86,13 @@ export interface CalibrationScores {
 }
 
 export function toSeedScores(given: CalibrationScores, model: string, settings: Settings): SeedScore[] {
+  if (given?.settings == null || given.scores?.length === undefined) {
+    throw new ConfigError(`seed takes { settings, scores }, as exportScores() returns, not ${quote(given)}`);
+  }
+  const scores = Array.from(given.scores);
+  // Infinity is the score of a label that was not listed.
+  const bad = scores.findIndex((score) => typeof score !== 'number' || !(score > -Infinity));
+  if (bad >= 0) throw new ConfigError(`score ${bad + 1} must be a number, not ${quote(scores[bad])}`);
   const scoreKey = scoreKeyOf(given.settings);
   if (scoreKey !== settings.scoreKey) {
     throw new ConfigError(`these scores are ${scoreKey}, but the stream's are ${settings.scoreKey}`);
@@ -77,7 +102,7 @@ export function toSeedScores(given: CalibrationScores, model: string, settings: 
       `the stream calibrates by ${settings.by}, but these scores do not say their ${settings.by}`,
     );
   }
-  return Array.from(given.scores, (score, i) => ({
+  return scores.map((score, i) => ({
     model,
     group: given.by === 'group' ? given.cells?.[i] : undefined,
     className: given.by === 'class' ? (given.cells?.[i] ?? '') : '',

@@ -70,6 +70,8 @@ describe('the join', () => {
       { id: 'orphan', label: 0, time: START_MS },
       { id: 'on time', label: 0, time: START_MS + 7 * DAY_MS },
       { id: 'late', label: 0, time: START_MS + 7 * DAY_MS + 1 },
+      { id: 'next', probs, time: START_MS + 7 * DAY_MS + 1 },
+      { id: 'and next', probs, time: START_MS + 7 * DAY_MS + 1 },
     ];
     expect(run(records)).toMatchObject({
       labelled: 1,
@@ -178,10 +180,13 @@ test('in memory, on disk and across saves, the join equals a plain map and gives
         paged.resume(statePath);
       }
       for (const pipeline of [inMemory, paged]) {
-        pipeline.process({ id: 'last', probs, time: time + 1000 });
+        // It takes two predictions to move time, and the first may share a page with older ids.
+        for (const [id, day] of [1, 2, 2].entries())
+          pipeline.process({ id, probs, time: time + day * DAY_MS });
         pipeline.finish();
         const { labelled, counters } = summarize(pipeline.calibrator);
-        const expected = { ...referenceCounts(records, 400), waitingPredictions: 1, waitingLabels: 0 };
+        const expected = { ...referenceCounts(records, 400), waitingPredictions: 2, waitingLabels: 0 };
+        expected.expiredPredictions++;
         expect({ labelled, ...counters }).toMatchObject(expected);
         await pipeline.close();
       }

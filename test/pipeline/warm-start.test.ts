@@ -1,5 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RollingConformalClassifier } from '../../src/index.js';
+import { Calibrator } from '../../src/pipeline/calibrator.js';
+import { decodeData, encodeData } from '../../src/pipeline/encoding/plain-data.js';
+import { resolveSettings } from '../../src/pipeline/settings.js';
+import { WarmStart } from '../../src/pipeline/warm-start.js';
 import { makeEvents, predictionOf } from '../support/traffic.js';
 
 const heldOut = makeEvents(300, { prefix: 'held' });
@@ -32,4 +36,47 @@ test('scores made under other settings are refused', () => {
   expect(() => new RollingConformalClassifier().seed({ settings, scores: [0.5] })).toThrow(
     'these scores are aps',
   );
+});
+
+const narrow = makeEvents(300, { classes: 3, prefix: 'narrow' });
+
+test('predictions of another width than the warm start are refused, with the cause', () => {
+  const model = new RollingConformalClassifier().calibrate(narrow);
+  expect(() => model.predict(live[0])).toThrow(
+    '5 values, but the calibration rows of model "default" have 3',
+  );
+  expect(model.predict({ ...live[0], model: 'other' }).status).toBe('warming');
+});
+
+test('a warm start of another width than the predictions so far is refused', () => {
+  const model = new RollingConformalClassifier();
+  model.predict(live[0]);
+  expect(() => model.calibrate(narrow)).toThrow('rows have 3 values, but model "default" has 5');
+  expect(model.predict(live[1]).calibrationCount).toBe(0);
+});
+
+test('calibration rows of one model must agree in width', () => {
+  const calibrate = (row) => () => new RollingConformalClassifier().calibrate([heldOut[0], row]);
+  expect(calibrate(narrow[0])).toThrow('calibration row 2: probs has 3 values, but earlier');
+  expect(calibrate({ ...narrow[0], model: 'other' })).not.toThrow();
+});
+
+test('the width travels with the scores, and a replica takes none of another width', () => {
+  const settings = resolveSettings({});
+  const replica = new Calibrator(settings);
+  for (const rows of [narrow, heldOut]) {
+    const warmStart = new WarmStart(settings);
+    for (const row of rows) warmStart.add(row);
+    replica.seed(decodeData(encodeData(warmStart.scores)));
+  }
+  const { width, pooled } = replica.calibrationOf('default');
+  expect([width, pooled.window.size]).toEqual([3, 300]);
+});
+
+test('seed refuses a bare list, and scores that are not numbers', () => {
+  const settings = { score: 'lac', lambda: 0.01, kReg: 1, temperature: 1, randomized: true };
+  const model = new RollingConformalClassifier({ score: 'lac' });
+  expect(() => model.seed([0.5])).toThrow('as exportScores() returns, not a list');
+  expect(() => model.seed({ settings, scores: [0.5, Number.NaN] })).toThrow('score 2 must be a number');
+  expect(model.seed({ settings, scores: [0.5, Infinity] }).predict(live[0]).calibrationCount).toBe(2);
 });

@@ -85,7 +85,13 @@ export class ModelCalibration {
     return key;
   }
 
+  /** Whether the score can be this model's, going by the width of its row. */
+  fits({ width }: SeedScore): boolean {
+    return width === undefined || width === (this.width ?? width);
+  }
+
   seed(seed: SeedScore): void {
+    this.width ??= seed.width;
     for (const cell of [this.pooled, this.cellToChange(seed)]) {
       if (!cell) continue;
       cell.add(seed.score, seed.weight);

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { coverageOf, late, runCoverset } from '../../../bench/coverage/simulate.js';
 import { skewedRates } from '../../../bench/coverage/skew.js';
 import { generate, randomFor } from '../../../bench/coverage/streams.js';
@@ -162,9 +162,13 @@ describe('labels-unmatched', () => {
 
   it('begins when labels expire', () => {
     const { feed } = feeder({ labelHorizon: '1h' });
-    expect(feed(0, 100, (row) => labelOnly({ ...row, time: START_MS + row.id * HOUR_MS }))).toEqual([
-      'labels-unmatched',
-    ]);
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => vi.useRealTimers());
+    const hourly = (row) => {
+      vi.setSystemTime(START_MS + row.id * HOUR_MS);
+      return labelOnly({ ...row, time: Date.now() });
+    };
+    expect(feed(0, 100, hourly)).toEqual(['labels-unmatched']);
   });
 
   it('begins at the end of a short stream whose labels all still wait', () => {
