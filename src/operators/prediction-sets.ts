@@ -31,6 +31,8 @@ export function predictionSets(
   options: PredictionSetsOptions = {},
 ): OperatorFunction<InputRecord, PredictionSet> {
   const { labels, ...streamOptions } = options;
+  // A generator can be read only once, and each subscription needs the rows.
+  streamOptions.calibration &&= [...streamOptions.calibration];
   return (source$) => {
     const records$: Observable<unknown> = labels
       ? merge(labels, source$.pipe(endWith(END))).pipe(takeWhile((record) => record !== END))

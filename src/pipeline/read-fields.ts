@@ -40,10 +40,17 @@ export function readSampleRate(value: unknown): number | undefined {
   throw new RecordError(`sampleRate must be from ${LIMITS.smallestSampleRate} to 1, not ${quote(value)}`);
 }
 
+/** Date.parse alone finds a date in almost any text with a number. */
+const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?[+-][\d:]+)?)?$/i;
+
 export function readTimeMs(value: unknown): number | undefined {
   if (value == null) return undefined;
   const timeMs =
-    typeof value === 'string' ? Date.parse(value) : value instanceof Date ? value.getTime() : value;
+    typeof value === 'string' && ISO_DATE.test(value)
+      ? Date.parse(value)
+      : value instanceof Date
+        ? value.getTime()
+        : value;
   if (Number.isFinite(timeMs)) return timeMs as number;
   throw new RecordError(`time must be epoch milliseconds or an ISO 8601 date, not ${quote(value)}`);
 }

@@ -24,8 +24,29 @@ export interface SavedState {
   pageCount: number;
 }
 
+type UseState = (state: SavedState, pages: Iterable<Page>) => void;
+
 /** The state and then its pages, each behind its length. The old file is replaced only by a whole new one. */
 export function writeStateFile(path: string, state: SavedState, pageRuns: Iterable<Page>[]): void {
+  namingFailure(`Cannot save to ${path}`, () => write(path, state, pageRuns));
+}
+
+/** Hands `use` the state and its pages. Any fault in the file is a StateError that names it. */
+export function readStateFile(path: string, use: UseState): void {
+  namingFailure(`Cannot resume from ${path}`, () => readInto(path, use));
+}
+
+/** Turns a failure of the file system into a StateError. */
+function namingFailure(action: string, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new StateError(`${action}: ${error.message}`, { cause: error });
+  }
+}
+
+function write(path: string, state: SavedState, pageRuns: Iterable<Page>[]): void {
   const draft = `${path}.${process.pid}.tmp`;
   const file = openSync(draft, 'w', 0o600);
   const append = (sealed: Buffer): void => {
@@ -47,8 +68,7 @@ export function writeStateFile(path: string, state: SavedState, pageRuns: Iterab
   }
 }
 
-/** Hands `use` the state and its pages. Any fault in the file is a StateError that names it. */
-export function readStateFile(path: string, use: (state: SavedState, pages: Iterable<Page>) => void): void {
+function readInto(path: string, use: UseState): void {
   const file = openSync(path, 'r');
   let bytesLeft = fstatSync(file).size;
   const read = (length: number): Buffer => {

@@ -70,3 +70,8 @@ test('runs on a classifier that the caller keeps', async () => {
     'alpha',
   );
 });
+
+test('a generator of calibration rows serves every subscription', async () => {
+  const counts$ = from([a]).pipe(counts({ calibration: events.values() }));
+  expect([await lastValueFrom(counts$), await lastValueFrom(counts$)]).toEqual(['500', '500']);
+});

@@ -62,3 +62,13 @@ test('a newer file, a foreign one and a missing one each say so', () => {
   );
   expect(() => RollingConformalClassifier.resume(folder('missing'))).toThrow('ENOENT');
 });
+
+test('a path that cannot be read or written is a StateError that names it', () => {
+  const { model, folder } = saved();
+  for (const path of [folder('no/such'), folder()]) {
+    for (const attempt of [() => model.save(path), () => RollingConformalClassifier.resume(path)]) {
+      expect(attempt).toThrow(StateError);
+      expect(attempt).toThrow(`${path}: `);
+    }
+  }
+});
