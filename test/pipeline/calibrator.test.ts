@@ -10,7 +10,8 @@ import { Predictor } from '../../src/pipeline/predictor.js';
 import { PredictionReader, readLabel } from '../../src/pipeline/record-reader.js';
 import { resolveSettings } from '../../src/pipeline/settings.js';
 import { JoinStore } from '../../src/pipeline/store/join-store.js';
-import { Shelf } from '../../src/pipeline/store/shelf.js';
+import { PagedEntries } from '../../src/pipeline/store/paged-entries.js';
+import { SpillingShelf } from '../../src/pipeline/store/spilling-shelf.js';
 
 function overTheWire(outcome) {
   const writer = new ByteWriter();
@@ -33,7 +34,9 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch) {
     step(calibrator);
   };
   const outcome = (made) => fold((target) => target.record(overTheWire(made)));
-  const joiners = [0, 1, 2].map(() => new Joiner(settings, new JoinStore(Shelf.temporary), { outcome }));
+  const joiners = [0, 1, 2].map(
+    () => new Joiner(settings, new JoinStore(new PagedEntries(new SpillingShelf(Infinity))), { outcome }),
+  );
   const covered = [];
   for (let start = 0; start < rows.length; start += batchSize) {
     const batch = rows.slice(start, start + batchSize).map((row, at) => ({ ...row, id: start + at }));
