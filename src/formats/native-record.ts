@@ -42,6 +42,7 @@ function finish(record: Fields, role: SourceRole, options: FormatOptions): Field
   if (record.probs === undefined) {
     if (record.label === undefined) throw nothingFound(options, role, record);
   } else if (options.scale !== undefined || typeof record.probs === 'string') {
+    options.onUnscaledRow?.(record.probs);
     record.probs = toProbabilities(record.probs, options.scale ?? 'probabilities');
   }
   return record;

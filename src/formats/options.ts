@@ -81,9 +81,18 @@ export const fileShape = {
     .default('jsonl')
     .describe('The format of stdin, and of a file whose extension does not say.'),
   idColumn: z.string().optional().describe("A table's column of ids, if it is not headed id."),
+  labelIdColumn: z.string().optional().describe('The column of ids in a table of labels, if it differs.'),
   labelColumn: z.string().optional().describe("A table's column of labels, if it is not headed label."),
   ignoreColumns: names.default([]).describe("A table's columns to leave unread."),
 };
 
-export type FormatOptions = z.output<z.ZodObject<typeof formatShape>> & { classes?: readonly ClassName[] };
-export type FileOptions = FormatOptions & z.output<z.ZodObject<typeof fileShape>>;
+export type FormatOptions = z.output<z.ZodObject<typeof formatShape>> & {
+  classes?: readonly ClassName[];
+  /** Is shown each row as it was written, before `scale` converts it. */
+  onUnscaledRow?: (row: unknown) => void;
+};
+export type FileOptions = FormatOptions &
+  z.output<z.ZodObject<typeof fileShape>> & {
+    /** How many predictions a resumed state has seen, which keeps this run's made-up ids apart from theirs. */
+    earlierPredictions?: number;
+  };

@@ -32,4 +32,15 @@ export interface RecordBatch {
   records: InputRecord[];
   lines: number[];
   refusals: LineRefusal[];
+  /** Present once a row has been given an id by its position. */
+  numbering?: Numbering;
+  /** The quoted headings of a table's unread columns, if it has no column of labels. */
+  possibleLabelColumns?: string;
+}
+
+/** The rows of a file without ids, up to the end of a batch. */
+export interface Numbering {
+  rows: number;
+  /** The first row that a blank line parts from the row before. */
+  firstRowAfterBlank?: number;
 }

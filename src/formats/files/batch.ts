@@ -17,7 +17,10 @@ export function addRefusal(batch: RecordBatch, line: number, error: unknown): vo
   batch.refusals.push({ line, reason: error.message });
 }
 
-/** The id of a row that has none. Rows count from 1, without titles, the header and blank lines. */
-export function rowId(row: number): string {
-  return `row-${row}`;
+/**
+ * The id of a row that has none. Rows count from 1, without titles, the header and blank lines. The earlier
+ * predictions are not added to the row, since a refused row takes a number and makes no prediction.
+ */
+export function rowId(row: number, earlierPredictions = 0): string {
+  return earlierPredictions > 0 ? `row-${row}-after-${earlierPredictions}` : `row-${row}`;
 }

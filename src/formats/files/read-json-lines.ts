@@ -1,5 +1,6 @@
 import { ConfigError, RecordError } from '../../errors.js';
 import type { InputRecord } from '../../pipeline/records.js';
+import { foldName } from '../fold-name.js';
 import { isObject, parseJsonExactly } from '../json.js';
 import { respellLabel, respellLabelFor } from '../labels.js';
 import { createMappedReader } from '../mapping/mapped-records.js';
@@ -17,11 +18,12 @@ export async function* readJsonLines(
   options: FileOptions,
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
-  const { classes } = options;
+  const { classes, earlierPredictions } = options;
   const readMapped = needsMapping(options) ? createMappedReader(options) : undefined;
   const hasPreset = Boolean(options.preset || options.labelPreset);
   let line = 0;
   let row = 0;
+  let isNumbered = false;
 
   function add(batch: RecordBatch, record: InputRecord): void {
     if ('label' in record) {
@@ -29,7 +31,10 @@ export async function* readJsonLines(
       record.label = hasProbs
         ? respellLabelFor(record.label, record, classes)
         : respellLabel(record.label, classes);
-      if (hasProbs || role === 'labels') record.id ??= rowId(row);
+      if (record.id == null && (hasProbs || (role === 'labels' && isBareLabel(record)))) {
+        record.id = rowId(row, earlierPredictions);
+        isNumbered = true;
+      }
     }
     addRecord(batch, line, record);
   }
@@ -42,7 +47,11 @@ export async function* readJsonLines(
       return;
     }
     const scope = { value, key: undefined, headers: {}, classes };
-    for (const record of readMapped(scope, role, rowId(row))) add(batch, record);
+    const spareId = rowId(row, earlierPredictions);
+    for (const record of readMapped(scope, role, spareId)) {
+      isNumbered ||= 'probs' in record && record.id === spareId;
+      add(batch, record);
+    }
   }
 
   for await (const lines of batchesOfLines) {
@@ -57,8 +66,14 @@ export async function* readJsonLines(
         addRefusal(batch, line, row === 1 ? withFormatHint(error, text) : error);
       }
     }
+    if (isNumbered) batch.numbering = { rows: row };
     yield batch;
   }
+}
+
+/** Any other field might be the id, under a name that is not known. */
+function isBareLabel(record: InputRecord): boolean {
+  return Object.keys(record).every((key) => ['label', 'samplerate'].includes(foldName(key)));
 }
 
 /** A preset describes the live stream, while the calibration file beside it holds Coverset's own records. */

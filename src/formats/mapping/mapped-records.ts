@@ -20,7 +20,7 @@ export function createMappedReader(options: FormatOptions): MappedReader {
 
   return (scope, role, spareId) => {
     const skipsPrediction = role !== 'labels' && predictions.skips(scope);
-    const rows = role === 'labels' || skipsPrediction ? [] : readPredictions(mapping, scope);
+    const rows = role === 'labels' || skipsPrediction ? [] : readPredictions(mapping, scope, options);
     const seeksLabel = rows.length > 0 ? predictionsHoldLabels : role !== 'predictions' || !skipsPrediction;
     const skipsLabel = seeksLabel && labels.skips(scope, role);
     const truths = seeksLabel && !skipsLabel && labels.wants(scope) ? readLabels(mapping, scope) : [];
@@ -36,10 +36,15 @@ export function createMappedReader(options: FormatOptions): MappedReader {
   };
 }
 
-function readPredictions({ predictions, scale, passed }: Mapping, scope: PathScope): Fields[] {
+function readPredictions(
+  { predictions, scale, passed }: Mapping,
+  scope: PathScope,
+  { onUnscaledRow }: FormatOptions,
+): Fields[] {
   const found = predictions.probs(scope);
   if (found === undefined) return [];
   const batch = isBatch(found, scale, predictions.isNative) ? found : [found];
+  if (onUnscaledRow) for (const row of batch) onUnscaledRow(row);
   const rows = batch.map((row): Fields => ({ probs: toProbabilities(row, scale) }));
   const classes = predictions.classes?.(scope);
   const classesByRow = Array.isArray(classes) && Array.isArray(classes[0]);

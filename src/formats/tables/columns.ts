@@ -1,6 +1,7 @@
 import { ConfigError } from '../../errors.js';
 import { foldName } from '../fold-name.js';
 import type { FileOptions } from '../options.js';
+import type { SourceRole } from '../types.js';
 import { isFilled, parseNumber } from './cells.js';
 import type { TableStart } from './find-header.js';
 
@@ -11,7 +12,7 @@ export interface Column {
   sample: string[];
 }
 
-/** The headings of each field, folded, the plainest first. */
+/** The headings of each field, folded. */
 const HEADINGS = {
   id: ['id', 'predictionid'],
   label: ['label', 'labels', 'truelabel', 'ytrue', 'groundtruth'],
@@ -35,15 +36,19 @@ export interface Columns {
 const UNNAMED = /^Unnamed: \d+/;
 
 /** Whether a cell heads the ids or the labels, which marks its row as the header. */
-export function keyHeadingTest({ idColumn, labelColumn }: FileOptions): (cell: string) => boolean {
-  const headings = [...HEADINGS.id, ...HEADINGS.label, idColumn, labelColumn].flatMap((name) =>
-    name ? foldName(name) : [],
+export function keyHeadingTest({
+  idColumn,
+  labelIdColumn,
+  labelColumn,
+}: FileOptions): (cell: string) => boolean {
+  const headings = [...HEADINGS.id, ...HEADINGS.label, idColumn, labelIdColumn, labelColumn].flatMap(
+    (name) => (name ? foldName(name) : []),
   );
   return (cell) => headings.includes(foldName(cell));
 }
 
 /** Sorts a table's columns into those of a record's fields and the rest. */
-export function sortColumns({ header, sample }: TableStart, options: FileOptions): Columns {
+export function sortColumns({ header, sample }: TableStart, options: FileOptions, role: SourceRole): Columns {
   const all = header.cells.map((cell, index) => ({
     index,
     heading: cell.trim() || `Unnamed: ${index}`,
@@ -55,19 +60,30 @@ export function sortColumns({ header, sample }: TableStart, options: FileOptions
     throw new ConfigError(`${flag} names "${name}", but the columns are ${listHeadings(all)}`);
   };
   const ignored = options.ignoreColumns.map((name) => findColumn(all, name));
-  const classNames = new Set(options.classes?.map(String));
+  const classNames = new Set(role === 'labels' ? [] : options.classes?.map(String));
   const read = all.filter((column) => !ignored.includes(column));
   const free = read.filter(({ heading }) => !classNames.has(heading));
 
   const fields: Columns['fields'] = {};
-  for (const [field, headings] of Object.entries(HEADINGS) as [Field, string[]][]) {
-    const column = headings.map((name) => findColumn(free, name)).find(Boolean);
-    // Models, groups and times are not fractions, and "time" is a fine name for a class.
-    if (!(['model', 'group', 'time'].includes(field) && column && holdsFractions(column)))
-      fields[field] = column;
+  if (role === 'labels' && options.labelIdColumn)
+    fields.id = named(options.labelIdColumn, '--label-id-column');
+  else if (options.idColumn) {
+    // A file of labels may call its ids "id", whatever the predictions call theirs.
+    fields.id =
+      role === 'labels' ? findColumn(all, options.idColumn) : named(options.idColumn, '--id-column');
   }
-  if (options.idColumn) fields.id = named(options.idColumn, '--id-column');
   if (options.labelColumn) fields.label = named(options.labelColumn, '--label-column');
+  for (const [field, headings] of Object.entries(HEADINGS) as [Field, string[]][]) {
+    if (fields[field]) continue;
+    const found = headings
+      .flatMap((name) => findColumn(free, name) ?? [])
+      .filter((column) => !isClassInstead(field, column, options));
+    if (found.length > 1) {
+      const flag = role === 'labels' && field === 'id' ? '--label-id-column' : `--${field}-column`;
+      throw new ConfigError(`each of ${listHeadings(found)} could hold the ${field}s: name one with ${flag}`);
+    }
+    fields[field] = found[0];
+  }
   if (UNNAMED.test(read[0]?.heading) && read[0].sample.some(isText)) fields.id ??= read[0];
 
   const passed = options.passFields.flatMap((name): Columns['passed'] => {
@@ -77,7 +93,39 @@ export function sortColumns({ header, sample }: TableStart, options: FileOptions
   const taken = [...Object.values(fields), ...passed.map(([, column]) => column)];
   const isOther = (column: Column): boolean =>
     classNames.has(column.heading) || !(taken.includes(column) || UNNAMED.test(column.heading));
+  if (role === 'labels' && fields.label && !fields.id) {
+    checkNoneMayBeIds(read.filter((column) => column !== fields.label && column !== fields.sampleRate));
+  }
   return { fields, passed, others: read.filter(isOther) };
+}
+
+/** Ids, models, groups and times are not fractions, and "time" and "id" are fine names for classes. */
+function isClassInstead(field: Field, column: Column, { scale = 'probabilities' }: FileOptions): boolean {
+  if (!['id', 'model', 'group', 'time'].includes(field) || !holdsFractions(column)) return false;
+  // Ids such as 1.1 and 1.2 exist.
+  return (
+    field !== 'id' ||
+    scale !== 'probabilities' ||
+    column.sample.every((cell) => (parseNumber(cell) ?? 0) <= 1)
+  );
+}
+
+/** Labels without ids pair with predictions by position, which is wrong if a column says otherwise. */
+function checkNoneMayBeIds(columns: readonly Column[]): void {
+  const doubtful = columns.filter((column) => !countsRows(column));
+  if (doubtful.length === 0) return;
+  throw new ConfigError(
+    `no column is headed "id", but ${listHeadings(doubtful)} may hold ids. Name the ids with --id-column, or ` +
+      'with --label-id-column if only this file calls them so. To pair rows by position, use --ignore-columns',
+  );
+}
+
+/** The index that pandas starts at 0, and R at 1, for as long as the rows keep their order. */
+function countsRows({ heading, sample }: Column): boolean {
+  return (
+    UNNAMED.test(heading) &&
+    [0, 1].some((first) => sample.every((cell, row) => parseNumber(cell) === first + row))
+  );
 }
 
 function findColumn(columns: readonly Column[], name: string): Column | undefined {

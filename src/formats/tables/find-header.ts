@@ -29,9 +29,10 @@ export function findHeader(
     const index = headerIndex(rows, isKeyHeading);
     return index < 0 ? [] : [{ delimiter, header: rows[index], sample: rows.slice(index + 1) }];
   });
+  const isKeyed = ({ header }: TableStart): number => Number(header.cells.some(isKeyHeading));
   const [widest] = starts
     .filter(({ header }) => !header.cells.some((cell) => UNSPLIT_NUMBERS.test(cell)))
-    .sort((a, b) => filledCount(b.header) - filledCount(a.header));
+    .sort((a, b) => filledCount(b.header) - filledCount(a.header) || isKeyed(b) - isKeyed(a));
   // Classes may be named 0, 1 and 2, but a first row with fractions in it is data without a header.
   return widest?.header.cells.some(isFraction) && !widest.header.cells.some(isKeyHeading)
     ? undefined

@@ -6,7 +6,7 @@ import type { FileOptions } from '../options.js';
 import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
 import { keyHeadingTest } from './columns.js';
 import { findHeader } from './find-header.js';
-import { createRowReader } from './row-reader.js';
+import { createRowReader, type RowReader } from './row-reader.js';
 import { type Row, RowSplitter } from './row-splitter.js';
 
 /** How many lines are looked at to find the header and the classes. */
@@ -63,29 +63,36 @@ function openTable(name: string, sample: readonly Line[], options: FileOptions, 
     );
 
   const { header, delimiter } = start;
-  let readRow: ReturnType<typeof createRowReader> = () => undefined;
+  let reader: RowReader | undefined;
   try {
-    if (start.sample.length > 0) readRow = createRowReader(start, options, role);
+    if (start.sample.length > 0) reader = createRowReader(start, options, role);
   } catch (cause) {
     throw cause instanceof ConfigError
       ? new ConfigError(`${name}:${header.line}: ${cause.message}`, { cause })
       : cause;
   }
   let rowCount = 0;
+  let lastLine = header.line;
+  let firstRowAfterBlank: number | undefined;
 
   function read(rows: (Row | LineRefusal)[]): RecordBatch {
     const batch = emptyBatch();
     for (const row of rows) {
-      if (row.line <= header.line || ('cells' in row && repeatsHeader(row, header))) continue;
+      if (row.line <= header.line) continue;
+      if (row.line > lastLine + 1) firstRowAfterBlank ??= rowCount + 1;
+      lastLine = row.line;
+      if ('cells' in row && repeatsHeader(row, header)) continue;
       rowCount++;
       try {
         if (!('cells' in row)) throw new RecordError(row.reason);
-        const record = readRow(row.cells, rowCount);
+        const record = reader?.read(row.cells, rowCount);
         if (record) addRecord(batch, row.line, record);
       } catch (error) {
         addRefusal(batch, row.line, error);
       }
     }
+    if (reader && !reader.hasIds) batch.numbering = { rows: rowCount, firstRowAfterBlank };
+    batch.possibleLabelColumns = reader?.possibleLabelColumns;
     return batch;
   }
   return { splitter: new RowSplitter(delimiter), read };

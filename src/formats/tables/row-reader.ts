@@ -11,17 +11,23 @@ import { findClassColumns } from './class-columns.js';
 import { type Column, listHeadings, sortColumns } from './columns.js';
 import type { TableStart } from './find-header.js';
 
-/** A row's record, or undefined for a row of labels whose label is not filled in yet. */
-export type RowReader = (cells: readonly string[], row: number) => InputRecord | undefined;
+export interface RowReader {
+  /** A row's record, or undefined for a row of labels whose label is not filled in yet. */
+  read(cells: readonly string[], row: number): InputRecord | undefined;
+  hasIds: boolean;
+  possibleLabelColumns: string | undefined;
+}
 
 export function createRowReader(start: TableStart, options: FileOptions, role: SourceRole): RowReader {
   const { scale = 'probabilities' } = options;
-  const sorted = sortColumns(start, options);
+  const sorted = sortColumns(start, options, role);
   const { id, label, probs, model, group, sampleRate, time } = sorted.fields;
   const isLabels = role === 'labels' || (label !== undefined && !probs && sorted.others.length === 0);
   if (isLabels && !label) {
     throw new ConfigError(
-      `no column is headed "label": name one of ${listHeadings(sorted.others)} with --label-column`,
+      sorted.others.length > 0
+        ? `no column is headed "label": name one of ${listHeadings(sorted.others)} with --label-column`
+        : 'there is no column of labels. A file of labels is headed id,label',
     );
   }
   const { columns, classes } =
@@ -31,12 +37,17 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
   const width = start.header.cells.length;
 
   function readProbabilities(cells: readonly string[]): unknown {
-    if (probs) return toProbabilities(parseJson(cells[probs.index] ?? ''), scale);
+    if (probs) {
+      const row = parseJson(cells[probs.index] ?? '');
+      options.onUnscaledRow?.(row);
+      return toProbabilities(row, scale);
+    }
     const values = columns.map(({ index, heading }) => {
       const value = parseQuantity(cells[index] ?? '', scale);
       if (value === undefined) throw notANumber(heading, cells[index] ?? '');
       return value;
     });
+    options.onUnscaledRow?.(values);
     return rescale(values, scale);
   }
 
@@ -46,11 +57,13 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
     return classes ? findClass(cell, classes) !== undefined : cell.trim().toLowerCase() === 'none';
   }
 
-  return (cells, row) => {
+  function read(cells: readonly string[], row: number): InputRecord | undefined {
     if (cells.length > width && cells.slice(width).some(isFilled)) {
       throw new RecordError(`the row has ${cells.length} cells, but the header has ${width}`);
     }
-    const record: Record<string, unknown> = { id: id ? readId(cells[id.index] ?? '') : rowId(row) };
+    const record: Record<string, unknown> = {
+      id: id ? readId(cells[id.index] ?? '') : rowId(row, options.earlierPredictions),
+    };
     const truth = label ? (cells[label.index] ?? '') : '';
     if (isLabel(truth)) record.label = respellLabel(truth, classes);
     else if (isLabels) return undefined;
@@ -69,7 +82,11 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
       );
     }
     return record as unknown as InputRecord;
-  };
+  }
+
+  const classColumns = new Set(columns);
+  const unread = label ? [] : sorted.others.filter((column) => !classColumns.has(column));
+  return { read, hasIds: id !== undefined, possibleLabelColumns: listHeadings(unread) || undefined };
 }
 
 function readId(cell: string): string {

@@ -215,3 +215,32 @@ test.each([
 test.each(['', '\n\n', 'id,a,b\n'])('%j has no records', async (content) => {
   expect(await read(content)).toEqual({ records: [], lines: [], refusals: [] });
 });
+
+test.each([
+  ['ticket_id,label\nT2,cat\n', /"ticket_id" may hold ids.*--id-column/],
+  [',label\n7,cat\n3,dog\n', '"Unnamed: 0" may hold ids'],
+  ['id,label,y_true\n1,cat,dog\n', '--label-column'],
+  ['id,prediction_id,label\n1,a,dog\n', '--label-id-column'],
+  ['id\n1\n', 'no column of labels'],
+])('the labels %j are refused whole', async (content, reason) => {
+  await expect(read(content, {}, 'labels')).rejects.toThrow(reason);
+});
+
+test.each([
+  [',label\n0,cat\n', {}, 'row-1'],
+  [',label\n7,cat\n', { idColumn: 'Unnamed: 0' }, '7'],
+  ['note,label\nx,cat\n', { ignoreColumns: ['note'] }, 'row-1'],
+  ['id,label\nT2,cat\n', { idColumn: 'ticket_id' }, 'T2'],
+  ['ticket_id,label\nT2,cat\n', { labelIdColumn: 'ticket_id' }, 'T2'],
+  ['id,label\nT2,cat\n', { classes: ['id', 'cat'] }, 'T2'],
+  ['id,label,y_true\nT2,dog,cat\n', { labelColumn: 'y_true' }, 'T2'],
+])('the labels %j with %j', async (content, options, id) => {
+  expect((await read(content, options, 'labels')).records).toEqual([{ id, label: 'cat' }]);
+});
+
+test('a class may be called id, and an id may be 1.1', async () => {
+  expect((await read('en,id,fr\n0.7,0.01,0.29\n')).records).toMatchObject([
+    { id: 'row-1', classes: ['en', 'id', 'fr'] },
+  ]);
+  expect((await read('id,a,b\n1.1,0.7,0.3\n')).records).toMatchObject([{ id: '1.1', classes: ['a', 'b'] }]);
+});
