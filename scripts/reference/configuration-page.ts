@@ -32,6 +32,8 @@ Every option can be given in three ways. A later one overrides an earlier one.
 | 1 | Some records were refused. Each is named on stderr, and the rest ran. |
 | 2 | Bad usage or configuration, or a file, broker or saved state that cannot be used. |
 | 70 | A bug, with its stack trace. |
+| 130, 143 | SIGINT or SIGTERM stopped \`replay\` or \`tune\` early. \`replay\` still writes its state and report. |
+| 141 | Stdout was closed, as by \`head\`, so \`replay\` did not write its \`--state\` or \`--report\`. Without those, a closed pipe gives 0. |
 
 The first SIGINT or SIGTERM asks for a clean stop. A second ends the process at once.
 `;

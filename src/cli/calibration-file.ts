@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ConfigError } from '../errors.js';
 import type { FileOptions } from '../formats/options.js';
+import { toProbabilities } from '../formats/probabilities.js';
 import type { Settings } from '../pipeline/settings.js';
 import { WarmStart } from '../pipeline/warm-start.js';
 import { forEachRecord } from './each-record.js';
@@ -13,6 +14,9 @@ export const calibrationShape = {
     .describe('A file of held-out rows with probs and label, so that sets are calibrated from the first.'),
 };
 
+/** As far from 1 as the pipeline lets a row's sum be. */
+const SUM_TOLERANCE = 0.05;
+
 /** Rows that cannot be read go to `onRefused`, and the rest count. */
 export async function readCalibrationFile(
   path: string,
@@ -21,8 +25,29 @@ export async function readCalibrationFile(
   onRefused: (line: number, reason: string) => void,
 ): Promise<WarmStart> {
   const warmStart = new WarmStart(settings);
-  await forEachRecord(path, options, { use: (record) => warmStart.add(record), refuse: onRefused });
+  const { scale = 'probabilities' } = options;
+  let areAllProbabilities: boolean | undefined;
+  const onUnscaledRow = (row: unknown): void => {
+    areAllProbabilities = areAllProbabilities !== false && holdsProbabilities(row);
+  };
+  const isConverted = scale !== 'probabilities' && scale !== 'binary';
+  await forEachRecord(path, isConverted ? { ...options, onUnscaledRow } : options, {
+    use: (record) => warmStart.add(record),
+    refuse: onRefused,
+  });
+  // Softmax takes any numbers, so nothing later would notice.
+  if (areAllProbabilities) {
+    throw new ConfigError(
+      `Every row of ${path} already holds probabilities, but --scale ${scale} applies to it too. Save its rows as ${scale}, as the predictions are.`,
+    );
+  }
   if (warmStart.scores.length === 0)
     throw new ConfigError(`${path} holds no calibration row that can be read.`);
   return warmStart;
+}
+
+function holdsProbabilities(row: unknown): boolean {
+  const values: unknown[] = Object.values(toProbabilities(row, 'probabilities') ?? []);
+  if (!values.every((value): value is number => typeof value === 'number' && value >= 0)) return false;
+  return Math.abs(values.reduce((sum, value) => sum + value, 0) - 1) <= SUM_TOLERANCE;
 }

@@ -1,14 +1,14 @@
 #!/usr/bin/env node
-import { constants } from 'node:os';
 import { runProgram } from './config/program.js';
 import { reportFailure } from './config/report-failure.js';
+import { Interruption, statusOfSignal } from './interruption.js';
 
 const stop = new AbortController();
 
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   process.on(signal, () => {
-    if (stop.signal.aborted) process.exit(128 + constants.signals[signal]);
-    stop.abort();
+    if (stop.signal.aborted) process.exit(statusOfSignal(signal));
+    stop.abort(new Interruption(signal));
   });
 }
 

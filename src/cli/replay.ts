@@ -10,8 +10,10 @@ import { summarize } from '../pipeline/summary.js';
 import { calibrationShape, readCalibrationFile } from './calibration-file.js';
 import { checkWritable } from './check-writable.js';
 import { defineCommand, EXIT, pick } from './command.js';
+import { statusOfSignal, statusOfStop } from './interruption.js';
 import { feedRecords } from './replay/feed.js';
 import { Progress } from './replay/progress.js';
+import { RefusalCauses } from './replay/refusal-causes.js';
 import { describeTotals, writeReport } from './replay/report-file.js';
 
 const file = z.string().min(1).optional();
@@ -50,9 +52,9 @@ export default defineCommand({
     const settings = resolveSettings(pick(options, pipelineShape));
     const pipeline = new EmbeddedPipeline(settings, { labelDelay });
     const progress = new Progress();
-    let status: number = EXIT.ok;
+    const causes = new RefusalCauses();
     const sayRefused = (source: string | undefined, line: number, reason: string): void => {
-      status = EXIT.refused;
+      causes.add(reason);
       progress.say(`${source === '-' ? 'stdin' : source}${line ? `, line ${line}` : ''}: ${reason}`);
     };
     pipeline.warn = (message) => progress.say(`Warning: ${message}`);
@@ -64,6 +66,15 @@ export default defineCommand({
       if (endedAtLabel === undefined) progress.say(`Alert (${kind}) at label ${atLabel}: ${message}`);
       else progress.say(`Alert (${kind}) ended at label ${endedAtLabel}`);
     });
+    // Sets were lost, so the state must stay as it was, and the same input can be run again.
+    const onOutputError = (error: NodeJS.ErrnoException): void => {
+      const unwritten = [state, report].filter(Boolean);
+      if (error.code !== 'EPIPE' || unwritten.length === 0) return;
+      progress.stop();
+      progress.say(`Stopped early, because stdout was closed. Not written: ${unwritten.join(', ')}`);
+      process.exit(statusOfSignal('SIGPIPE'));
+    };
+    process.stdout.prependListener('error', onOutputError);
 
     try {
       if (state && existsSync(state)) pipeline.resume(state);
@@ -73,14 +84,27 @@ export default defineCommand({
         pipeline.seed(scores, digest);
       }
       const writeSets = createSetWriter(options.outputFormat, options);
-      await feedRecords(path, { pipeline, options, writeSets, progress, signal });
+      const earlierPredictions = pipeline.calibrator.ledger.totals.predictions;
+      await feedRecords(path, {
+        pipeline,
+        options: { ...options, earlierPredictions },
+        writeSets,
+        progress,
+        signal,
+      });
+      // A closed pipe shows only once the last sets have been tried.
+      await new Promise((resolve) => process.stdout.write('', () => setImmediate(resolve)));
+      process.stdout.off('error', onOutputError);
       pipeline.finish({ goesOn: state !== undefined });
       progress.stop();
       const summary = summarize(pipeline.calibrator);
       if (state) pipeline.save(state);
       if (report) await writeReport(report, summary, path);
-      progress.say(`${signal.aborted ? 'Stopped early: ' : ''}${describeTotals(summary)}`);
-      return status;
+      progress.say(
+        `${signal.aborted ? 'Stopped early: ' : ''}${describeTotals(summary)}${causes.describeCommonest()}`,
+      );
+      if (signal.aborted) return statusOfStop(signal);
+      return causes.total > 0 ? EXIT.refused : EXIT.ok;
     } finally {
       progress.stop();
       await pipeline.close();

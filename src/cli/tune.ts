@@ -1,5 +1,4 @@
 import { writeFile } from 'node:fs/promises';
-import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { seedSchema } from '../conformal/options.js';
@@ -12,6 +11,7 @@ import { checkWritable } from './check-writable.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { printable } from './config/printable.js';
 import { forEachRecord } from './each-record.js';
+import { statusOfStop } from './interruption.js';
 
 export default defineCommand({
   name: 'tune',
@@ -44,7 +44,7 @@ export default defineCommand({
       refuse,
       signal,
     });
-    if (signal.aborted) return stopped();
+    if (signal.aborted) return stopped(signal);
     const { rows, ...counts } = collected.join(options.model, refuse);
     warnOfLeftOut(counts);
     warnOfUnlisted(rows);
@@ -53,19 +53,20 @@ export default defineCommand({
     let step = search.next();
     for (; !step.done; step = search.next()) {
       await setImmediate();
-      if (signal.aborted) return stopped();
+      if (signal.aborted) return stopped(signal);
     }
-    process.stdout.write(describeResult(step.value, options));
     if (options.report) {
       await writeFile(options.report, `${JSON.stringify({ ...step.value, ...counts, refused }, null, 2)}\n`);
     }
+    // Last, since a closed pipe ends the process.
+    process.stdout.write(describeResult(step.value, options));
     return refused > 0 ? EXIT.refused : EXIT.ok;
   },
 });
 
-function stopped(): number {
+function stopped(signal: AbortSignal): number {
   process.stderr.write('Stopped before any settings were chosen.\n');
-  return 128 + constants.signals.SIGINT;
+  return statusOfStop(signal);
 }
 
 function warnOfLeftOut({ unlabelled, conflicts }: Omit<JoinedRows, 'rows'>): void {

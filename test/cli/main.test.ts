@@ -1,8 +1,10 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { saved } from '../formats/support.js';
 import { jsonLines, runCli, startCli } from '../support/cli.js';
+import { scratchFolder } from '../support/folders.js';
 
 const RECORD = '{"id":1,"probs":[0.7,0.3]}\n';
 
@@ -40,12 +42,30 @@ test('a closed pipe ends it quietly', async () => {
   expect(await done).toMatchObject({ status: 0, stderr: '' });
 });
 
+test.each(['--state', '--report'])('a closed pipe is a failure with %s', async (flag) => {
+  const path = scratchFolder()('out');
+  const { child, done } = startCli(['replay', '-', flag, path]);
+  child.stdout.destroy();
+  child.stdin.end(RECORD);
+  expect(await done).toMatchObject({ status: 141, stderr: expect.stringContaining(`Not written: ${path}`) });
+  expect(existsSync(path)).toBe(false);
+});
+
+test.each([
+  ['--sasl-password', 'Set COVERSET_SASL_PASSWORD'],
+  ['--sasl-pasword', "unknown option '--sasl-pasword'"],
+])('the value of %s is not echoed', async (flag, advice) => {
+  const { status, stderr } = await runCli(['check', `${flag}=hun'ter2`]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(advice)]);
+  expect(stderr).not.toMatch(/hun|ter2/);
+});
+
 test('SIGTERM stops it cleanly while stdin is open', async () => {
   const { child, done } = startCli(['replay', '-']);
   child.stdin.write(RECORD);
   await once(child.stdout, 'data');
   child.kill('SIGTERM');
-  expect(await done).toMatchObject({ status: 0, stderr: expect.stringContaining('1 sets') });
+  expect(await done).toMatchObject({ status: 143, stderr: expect.stringContaining('1 sets') });
 });
 
 test('a second signal ends a stop that is stuck', async () => {

@@ -30,7 +30,10 @@ function describeJoin(inspection: Inspection): Findings {
   const [somePrediction] = predictions.keys();
   if (labels.length === 0 || somePrediction === undefined) {
     const lacking = labels.length === 0 ? 'labels' : 'predictions';
-    return { lines: [`No ${lacking} were read, so the join could not be checked.`], isSound: true };
+    const lines = [`No ${lacking} were read, so the join could not be checked.`];
+    const columns = labels.length === 0 && sources[0]?.possibleLabelColumns;
+    if (columns) lines.push(`If they are in ${columns}, say so with --label-column.`);
+    return { lines, isSound: true };
   }
 
   const mismatchesOfMet = labels.flatMap((label) => {

@@ -18,6 +18,7 @@ export class SourceFindings {
   readonly examples: string[] = [];
   /** Whether the sample is less than all that the source holds. */
   isPartial = false;
+  possibleLabelColumns: string | undefined;
 
   constructor(readonly name: string) {}
 

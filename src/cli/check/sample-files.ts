@@ -1,9 +1,15 @@
 import { respellLabelFor } from '../../formats/labels.js';
 import type { FileOptions } from '../../formats/options.js';
 import { readRecordFile } from '../../formats/read-file.js';
-import type { SourceRole } from '../../formats/types.js';
+import type { Numbering, SourceRole } from '../../formats/types.js';
 import type { InputRecord, PredictionRecord } from '../../pipeline/records.js';
+import { canReadAgain, checkRowsPair, numberingOf } from '../pairing.js';
 import type { Inspection } from './inspection.js';
+
+interface Sampled {
+  numbering: Numbering | undefined;
+  isPartial: boolean;
+}
 
 /** Inspects the first `sample` records of a file, and of its file of labels. */
 export async function sampleFiles(
@@ -22,21 +28,33 @@ export async function sampleFiles(
     return record;
   }
 
-  async function sample(file: string, role: SourceRole): Promise<void> {
+  async function sample(file: string, role: SourceRole): Promise<Sampled> {
     const source = inspection.addSource(file);
     let count = 0;
-    for await (const { records, lines, refusals } of readRecordFile(file, options, { role })) {
+    let numbering: Numbering | undefined;
+    for await (const batch of readRecordFile(file, options, { role })) {
+      const { records, lines, refusals } = batch;
+      numbering = batch.numbering;
+      source.possibleLabelColumns = batch.possibleLabelColumns;
       const entries = [...records.map((record, index) => ({ line: lines[index], record })), ...refusals];
       for (const entry of entries.sort((a, b) => a.line - b.line)) {
         source.isPartial = ++count > options.sample;
-        if (source.isPartial) return;
+        if (source.isPartial) return { numbering, isPartial: true };
         const place = `line ${entry.line}`;
         if ('reason' in entry) source.note('refused', place, () => entry.reason);
         else inspection.inspect(source, place, () => [prepare(entry.record, role)]);
       }
     }
+    return { numbering, isPartial: false };
   }
 
-  await sample(path, 'mixed');
-  if (options.labels) await sample(options.labels, 'labels');
+  const predictions = await sample(path, 'mixed');
+  if (!options.labels) return;
+  const labels = await sample(options.labels, 'labels');
+  if (!labels.numbering) return;
+  if (!predictions.isPartial && !labels.isPartial) checkRowsPair(predictions.numbering, labels.numbering);
+  else if (canReadAgain(path) && canReadAgain(options.labels)) {
+    const labelRows = await numberingOf(options.labels, options, 'labels');
+    if (labelRows) checkRowsPair(await numberingOf(path, options, 'mixed'), labelRows);
+  }
 }

@@ -32,7 +32,10 @@ function optionsFor({ flag, schema }: OptionSpec): Option[] {
     const isOn = schema.default === true;
     return [
       new Option(`--${flag}`, description).hideHelp(isOn),
-      new Option(`--no-${flag}`, `Turn off: ${description}`).hideHelp(!isOn),
+      new Option(
+        `--no-${flag}`,
+        `Do not ${description.replace(/^./, (first) => first.toLowerCase())}`,
+      ).hideHelp(!isOn),
     ];
   }
   const hint = valueHint(schema);

@@ -4,7 +4,7 @@ import { type Command, EXIT } from '../command.js';
 import { COMMAND_NAMES, loadAllCommands, loadCommand } from './commands.js';
 import { addFlags } from './flags.js';
 import { CONFIG_VARIABLE, settingsFromVariables } from './from-variables.js';
-import { type OptionSpec, specsOf } from './option-spec.js';
+import { type OptionSpec, specsOf, VARIABLE_PREFIX } from './option-spec.js';
 import { resolveOptions } from './resolve-options.js';
 import type { Setting } from './setting.js';
 
@@ -14,15 +14,15 @@ const manifest: { version: string; description: string } = createRequire(import.
 
 /** Runs the command that `args` names, and resolves to its exit status. */
 export async function runProgram(args: readonly string[], signal: AbortSignal): Promise<number> {
+  const commands = COMMAND_NAMES.includes(args[0]) ? [await loadCommand(args[0])] : await loadAllCommands();
   const program = new Parser('coverset')
     .description(manifest.description)
     .version(manifest.version)
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'coverset:')) })
+    .configureOutput({ outputError: (text, write) => write(rewordError(text, commands)) })
     .addHelpText('after', '\nTry "coverset demo" first. "coverset COMMAND --help" lists its options.');
 
   let status: number = EXIT.ok;
-  const commands = COMMAND_NAMES.includes(args[0]) ? [await loadCommand(args[0])] : await loadAllCommands();
   for (const command of commands) {
     const { parser, flags } = addCommand(program, command);
     parser.action(async () => {
@@ -43,6 +43,18 @@ export async function runProgram(args: readonly string[], signal: AbortSignal): 
     if (signal.aborted && (error as Error).name === 'AbortError') return EXIT.ok;
     throw error;
   }
+}
+
+/** Commander repeats an unknown `--flag=value` whole, and the value may be a secret. */
+function rewordError(text: string, commands: readonly Command[]): string {
+  const [, flag, hasValue] = /^error: unknown option '(-[^=']*)(=)?/.exec(text) ?? [];
+  if (flag === undefined) return text.replace(/^error:/, 'coverset:');
+  const variable = VARIABLE_PREFIX + flag.replace(/^-+/, '').replaceAll('-', '_').toUpperCase();
+  const specs = commands.flatMap(({ shape }) => specsOf(shape));
+  if (specs.some((spec) => spec.flag === undefined && spec.variable === variable)) {
+    return `coverset: ${flag} is no flag, because other users can read command lines. Set ${variable}.\n`;
+  }
+  return hasValue ? `coverset: unknown option '${flag}'\n` : text.replace(/^error:/, 'coverset:');
 }
 
 function addCommand(program: Parser, command: Command): { parser: Parser; flags: Setting[] } {

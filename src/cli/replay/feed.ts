@@ -2,9 +2,11 @@ import { once } from 'node:events';
 import { respellLabelFor } from '../../formats/labels.js';
 import type { FileOptions } from '../../formats/options.js';
 import { readRecordFile } from '../../formats/read-file.js';
+import type { Numbering } from '../../formats/types.js';
 import type { SetWriter } from '../../formats/write-sets.js';
 import type { EmbeddedPipeline } from '../../pipeline/embedded-pipeline.js';
 import type { LabelRecord, PredictionRecord, PredictionSet } from '../../pipeline/records.js';
+import { canReadAgain, checkRowsPair, numberingOf } from '../pairing.js';
 import type { Progress } from './progress.js';
 
 export interface Feed {
@@ -22,14 +24,23 @@ export async function feedRecords(
 ): Promise<void> {
   let answered = 0;
   let unreadLabels = options.labels;
+  let labelRows: Numbering | undefined;
+  let predictionRows: Numbering | undefined;
+  let labelHint: string | undefined;
   const onProgress = (bytesRead: number, totalBytes?: number): void =>
     progress.update(bytesRead, totalBytes, answered);
   const batches = readRecordFile(path, options, { onProgress });
-  for await (const { records, lines, refusals } of untilAborted(batches, signal)) {
+  for await (const batch of untilAborted(batches, signal)) {
+    const { records, lines, refusals } = batch;
+    predictionRows = batch.numbering;
+    labelHint = batch.possibleLabelColumns;
     const firstPrediction = unreadLabels && records.find((record) => 'probs' in record);
     if (unreadLabels && firstPrediction) {
-      await feedLabels(unreadLabels, pipeline, options, firstPrediction);
+      labelRows = await feedLabels(unreadLabels, pipeline, options, firstPrediction);
       unreadLabels = undefined;
+      // Before any set is printed, where that can be done. A pipe is checked at its end.
+      if (labelRows && canReadAgain(path))
+        checkRowsPair(await numberingOf(path, options, 'mixed'), labelRows);
     }
     const sets: PredictionSet[] = [];
     let refused = 0;
@@ -47,7 +58,12 @@ export async function feedRecords(
     answered += sets.length;
     if (!process.stdout.write(writeSets(sets))) await once(process.stdout, 'drain');
   }
-  if (unreadLabels) await feedLabels(unreadLabels, pipeline, options);
+  if (signal.aborted) return;
+  if (unreadLabels) labelRows = await feedLabels(unreadLabels, pipeline, options);
+  if (labelRows) checkRowsPair(predictionRows ?? (answered > 0 ? undefined : { rows: 0 }), labelRows);
+  if (labelHint && !options.labels) {
+    progress.say(`No column was read as labels. If they are in ${labelHint}, say so with --label-column.`);
+  }
 }
 
 /**
@@ -59,8 +75,11 @@ async function feedLabels(
   pipeline: EmbeddedPipeline,
   options: FileOptions,
   example?: PredictionRecord,
-): Promise<void> {
-  for await (const { records, lines, refusals } of readRecordFile(path, options, { role: 'labels' })) {
+): Promise<Numbering | undefined> {
+  let numbering: Numbering | undefined;
+  for await (const batch of readRecordFile(path, options, { role: 'labels' })) {
+    const { records, lines, refusals } = batch;
+    numbering = batch.numbering;
     for (const { line, reason } of refusals) pipeline.refuse({ reason, origin: -line });
     for (const [i, { id, label, sampleRate }] of (records as LabelRecord[]).entries()) {
       const spelt = example ? respellLabelFor(label, example, options.classes) : label;
@@ -68,6 +87,7 @@ async function feedLabels(
       pipeline.process({ id, label: spelt, sampleRate }, -lines[i]);
     }
   }
+  return numbering;
 }
 
 async function* untilAborted<Item>(items: AsyncIterator<Item>, signal: AbortSignal): AsyncGenerator<Item> {

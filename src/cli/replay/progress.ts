@@ -13,7 +13,8 @@ export class Progress {
     const { MultiBar, Presets }: typeof import('cli-progress') = createRequire(import.meta.url)(
       'cli-progress',
     );
-    this.bars = new MultiBar({ clearOnComplete: true }, Presets.shades_classic);
+    // Without `linewrap`, the terminal cuts messages off at its edge.
+    this.bars = new MultiBar({ clearOnComplete: true, linewrap: true }, Presets.shades_classic);
   }
 
   update(bytesRead: number, totalBytes: number | undefined, sets: number): void {
