@@ -2,6 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
+    // Most broker tests wait rather than work, so even two cores can run two at a time.
+    maxWorkers: 2,
     projects: [
       {
         test: {

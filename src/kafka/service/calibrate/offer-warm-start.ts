@@ -1,4 +1,4 @@
-import type { WarmStart } from '../../../pipeline/warm-start.js';
+import { checkSeedWidths, type WarmStart } from '../../../pipeline/warm-start.js';
 import type { Context } from '../context.js';
 import { Health } from '../health.js';
 import { sealWarmStart } from '../messages/outcome-batch.js';
@@ -13,6 +13,7 @@ export async function offerWarmStart(
   warmStart: WarmStart,
 ): Promise<void> {
   const { scores, digest: wholeDigest } = warmStart;
+  checkSeedWidths(scores, calibration.calibrator);
   const { scoreKey } = context.settings;
   const parts = Array.from({ length: Math.ceil(scores.length / SCORES_PER_MESSAGE) }, (_, part) => ({
     scoreKey,
