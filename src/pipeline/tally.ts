@@ -25,7 +25,7 @@ export function zeroCounters(): Counters {
 /** The largest size in each bin of a set-size histogram. */
 export const SET_SIZE_BINS: readonly number[] = [0, 1, 2, 3, 4, 8, 16, 32, 64, 128, Infinity];
 
-export function setSizeBin(size: number): number {
+function setSizeBin(size: number): number {
   return size <= 4 ? size : Math.min(34 - Math.clz32(size - 1), SET_SIZE_BINS.length - 1);
 }
 

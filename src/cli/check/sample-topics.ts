@@ -1,10 +1,10 @@
 import { ConfigError, UnavailableError } from '../../errors.js';
 import { createDecoder } from '../../formats/decoder.js';
 import type { FormatOptions } from '../../formats/options.js';
-import type { SourceRole } from '../../formats/types.js';
 import { connectKafka } from '../../kafka/client/connect.js';
 import type { ConnectionOptions } from '../../kafka/client/options.js';
 import type { Fetched, KafkaClient, OffsetRange } from '../../kafka/client/types.js';
+import { countInputPartitions, rolesOf } from '../../kafka/service/topics.js';
 import type { Inspection } from './inspection.js';
 
 interface TopicOptions {
@@ -31,13 +31,9 @@ export async function sampleTopics(
   });
   const client = await connectKafka(options);
   try {
-    for (const topic of new Set([...options.predictionsTopic, ...options.labelsTopic])) {
-      const role = roleOf(topic, options);
-      if ((await client.partitionCount(topic)) === undefined) {
-        throw new ConfigError(
-          `the topic "${topic}" does not exist: see --${role === 'labels' ? role : 'predictions'}-topic`,
-        );
-      }
+    const inputs = rolesOf(options);
+    await countInputPartitions(client, inputs, ConfigError);
+    for (const [topic, role] of inputs) {
       const source = inspection.addSource(`topic ${topic}`);
       const whole = await client.offsetRanges(topic);
       const share = Math.ceil(options.sample / whole.filter(({ low, high }) => high > low).length);
@@ -54,11 +50,6 @@ export async function sampleTopics(
   } finally {
     await client.close();
   }
-}
-
-function roleOf(topic: string, { predictionsTopic, labelsTopic }: TopicOptions): SourceRole {
-  if (!labelsTopic.includes(topic)) return 'predictions';
-  return predictionsTopic.includes(topic) ? 'mixed' : 'labels';
 }
 
 async function* readRanges(

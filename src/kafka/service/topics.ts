@@ -112,7 +112,10 @@ export async function countInputPartitions(
   return counts;
 }
 
-function rolesOf({ predictionsTopic, labelsTopic }: ServiceSettings): Topics['inputs'] {
+export function rolesOf({
+  predictionsTopic,
+  labelsTopic,
+}: Pick<ServiceSettings, 'predictionsTopic' | 'labelsTopic'>): Topics['inputs'] {
   const roles = new Map<string, SourceRole>(predictionsTopic.map((topic) => [topic, 'predictions']));
   for (const topic of labelsTopic) roles.set(topic, predictionsTopic.includes(topic) ? 'mixed' : 'labels');
   return roles;

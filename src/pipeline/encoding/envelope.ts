@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { StateError } from '../../errors.js';
 
 /** Raise it with any change to what is stored, and keep a fixture of each released version under test. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 const MAGIC = 0xc5;
 const KINDS = [

@@ -1,7 +1,7 @@
 import { CoverageTally, type TallyState } from '../../conformal/metrics.js';
 
 /** A row's recent figures rest on one to two times this many of its own labels, however rare it is. */
-export const LABELS_PER_GENERATION = 200;
+const LABELS_PER_GENERATION = 200;
 const MOST_ROWS = 2000;
 
 type RowState = [earlier: TallyState, previous: TallyState, current: TallyState];
