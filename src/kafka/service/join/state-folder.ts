@@ -11,6 +11,7 @@ import {
 import { uptime } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ConfigError, messageOf } from '../../../errors.js';
+import { RESTORING } from './open-shelf.js';
 
 const FOLDER_NAME = /^(open|closed)-(\d+)-\d+$/;
 const heldByThisProcess = new Set<string>();
@@ -30,6 +31,7 @@ export class StateFolder {
     try {
       mkdirSync(this.parent, { recursive: true, mode: 0o700 });
       if (!readdirSync(this.parent).some((name) => this.adopt(name))) mkdirSync(this.path);
+      this.emptyIfSuspect();
     } catch (error) {
       throw new ConfigError(`Cannot write to the state directory (--state-dir): ${messageOf(error)}`);
     }
@@ -49,6 +51,13 @@ export class StateFolder {
     }
     renameSync(this.path, join(this.parent, `closed-${this.suffix}`));
     heldByThisProcess.delete(this.path);
+  }
+
+  /** What damaged one file may have damaged those not yet opened, and each would cost a crash of its own. */
+  private emptyIfSuspect(): void {
+    const names = readdirSync(this.path);
+    if (names.some((name) => name.endsWith(RESTORING)))
+      for (const name of names) rmSync(join(this.path, name));
   }
 
   private adopt(name: string): boolean {
