@@ -6,6 +6,8 @@ import { isMissing, parseQuantity } from './cells.js';
 import { columnsNamed, namesOf } from './class-names.js';
 import { summingToOne } from './column-sums.js';
 import { type Column, type Columns, listHeadings } from './columns.js';
+import type { Row } from './row-splitter.js';
+import { withoutSparseExtras } from './sparse-columns.js';
 
 export interface ClassColumns {
   columns: Column[];
@@ -13,12 +15,16 @@ export interface ClassColumns {
   classes: readonly ClassName[] | undefined;
 }
 
-/** Which columns hold the classes, judged from the first rows. Where that takes a guess, it throws instead. */
-export function findClassColumns(
+/**
+ * Which columns hold the classes, judged from the first rows, and from more of `rows` if those leave a doubt.
+ * Where that takes a guess, it throws instead.
+ */
+export async function findClassColumns(
   { others, fields }: Columns,
   scale: Scale,
   classes: readonly ClassName[] | undefined,
-): ClassColumns {
+  rows: AsyncIterable<Row[]>,
+): Promise<ClassColumns> {
   const named = classes && scale !== 'binary' ? columnsNamed(classes, others) : undefined;
   if (named) return { columns: named, classes };
 
@@ -30,7 +36,13 @@ export function findClassColumns(
   }
   if (scale === 'binary') return { columns: [binaryColumn(numeric)], classes };
 
-  const columns = scale === 'logits' ? numeric : columnsSummingToOne(numeric, fields.label, scale);
+  let columns = numeric;
+  if (scale !== 'logits') {
+    columns = columnsSummingToOne(numeric, fields.label, scale);
+    if (columns.length !== classes?.length)
+      columns = await withoutSparseExtras(columns, fields.label, scale, rows);
+    if (columns.length < 2) throw notProbabilities(numeric);
+  }
   if (classes && classes.length !== columns.length) {
     throw new ConfigError(
       `--classes names ${classes.length} classes, but the columns are ${listHeadings(columns)}`,
@@ -82,25 +94,7 @@ function columnsSummingToOne(numeric: readonly Column[], label: Column | undefin
     .filter(({ values }) => mostAreProbabilities(values));
   const classes = summingToOne(candidates);
   if (!classes) throw notProbabilities(numeric);
-
-  // Zeros change no sum. A bare 0, where no probability is written so, is more likely a count than a class.
-  const zeros = classes.filter(({ column }) => column.sample.some(isBareZero));
-  if (zeros.length === 1 && !zeros[0].isLabelled && isAllZeros(zeros[0].column)) {
-    throw new ConfigError(
-      `cannot tell whether the column "${zeros[0].column.heading}", which starts with zeros alone, is a class: ` +
-        'name the classes with --classes, or leave it out with --ignore-columns',
-    );
-  }
   return classes.map(({ column }) => column);
-}
-
-function isBareZero(cell: string): boolean {
-  return cell.trim() === '0';
-}
-
-/** In a handful of rows, a class may well have nothing but zeros. */
-function isAllZeros({ sample }: Column): boolean {
-  return sample.length >= 10 && sample.every(isBareZero);
 }
 
 function notProbabilities(numeric: readonly Column[]): ConfigError {

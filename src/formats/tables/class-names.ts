@@ -7,6 +7,10 @@ import { type Column, listHeadings } from './columns.js';
 /** `p_cat`, `prob cat`, `proba0` and the like. */
 const PREFIX = /^(p|pr|prob|proba|probs|probability|score|logit)([\s_.:-]+|(?=\d+$))/i;
 
+export function withoutPrefix(heading: string): string {
+  return heading.replace(PREFIX, '');
+}
+
 /** The column of each class. Undefined if no heading is a class, as the names then go by position. */
 export function columnsNamed(
   classes: readonly ClassName[],
@@ -14,7 +18,7 @@ export function columnsNamed(
 ): Column[] | undefined {
   const byClass = new Map<ClassName, Column>();
   for (const column of columns) {
-    const name = findClass(column.heading, classes) ?? findClass(column.heading.replace(PREFIX, ''), classes);
+    const name = findClass(column.heading, classes) ?? findClass(withoutPrefix(column.heading), classes);
     if (name === undefined) continue;
     if (byClass.has(name)) throw new ConfigError(`two columns are headed with the class "${name}"`);
     byClass.set(name, column);
@@ -38,7 +42,7 @@ export function namesOf(columns: readonly Column[], label: Column | undefined): 
     labels.length > 0 &&
     !isLowerCase(label?.heading ?? '') &&
     labels.every((each) => isLowerCase(each) && !headings.includes(each));
-  const names = headings.map((heading) => (hasPrefix ? heading.replace(PREFIX, '') : heading));
+  const names = headings.map((heading) => (hasPrefix ? withoutPrefix(heading) : heading));
   const twice =
     new Set(names).size < names.length && names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw new ConfigError(`two columns are headed with the class "${twice}"`);

@@ -6,7 +6,7 @@ export interface Candidate {
 }
 
 /** As far from 1 as the pipeline lets a row's sum be. */
-const TOLERANCE = 0.05;
+export const TOLERANCE = 0.05;
 
 /** A sum nearer to 1 than this is evidence of nothing. */
 const ROUNDING = 0.001;

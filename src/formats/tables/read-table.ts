@@ -1,11 +1,11 @@
 import { ConfigError, RecordError } from '../../errors.js';
-import { LIMITS } from '../../limits.js';
 import { addRecord, addRefusal, emptyBatch } from '../files/batch.js';
 import type { Line } from '../files/read-lines.js';
 import type { FileOptions } from '../options.js';
 import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
 import { keyHeadingTest } from './columns.js';
-import { findHeader } from './find-header.js';
+import { findHeader, type TableStart } from './find-header.js';
+import { LookAhead } from './look-ahead.js';
 import { createRowReader, type RowReader } from './row-reader.js';
 import { type Row, RowSplitter } from './row-splitter.js';
 
@@ -24,35 +24,48 @@ export async function* readTable(
   options: FileOptions,
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
-  let table: Table | undefined;
-  let held: Line[] = [];
-  let heldLength = 0;
-  let sampleEnd = 0;
-  let filledLines = 0;
-
-  for await (const lines of batchesOfLines) {
-    if (table) {
-      yield table.read(table.splitter.split(lines));
-      continue;
-    }
-    for (const line of lines) {
-      held.push(line);
-      if (filledLines >= SAMPLE_LINES || heldLength > LIMITS.recordBytes) continue;
-      sampleEnd = held.length;
-      heldLength += typeof line === 'string' ? line.length + 1 : 1;
-      if (line !== '') filledLines++;
-    }
-    if (sampleEnd === held.length) continue;
-    table = openTable(name, held.slice(0, sampleEnd), options, role);
-    yield table.read(table.splitter.split(held));
-    held = [];
+  const file = new LookAhead(batchesOfLines);
+  try {
+    const table = await openTable(name, file, options, role);
+    if (!table) return;
+    for await (const lines of file.drain()) yield table.read(table.splitter.split(lines));
+    yield table.read(table.splitter.end());
+  } finally {
+    await file.close();
   }
-  if (filledLines === 0) return;
-  table ??= openTable(name, held, options, role);
-  yield table.read([...table.splitter.split(held), ...table.splitter.end()]);
 }
 
-function openTable(name: string, sample: readonly Line[], options: FileOptions, role: SourceRole): Table {
+/** Empty if the lines are all blank. */
+async function firstLines(file: LookAhead): Promise<Line[]> {
+  const sample: Line[] = [];
+  let filledLines = 0;
+  for await (const lines of file.peek()) {
+    for (const line of lines) {
+      sample.push(line);
+      if (line !== '' && ++filledLines === SAMPLE_LINES) return sample;
+    }
+  }
+  return filledLines > 0 ? sample : [];
+}
+
+async function* peekAtRows(file: LookAhead, { delimiter, header }: TableStart): AsyncGenerator<Row[]> {
+  const splitter = new RowSplitter(delimiter);
+  for await (const lines of file.peek()) {
+    yield splitter
+      .split(lines)
+      .filter((row) => 'cells' in row)
+      .filter((row) => row.line > header.line && !repeatsHeader(row, header));
+  }
+}
+
+async function openTable(
+  name: string,
+  file: LookAhead,
+  options: FileOptions,
+  role: SourceRole,
+): Promise<Table | undefined> {
+  const sample = await firstLines(file);
+  if (sample.length === 0) return undefined;
   const start = findHeader(sample, keyHeadingTest(options));
   // The header may be among the lines that cannot be read, and a row of data must not stand in for it.
   const unread = sample.slice(0, start?.header.line).findIndex((line) => typeof line !== 'string');
@@ -65,7 +78,8 @@ function openTable(name: string, sample: readonly Line[], options: FileOptions, 
   const { header, delimiter } = start;
   let reader: RowReader | undefined;
   try {
-    if (start.sample.length > 0) reader = createRowReader(start, options, role);
+    if (start.sample.length > 0)
+      reader = await createRowReader(start, peekAtRows(file, start), options, role);
   } catch (cause) {
     throw cause instanceof ConfigError
       ? new ConfigError(`${name}:${header.line}: ${cause.message}`, { cause })

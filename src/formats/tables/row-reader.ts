@@ -10,6 +10,7 @@ import { isFilled, isMissing, parseNumber, parseQuantity } from './cells.js';
 import { findClassColumns } from './class-columns.js';
 import { type Column, listHeadings, sortColumns } from './columns.js';
 import type { TableStart } from './find-header.js';
+import type { Row } from './row-splitter.js';
 
 export interface RowReader {
   /** A row's record, or undefined for a row of labels whose label is not filled in yet. */
@@ -18,7 +19,13 @@ export interface RowReader {
   possibleLabelColumns: string | undefined;
 }
 
-export function createRowReader(start: TableStart, options: FileOptions, role: SourceRole): RowReader {
+/** `rows` starts under the header, and is read only if the sample cannot show which columns are classes. */
+export async function createRowReader(
+  start: TableStart,
+  rows: AsyncIterable<Row[]>,
+  options: FileOptions,
+  role: SourceRole,
+): Promise<RowReader> {
   const { scale = 'probabilities' } = options;
   const sorted = sortColumns(start, options, role);
   const { id, label, probs, model, group, sampleRate, time } = sorted.fields;
@@ -33,7 +40,7 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
   const { columns, classes } =
     isLabels || probs
       ? { columns: [], classes: options.classes }
-      : findClassColumns(sorted, scale, options.classes);
+      : await findClassColumns(sorted, scale, options.classes, rows);
   const width = start.header.cells.length;
 
   function readProbabilities(cells: readonly string[]): unknown {
@@ -62,7 +69,7 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
       throw new RecordError(`the row has ${cells.length} cells, but the header has ${width}`);
     }
     const record: Record<string, unknown> = {
-      id: id ? readId(cells[id.index] ?? '') : rowId(row, options.earlierPredictions),
+      id: id ? readIdCell(cells[id.index] ?? '') : rowId(row, options.earlierPredictions),
     };
     const truth = label ? (cells[label.index] ?? '') : '';
     if (isLabel(truth)) record.label = respellLabel(truth, classes);
@@ -89,7 +96,7 @@ export function createRowReader(start: TableStart, options: FileOptions, role: S
   return { read, hasIds: id !== undefined, possibleLabelColumns: listHeadings(unread) || undefined };
 }
 
-function readId(cell: string): string {
+function readIdCell(cell: string): string {
   const id = cell.trim();
   if (id === '') throw new RecordError('the id is empty');
   if (/^\d[.,]\d+e\+\d+$/i.test(id)) {

@@ -178,6 +178,47 @@ test.each([2, 3, 10, 100])(
   },
 );
 
+describe('a column that starts with 300 zeros', () => {
+  const start = (zero) => `0.7,0.3,${zero},cat\n1,0,${zero},\n`.repeat(150);
+  const classesOf = async (content, options?) => {
+    const { records, refusals } = await read(content, options);
+    expect(refusals).toEqual([]);
+    expect(records).toHaveLength(content.trim().split('\n').length - 1);
+    return records[0].classes.join();
+  };
+
+  test.each(['0', '0.0', '0%'])('written %s, is judged by the rows after them', async (zero) => {
+    const followedBy = (rows) => classesOf(`cat,dog,x,label\n${start(zero)}${rows}`);
+    expect(await followedBy('0.7,0.3,1,cat\n')).toBe('cat,dog');
+    expect(await followedBy('0.7,0.3,-25,cat\n')).toBe('cat,dog');
+    expect(await followedBy('0.7,0.3,0.004,cat\n'.repeat(20))).toBe('cat,dog');
+    expect(await followedBy('0.7,0.29,0.01,cat\n')).toBe('cat,dog,x');
+    expect(await followedBy('0.7,0.3,0,X\n')).toBe('cat,dog,x');
+    expect(await followedBy(`0.7,0.3,9,cat\n${'0.5,0,0.5,cat\n'.repeat(2)}`)).toBe('cat,dog,x');
+    await expect(followedBy('')).rejects.toThrow(/column "x" is a class.*--classes.*--ignore-columns/);
+  });
+
+  test('is told from a rare class beside it, many batches later', async () => {
+    const rows = `${'70,0,30,0\n'.repeat(30_000)}70,1,30,0\n70,90,30,0\n40,0,30,30\n`;
+    expect(await classesOf(`cat,cost,dog,fox\n${rows}`, { scale: 'percentages' })).toBe('cat,dog,fox');
+  });
+
+  test.each([
+    ['0,1,2', {}, '0,1,2'],
+    ['p_cat,p_dog,p_fox', {}, 'cat,dog,fox'],
+    ['p_cat,p_dog,fold', {}, 'cat,dog'],
+    ['cat,dog,fox', { classes: ['cat', 'dog', 'fox'] }, 'cat,dog,fox'],
+    ['cat,dog,fold', { ignoreColumns: ['fold'] }, 'cat,dog'],
+  ])('and has nothing else, under %s with %j', async (header, options, expected) => {
+    expect(await classesOf(`${header},label\n${start('0.0')}`, options)).toBe(expected);
+  });
+
+  test("and has nothing else is a class between a tree model's others", async () => {
+    expect(await classesOf(`cat,cow,dog\n${'1,0,0\n0.5,0,0.5\n'.repeat(150)}`)).toBe('cat,cow,dog');
+    await expect(read(`cat,fold,dog\n${'0.7,0.0,0.3\n'.repeat(300)}`)).rejects.toThrow('"fold"');
+  });
+});
+
 test('a file of labels', async () => {
   const { records, refusals } = await read(
     ';ID;Label;seconds\n0;7.0;1,0;3\n1;8;;4\n2;9;Cat ;5\n',
