@@ -131,9 +131,13 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
     const stream = asStreamSettings(this.settings);
     if (!stream) throw new ConfigError('only aps, raps and lac scores can seed a stream');
     const { setRule: _, ...settings } = stream;
+    const width = this.columnClasses.length;
+    // An estimator that never saw some class gives narrower rows than ours, and the stream may get either.
+    const hasOneWidth = !this.trained || this.trained.columns.length === width;
     return {
       settings,
       scores: this.scores,
+      ...(hasOneWidth && { width }),
       ...(this.cells && { by: this.settings.by, cells: [...this.cells] }),
     };
   }

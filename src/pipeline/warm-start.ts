@@ -80,6 +80,8 @@ export function checkSeedWidths(scores: readonly SeedScore[], calibrator: Calibr
 export interface CalibrationScores {
   settings: Omit<ScoreSettings, 'setRule'>;
   scores: ArrayLike<number>;
+  /** How many values the model's rows have. Live rows without class names must have as many. */
+  width?: number;
   by?: 'class' | 'group';
   /** The class or group of each score. */
   cells?: readonly string[];
@@ -93,6 +95,10 @@ export function toSeedScores(given: CalibrationScores, model: string, settings: 
   // Infinity is the score of a label that was not listed.
   const bad = scores.findIndex((score) => typeof score !== 'number' || !(score > -Infinity));
   if (bad >= 0) throw new ConfigError(`score ${bad + 1} must be a number, not ${quote(scores[bad])}`);
+  const { width } = given;
+  if (width !== undefined && !(Number.isInteger(width) && width > 0)) {
+    throw new ConfigError(`width must be a count of classes, not ${quote(width)}`);
+  }
   const scoreKey = scoreKeyOf(given.settings);
   if (scoreKey !== settings.scoreKey) {
     throw new ConfigError(`these scores are ${scoreKey}, but the stream's are ${settings.scoreKey}`);
@@ -108,6 +114,7 @@ export function toSeedScores(given: CalibrationScores, model: string, settings: 
     className: given.by === 'class' ? (given.cells?.[i] ?? '') : '',
     score,
     weight: 1,
+    width,
   }));
 }
 

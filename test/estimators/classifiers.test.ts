@@ -301,6 +301,27 @@ describe('seeding a stream', () => {
     expect(() => new RollingConformalClassifier().seed(model.exportScores())).toThrow(/temperature 2/);
   });
 
+  it('refuses rows of another width, whichever comes first, but not a top-k list', () => {
+    const scores = new RAPSConformalClassifier(precomputed).calibrate(probs, y).exportScores();
+    const narrow = { id: 2, probs: [0.5, 0.5] };
+    const seeded = new RollingConformalClassifier().seed(scores);
+    expect(() => seeded.predict(narrow)).toThrow(/2 values, but the calibration rows .* have 3/);
+    expect(seeded.predict({ id: 3, probs: { 0: 0.6, 2: 0.3 } }).status).toBe('calibrated');
+
+    const live = new RollingConformalClassifier();
+    live.predict(narrow);
+    expect(() => live.seed(scores)).toThrow(/3 values, but model "default" has 2 classes/);
+    expect(() => live.seed({ ...scores, width: '2' })).toThrow('width must be a count');
+  });
+
+  it('takes the rows of an estimator that never saw one of the classes', () => {
+    const estimator = { fit() {}, predictProba: (X) => X.map(() => [0.6, 0.4]) };
+    const labels = y.map((label) => label % 2);
+    const model = new RAPSConformalClassifier(estimator, { classes: [0, 1, 2] }).fit(probs, labels);
+    const stream = new RollingConformalClassifier().seed(model.exportScores());
+    expect(stream.predict({ id: 1, probs: [0.6, 0.4] }).status).toBe('calibrated');
+  });
+
   it("starts each class's window", () => {
     const options = { by: 'class', score: 'lac', classes: ['x', 'y', 'z'] };
     const model = new MondrianConformalClassifier(precomputed, options).calibrate(probs, y);
