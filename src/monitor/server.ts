@@ -6,7 +6,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { ConfigError, messageOf } from '../errors.js';
-import { isLoopback, requireLoopbackHost, requireToken } from './access.js';
+import { isLoopback, isTrusted, requireTrust } from './access.js';
 import { renderDocument } from './document.js';
 import { LiveFeed } from './live-feed.js';
 import { METRICS_CONTENT_TYPE, renderMetrics } from './metrics.js';
@@ -56,11 +56,12 @@ function createApp(source: MonitorSource, feed: LiveFeed, token?: string): Hono<
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.get('/healthz', (context) => context.json({ alive: true }));
   app.get('/readyz', (context) => {
-    const readiness = source.readiness();
-    return context.json(readiness, readiness.ready ? 200 : 503);
+    const { ready, reason } = source.readiness();
+    // The reason can name topics and brokers.
+    return context.json(isTrusted(context.req, token) ? { ready, reason } : { ready }, ready ? 200 : 503);
   });
 
-  app.use(token === undefined ? requireLoopbackHost : requireToken(token));
+  app.use(requireTrust(token));
   app.get('/api/live', (context) => {
     if (context.req.method === 'HEAD') return context.body(null);
     if (feed.isFull) return context.text('The live feed has too many subscribers.\n', 503);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { ConfigError } from '../../src/errors.js';
 import { HOSTILE, labelledRecords, sampleOf, serve } from './helpers.js';
@@ -83,6 +84,20 @@ describe('access', () => {
       }
     }
     for (const path of ['/healthz', '/readyz']) expect(await statusOf(url + path)).toBe(200);
+  });
+
+  it('tells why it is not ready only to those who may see the data', async () => {
+    const readiness = { ready: false, reason: 'the topic "payroll" is missing' };
+    const [guarded, open] = [await serve({ token: 'secret' }), await serve()];
+    for (const { state } of [guarded, open]) state.readiness = readiness;
+    const ask = async ({ url }, headers) => {
+      const [response] = await once(get(`${url}/readyz`, { headers }), 'response');
+      return [response.statusCode, await json(response)];
+    };
+    expect(await ask(guarded, {})).toEqual([503, { ready: false }]);
+    expect(await ask(guarded, { authorization: 'Bearer wrong' })).toEqual([503, { ready: false }]);
+    expect(await ask(guarded, { authorization: 'Bearer secret' })).toEqual([503, readiness]);
+    expect(await ask(open, { host: 'rebound.example' })).toEqual([503, { ready: false }]);
   });
 
   it('without a token, answers only to the names of loopback', async () => {
