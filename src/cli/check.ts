@@ -9,6 +9,7 @@ import { Inspection } from './check/inspection.js';
 import { sampleFiles } from './check/sample-files.js';
 import { defineCommand, EXIT } from './command.js';
 import { printable } from './config/printable.js';
+import { alphaWarning, NO_GROUPS_WARNING } from './likely-mistakes.js';
 
 export default defineCommand({
   name: 'check',
@@ -45,6 +46,8 @@ export default defineCommand({
     if (file === '-' && options.labels === '-')
       throw new ConfigError('only one of the two files can be stdin');
     print(['The configuration is valid.']);
+    const warning = alphaWarning(options.alpha);
+    if (warning) print([`Warning: ${warning}`]);
     const inspection = new Inspection(options.classes);
     if (file !== undefined) {
       await sampleFiles(inspection, file, options);
@@ -57,6 +60,7 @@ export default defineCommand({
     }
     const { lines, isSound } = findingsOf(inspection);
     print(lines);
+    if (options.by === 'group' && inspection.lacksGroups) print([`Warning: ${NO_GROUPS_WARNING}`]);
     return isSound ? EXIT.ok : EXIT.refused;
   },
 });

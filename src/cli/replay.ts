@@ -11,6 +11,7 @@ import { calibrationShape, readCalibrationFile } from './calibration-file.js';
 import { checkWritable } from './check-writable.js';
 import { defineCommand, EXIT, pick } from './command.js';
 import { statusOfSignal, statusOfStop } from './interruption.js';
+import { alphaWarning, NO_GROUPS_WARNING } from './likely-mistakes.js';
 import { feedRecords } from './replay/feed.js';
 import { Progress } from './replay/progress.js';
 import { RefusalCauses } from './replay/refusal-causes.js';
@@ -58,6 +59,8 @@ export default defineCommand({
       progress.say(`${source === '-' ? 'stdin' : source}${line ? `, line ${line}` : ''}: ${reason}`);
     };
     pipeline.warn = (message) => progress.say(`Warning: ${message}`);
+    const warning = alphaWarning(options.alpha);
+    if (warning) pipeline.warn(warning);
     pipeline.refusals$.subscribe(({ reason, origin }) => {
       const line = typeof origin === 'number' ? origin : 0;
       sayRefused(line < 0 ? (labels ?? 'an earlier labels file') : path, Math.abs(line), reason);
@@ -98,6 +101,8 @@ export default defineCommand({
       pipeline.finish({ goesOn: state !== undefined });
       progress.stop();
       const summary = summarize(pipeline.calibrator);
+      const sawNoGroup = summary.labelled > 0 && summary.models.every(({ byGroup }) => byGroup.length === 0);
+      if (options.by === 'group' && sawNoGroup) pipeline.warn(NO_GROUPS_WARNING);
       if (state) pipeline.save(state);
       if (report) await writeReport(report, summary, path);
       progress.say(

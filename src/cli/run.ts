@@ -8,6 +8,7 @@ import { pipelineShape } from '../pipeline/options.js';
 import { resolveSettings } from '../pipeline/settings.js';
 import { calibrationShape, readCalibrationFile } from './calibration-file.js';
 import { defineCommand, EXIT, pick } from './command.js';
+import { alphaWarning } from './likely-mistakes.js';
 import { createLogger, logShape } from './logger.js';
 
 export default defineCommand({
@@ -26,6 +27,8 @@ export default defineCommand({
     const log = createLogger(options);
     const { calibration } = options;
     const settings = resolveSettings(pick(options, pipelineShape));
+    const warning = alphaWarning(options.alpha);
+    if (warning) log.warn({}, warning);
     const warmStart = calibration
       ? await readCalibrationFile(calibration, options, settings, (line, reason) =>
           log.warn({}, `${calibration}, line ${line}: ${reason}`),

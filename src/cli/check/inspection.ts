@@ -40,6 +40,12 @@ export class Inspection {
     this.reader = new PredictionReader(this.configured);
   }
 
+  get lacksGroups(): boolean {
+    return (
+      this.predictions.size > 0 && [...this.predictions.values()].every(({ group }) => group === undefined)
+    );
+  }
+
   addSource(name: string): SourceFindings {
     const source = new SourceFindings(name);
     this.sources.push(source);
