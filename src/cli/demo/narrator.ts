@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { count, percent, size } from '../../monitor/page/format.js';
 import type { Alert } from '../../pipeline/alerts/types.js';
 import type { PredictionSet } from '../../pipeline/records.js';
 import type { BriefSummary } from '../../pipeline/summary.js';
@@ -52,7 +53,7 @@ export class Narrator {
     const cells = [
       count(number).padStart(8),
       percent(recent?.coverage).padStart(8),
-      (recent?.meanSetSize.toFixed(2) ?? '-').padStart(9),
+      size(recent?.meanSetSize).padStart(9),
       verdict.padEnd(9),
       `${isCovered ? '✓' : '✗'} ${truth.label}`.padEnd(10),
       set.length > 5 ? `{${set.slice(0, 3).join(', ')} and ${set.length - 3} more}` : `{${set.join(', ')}}`,
@@ -67,7 +68,7 @@ export class Narrator {
     this.tellAlerts(alerts);
     say(
       `\n${count(predictions)} sets, ${count(labelled)} labelled. Coverage ${percent(coverage)} against a target of ` +
-        `${percent(1 - alpha)}. Mean set size ${meanSetSize?.toFixed(2) ?? '-'}.`,
+        `${percent(1 - alpha)}. Mean set size ${size(meanSetSize)}.`,
       'bold',
     );
   }
@@ -88,12 +89,4 @@ export class Narrator {
 /** `styleText` leaves the text plain unless stdout is a terminal that wants colour. */
 function say(text: string, style?: Style): void {
   process.stdout.write(`${style ? styleText(style, text) : text}\n`);
-}
-
-function count(value: number): string {
-  return value.toLocaleString('en');
-}
-
-function percent(share: number | null | undefined): string {
-  return share == null ? '-' : `${(100 * share).toFixed(1)}%`;
 }

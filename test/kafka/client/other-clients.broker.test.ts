@@ -1,7 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { decompress } from '../../../src/kafka/client/codecs.js';
-import { brokers, describeWithBroker } from '../../support/broker.js';
+import { describeWithBroker } from '../../support/broker.js';
+import { kcat, lacksKcat } from '../../support/kcat.js';
 import { connect, messagesFor, newTopic, numbered, readAll, readValues, write } from './helpers.js';
 
 vi.mock('../../../src/kafka/client/codecs.js', { spy: true });
@@ -11,17 +11,6 @@ const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'].map((name, index) => ({ name, n
 const VALUES = numbered(5000).map((id) =>
   JSON.stringify({ id, probs: [0.7, 0.2, 0.1], note: 'é'.repeat(30) }),
 );
-
-const isKcatSkipped = spawnSync('kcat', ['-V']).status !== 0 && process.env.CI !== 'true';
-if (isKcatSkipped) console.warn('kcat is not installed: skipping the tests against librdkafka.');
-
-function kcat(topic: string, flags: string[], lines: string[] = []) {
-  const input = lines.map((line) => `${line}\n`).join('');
-  return execFileSync('kcat', ['-q', '-b', brokers.join(), '-t', topic, '-p', '0', ...flags], {
-    input,
-    encoding: 'utf8',
-  });
-}
 
 const codecsSeen = () => vi.mocked(decompress).mock.calls.map(([codec]) => codec);
 
@@ -42,11 +31,11 @@ describeWithBroker("Java's codecs, as the broker writes them", () => {
 });
 
 describeWithBroker('librdkafka', () => {
-  describe.skipIf(isKcatSkipped)('through kcat', () => {
+  describe.skipIf(lacksKcat)('through kcat', () => {
     it.each(CODECS)('writes $name that we read', async ({ name, number }) => {
       const client = await connect();
       const topic = await newTopic(client);
-      kcat(topic, ['-P', '-X', `compression.codec=${name}`, '-X', 'linger.ms=200'], VALUES);
+      await kcat(topic, ['-P', '-X', `compression.codec=${name}`, '-X', 'linger.ms=200'], VALUES);
       expect(await readValues(client, topic)).toEqual(VALUES);
       expect(codecsSeen()).toContain(number);
     });
@@ -61,7 +50,7 @@ describeWithBroker('librdkafka', () => {
         'message.max.bytes=9000000',
         'linger.ms=5000',
       ];
-      kcat(topic, ['-P', ...settings.flatMap((setting) => ['-X', setting])], numbered(130_000));
+      await kcat(topic, ['-P', ...settings.flatMap((setting) => ['-X', setting])], numbered(130_000));
       const messages = await readAll(client, topic);
       expect(decompress).toHaveBeenCalledOnce();
       expect(messages.map(({ value }) => String(value)).join()).toBe(numbered(130_000).join());
@@ -77,7 +66,7 @@ describeWithBroker('librdkafka', () => {
         { topic, partition: 0, key: 'clé', value: 'kept', headers: { reason: 'why' } },
       ]);
       await transaction.commit();
-      expect(kcat(topic, ['-C', '-c', '1', '-X', 'check.crcs=true', '-f', '%k %s %h'])).toBe(
+      expect(await kcat(topic, ['-C', '-c', '1', '-X', 'check.crcs=true', '-f', '%k %s %h'])).toBe(
         'clé kept reason=why',
       );
     });
