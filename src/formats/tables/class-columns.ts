@@ -7,7 +7,7 @@ import { columnsNamed, namesOf } from './class-names.js';
 import { summingToOne } from './column-sums.js';
 import { type Column, type Columns, listHeadings } from './columns.js';
 import type { Row } from './row-splitter.js';
-import { withoutSparseExtras } from './sparse-columns.js';
+import { settleSparseColumns } from './sparse-columns.js';
 
 export interface ClassColumns {
   columns: Column[];
@@ -39,8 +39,7 @@ export async function findClassColumns(
   let columns = numeric;
   if (scale !== 'logits') {
     columns = columnsSummingToOne(numeric, fields.label, scale);
-    if (columns.length !== classes?.length)
-      columns = await withoutSparseExtras(columns, fields.label, scale, rows);
+    if (columns.length !== classes?.length) columns = await settleSparseColumns(columns, fields, scale, rows);
     if (columns.length < 2) throw notProbabilities(numeric);
   }
   if (classes && classes.length !== columns.length) {

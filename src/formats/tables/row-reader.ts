@@ -28,7 +28,7 @@ export async function createRowReader(
 ): Promise<RowReader> {
   const { scale = 'probabilities' } = options;
   const sorted = sortColumns(start, options, role);
-  const { id, label, probs, model, group, sampleRate, time } = sorted.fields;
+  const { id, label, probs, sampleRate } = sorted.fields;
   const isLabels = role === 'labels' || (label !== undefined && !probs && sorted.others.length === 0);
   if (isLabels && !label) {
     throw new ConfigError(
@@ -41,6 +41,10 @@ export async function createRowReader(
     isLabels || probs
       ? { columns: [], classes: options.classes }
       : await findClassColumns(sorted, scale, options.classes, rows);
+  const classColumns = new Set(columns);
+  const [model, group, time] = [sorted.fields.model, sorted.fields.group, sorted.fields.time].map((column) =>
+    column && !classColumns.has(column) ? column : undefined,
+  );
   const width = start.header.cells.length;
 
   function readProbabilities(cells: readonly string[]): unknown {
@@ -91,7 +95,6 @@ export async function createRowReader(
     return record as unknown as InputRecord;
   }
 
-  const classColumns = new Set(columns);
   const unread = label ? [] : sorted.others.filter((column) => !classColumns.has(column));
   return { read, hasIds: id !== undefined, possibleLabelColumns: listHeadings(unread) || undefined };
 }

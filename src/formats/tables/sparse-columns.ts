@@ -4,7 +4,7 @@ import type { Scale } from '../probabilities.js';
 import { isMissing, parseQuantity } from './cells.js';
 import { withoutPrefix } from './class-names.js';
 import { TOLERANCE } from './column-sums.js';
-import { type Column, listHeadings } from './columns.js';
+import { type Column, type Columns, listHeadings } from './columns.js';
 import type { Row } from './row-splitter.js';
 
 /** The most that one row counts for, so that the next can outweigh a damaged one. */
@@ -17,13 +17,16 @@ const HANDFUL_OF_ROWS = 10;
  * Zeros change no sum, so a flag or a count that is mostly zero passes for a class, and a tree model's rare class
  * looks just the same. Reads `rows` until they tell the two apart, and gives the columns that are classes.
  */
-export async function withoutSparseExtras(
-  columns: Column[],
-  label: Column | undefined,
+export async function settleSparseColumns(
+  summed: Column[],
+  { label, model, group, time }: Columns['fields'],
   scale: Scale,
   rows: AsyncIterable<Row[]>,
 ): Promise<Column[]> {
-  if (scale === 'log-probabilities' || isNumberedSeries(columns)) return columns;
+  if (scale === 'log-probabilities' || isNumberedSeries(summed)) return summed;
+  // A rare class may be called "time", and then passes for that field.
+  const zeroFields = [model, group, time].flatMap((column) => (column?.sample.every(isZero) ? column : []));
+  const columns = [...new Set([...summed, ...zeroFields])].sort((a, b) => a.index - b.index);
   const doubts = await weighSparseColumns(columns, label, scale, rows);
   const proven = columns.filter((column) => (doubts.get(column) ?? 1) > 0);
   const arePrefixed = proven.every(isPrefixed);
@@ -31,7 +34,7 @@ export async function withoutSparseExtras(
 
   const verdicts = columns.map((column) => {
     const weight = doubts.get(column) ?? 1;
-    if (weight > 0 || weight < -TOLERANCE) return weight > 0;
+    if (weight > 0 || weight < -TOLERANCE || zeroFields.includes(column)) return weight > 0;
     if (arePrefixed) return isPrefixed(column);
     const isAmongClasses = proven[0].index < column.index && column.index < proven[proven.length - 1].index;
     return (writesZeros && isAmongClasses) || column.sample.length < HANDFUL_OF_ROWS || undefined;

@@ -198,6 +198,18 @@ describe('a column that starts with 300 zeros', () => {
     await expect(followedBy('')).rejects.toThrow(/column "x" is a class.*--classes.*--ignore-columns/);
   });
 
+  test('under the heading of a field is that field, unless a row needs it', async () => {
+    const lastOf = async (row) => (await read(`cat,dog,group,label\n${start('0')}${row}`)).records.at(-1);
+    const asField = { id: 'row-301', probs: [0.7, 0.3], classes: ['cat', 'dog'] };
+    expect(await lastOf('0.7,0.3,0,')).toEqual({ ...asField, group: '0' });
+    expect(await lastOf('0.7,0.3,1,')).toEqual({ ...asField, group: '1' });
+    expect(await lastOf('0.5,0,0.5,')).toEqual({
+      id: 'row-301',
+      probs: [0.5, 0, 0.5],
+      classes: ['cat', 'dog', 'group'],
+    });
+  });
+
   test('is told from a rare class beside it, many batches later', async () => {
     const rows = `${'70,0,30,0\n'.repeat(30_000)}70,1,30,0\n70,90,30,0\n40,0,30,30\n`;
     expect(await classesOf(`cat,cost,dog,fox\n${rows}`, { scale: 'percentages' })).toBe('cat,dog,fox');
