@@ -5,8 +5,13 @@ import { unreadableFile } from '../../formats/files/unreadable-file.js';
 import { foldName } from '../../formats/fold-name.js';
 import type { Setting } from './setting.js';
 
+/** A line's indent, and the gap after its key. Text copied from a web page has no-break spaces there. */
+const LINE_START = /^[ \u00a0-]*([\w-]+:[ \u00a0]+)?/gm;
+
 export async function settingsFromFile(path: string): Promise<Setting[]> {
-  const text = (await readText(path)).replace(/\r\n?/g, '\n');
+  const text = (await readText(path))
+    .replace(/\r\n?/g, '\n')
+    .replace(LINE_START, (start) => start.replaceAll('\u00a0', ' '));
   const lineCounter = new LineCounter();
   const at = (offset = 0): string => `${path}:${lineCounter.linePos(offset).line}`;
   // Pretty errors would quote the file, which may hold a password.

@@ -52,6 +52,9 @@ test.each([
   {
     yaml: '\uFEFF---\r\n# A note\r\nAlpha: 0.1,0.05\r\n\r\nclasses:\r\n- 007\r\n- 1.10\r\n- no\r\nrandomize: no\r\nseed: 42\r\nlabel-horizon: 5h\r\nby:\r\n---\r\n',
   },
+  {
+    yaml: 'alpha:\u00a0[0.1, 0.05]\nclasses:\n\u00a0\u00a0-\u00a0007\n  - 1.10\n  - no\nrandomized: no\nseed: \u00a042\nlabelHorizon: 5h',
+  },
 ])('%j means the same as its other forms', async (given) => {
   expect(await resolve(given)).toEqual({
     ...(await resolve({})),
