@@ -17,6 +17,11 @@ export function hashText(text: string, key: number): number {
   return finish(state);
 }
 
+/** All that a draw, an index or a partitioner needs of an id: a signed 32-bit integer, the same under any seed. */
+export function hashId(id: string): number {
+  return hashText(id, 2) | 0;
+}
+
 const toUnitInterval = (hash: number): number => (hash + 0.5) / 2 ** 32;
 
 /** Uniform draws that are a pure function of a seed, a purpose and an event. Purposes are independent. */
@@ -27,8 +32,8 @@ export class Draw {
     this.key = seedrandom(`${seed}/${purpose}`).int32();
   }
 
-  forId(id: string): number {
-    return toUnitInterval(hashText(id, this.key));
+  forId(idHash: number): number {
+    return toUnitInterval(finish(absorb(this.key, idHash)));
   }
 
   /** For rows without ids, numbered by a counter. */

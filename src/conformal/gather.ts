@@ -1,19 +1,16 @@
+import { LIMITS } from '../limits.js';
+
 /**
- * Writes into `found` the position of every probability from `start` to `end` that is at least `floor`, and
- * returns how many there are. `found` needs one spare entry.
+ * Writes into `found` every column whose probability is at least `floor`, and returns how many there are.
+ * `found` needs one spare entry.
  *
  * This pass is most of what a wide row costs. It skips four unlikely classes at a time, and counts with
  * arithmetic because a branch on each class would be mispredicted.
  */
-export function gatherAtLeast(
-  values: Float64Array,
-  start: number,
-  end: number,
-  floor: number,
-  found: Int32Array,
-): number {
+export function gatherAtLeast(values: Float64Array, floor: number, found: Int32Array): number {
+  const end = values.length;
   let count = 0;
-  let at = start;
+  let at = 0;
   for (; at < end - 3; at += 4) {
     const first = values[at];
     const second = values[at + 1];
@@ -34,6 +31,27 @@ export function gatherAtLeast(
     count += Number(values[at] >= floor);
   }
   return count;
+}
+
+const candidates = new Int32Array(LIMITS.classes + 1);
+
+/** The same for the probabilities below `ceiling`. It writes from `start` on, and returns where it ended. */
+export function gatherBetween(
+  values: Float64Array,
+  floor: number,
+  ceiling: number,
+  found: Int32Array,
+  start: number,
+): number {
+  const count = gatherAtLeast(values, floor, candidates);
+  let end = start;
+  for (let i = 0; i < count; i++) {
+    const column = candidates[i];
+    const isBelow = Number(values[column] < ceiling);
+    found[end] = column;
+    end += isBelow;
+  }
+  return end;
 }
 
 const FLOOR_RATIO = 1 / 32;

@@ -1,4 +1,10 @@
-import { type RecentState, RecentValues } from './recent-values.js';
+import {
+  RecencyQueue,
+  type RecentState,
+  type RecentStatistic,
+  refill,
+  toWeightUnits,
+} from './recency-queue.js';
 
 /** The guard looks back over two spans: as many labels as should hold this many misses. */
 const MISSES_IN_SHORT_SPAN = 20;
@@ -32,7 +38,7 @@ export class Guard {
       new RecentMean(Math.min(Math.ceil(misses / alpha), LONGEST_SPAN));
     this.short = spanFor(MISSES_IN_SHORT_SPAN);
     this.long = spanFor(MISSES_IN_LONG_SPAN);
-    this.squaredNoise = (HALF_BELIEVED_ERRORS ** 2 * alpha * (1 - alpha)) / this.short.capacity;
+    this.squaredNoise = (HALF_BELIEVED_ERRORS ** 2 * alpha * (1 - alpha)) / this.short.queue.capacity;
   }
 
   /** Never above alpha, so the guard never makes a set smaller. */
@@ -55,27 +61,40 @@ export class Guard {
   }
 
   save(): GuardState {
-    return { short: this.short.save(), long: this.long.save() };
+    return { short: this.short.queue.save(), long: this.long.queue.save() };
   }
 
   restore({ short, long }: GuardState): void {
-    this.short.restore(short);
-    this.long.restore(long);
+    refill(this.short, short);
+    refill(this.long, long);
   }
 }
 
-class RecentMean extends RecentValues {
+class RecentMean implements RecentStatistic {
+  readonly queue: RecencyQueue;
   private weightedSum = 0;
   private totalUnits = 0;
 
-  /** Values that have yet to come count as 0. */
-  get mean(): number {
-    return this.size === 0 ? 0 : (this.weightedSum * this.size) / (this.totalUnits * this.capacity);
+  constructor(capacity: number) {
+    this.queue = new RecencyQueue(capacity);
   }
 
-  protected replace(value: number, units: number, evicted: number, evictedUnits: number): void {
-    this.weightedSum += onGrid(value * units) - onGrid(evicted * evictedUnits);
-    this.totalUnits += units - evictedUnits;
+  /** Values that have yet to come count as 0. */
+  get mean(): number {
+    const { size, capacity } = this.queue;
+    return size === 0 ? 0 : (this.weightedSum * size) / (this.totalUnits * capacity);
+  }
+
+  addToBurst(value: number, weight: number, key: number): void {
+    const { queue } = this;
+    const units = toWeightUnits(weight);
+    if (!queue.admit(value, units, key)) return;
+    this.weightedSum += onGrid(value * units) - onGrid(queue.evicted * queue.evictedUnits);
+    this.totalUnits += units - queue.evictedUnits;
+  }
+
+  endBurst(): void {
+    this.queue.endBurst();
   }
 }
 

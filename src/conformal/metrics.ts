@@ -103,7 +103,15 @@ export class CoverageTally {
   }
 
   private addSums(state: TallyState): this {
-    for (const key of Object.keys(this.sums) as (keyof TallyState)[]) this.sums[key] += state[key];
+    const { sums } = this;
+    sums.count += state.count;
+    sums.weight += state.weight;
+    sums.coveredWeight += state.coveredWeight;
+    sums.squaredWeight += state.squaredWeight;
+    sums.coveredSquaredWeight += state.coveredSquaredWeight;
+    sums.weightedSize += state.weightedSize;
+    sums.emptyWeight += state.emptyWeight;
+    sums.singleWeight += state.singleWeight;
     return this;
   }
 }

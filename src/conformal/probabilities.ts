@@ -17,6 +17,11 @@ export function checkProbabilities(row: Float64Array, mayBeTopK: boolean): void 
   if (fault) throw new RecordError(fault.remedy ? `${fault.reason} (${fault.remedy})` : fault.reason);
 }
 
+/** Whether a row with this sum and no negative value is sure to pass, so that another pass can skip the check. */
+export function isSafeSum(sum: number): boolean {
+  return sum >= 1 - SUM_TOLERANCE && sum <= HIGHEST_PROBABILITY;
+}
+
 /** Why the row from `start` to `end` is not probabilities, if it is not. */
 export function findFault(
   values: Float64Array,

@@ -1,4 +1,4 @@
-import { Floors, gatherAtLeast } from './gather.js';
+import { Floors, gatherAtLeast, gatherBetween } from './gather.js';
 import { sortLikeliestFirst } from './sort-likeliest-first.js';
 
 /**
@@ -13,14 +13,12 @@ export class Ranking {
   /** Every class not yet ranked is less likely than this. */
   ceiling = Infinity;
 
-  private row: Float64Array = new Float64Array(0);
-  private gathered = new Int32Array(0);
+  row: Float64Array = new Float64Array(0);
   private readonly floors = new Floors();
 
   start(row: Float64Array): void {
-    if (row.length >= this.gathered.length) {
-      this.columns = new Int32Array(row.length);
-      this.gathered = new Int32Array(row.length + 1);
+    if (row.length > this.probabilities.length) {
+      this.columns = new Int32Array(row.length + 1);
       this.probabilities = new Float64Array(row.length);
     }
     this.floors.restart();
@@ -51,16 +49,12 @@ export class Ranking {
   }
 
   private rankDownTo(floor: number): void {
-    const { row, gathered, columns, probabilities, ceiling, length: start } = this;
-    const count = gatherAtLeast(row, 0, row.length, floor, gathered);
-    let end = start;
-    for (let i = 0; i < count; i++) {
-      const p = row[gathered[i]];
-      if (p >= ceiling) continue;
-      columns[end] = gathered[i];
-      probabilities[end++] = p;
-    }
-    if (end - start > 1) sortLikeliestFirst(probabilities, columns, start, end);
+    const { row, columns, length: start } = this;
+    const end =
+      start === 0
+        ? gatherAtLeast(row, floor, columns)
+        : gatherBetween(row, floor, this.ceiling, columns, start);
+    sortLikeliestFirst(row, columns, this.probabilities, start, end);
     this.length = end;
     this.ceiling = floor;
   }

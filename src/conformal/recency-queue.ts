@@ -1,44 +1,78 @@
 /** The order within a shorter burst cannot move a threshold by much, and is left alone. */
 export const SHORTEST_BURST = 32;
 
+/** Weights are whole multiples of 1/1024, so that their sums are exact and replicas agree. */
+export const WEIGHT_UNITS = 1024;
+
+export function toWeightUnits(weight: number): number {
+  return weight === 1 ? WEIGHT_UNITS : Math.round(weight * WEIGHT_UNITS);
+}
+
+/** The latest weighted scores, oldest first. The last few, one for each key, are those of an open burst. */
+export interface RecentState {
+  scores: number[];
+  weights: number[];
+  burstKeys: number[];
+}
+
+/** A statistic of the latest values. Until `endBurst`, they count as having come in the order of their keys. */
+export interface RecentStatistic {
+  addToBurst(value: number, weight: number, key: number): void;
+  endBurst(): void;
+}
+
+/** Gives a new statistic, of any capacity, what its queue once saved. */
+export function refill(statistic: RecentStatistic, { scores, weights, burstKeys }: RecentState): void {
+  const burstStart = scores.length - burstKeys.length;
+  for (let i = 0; i < scores.length; i++) {
+    statistic.addToBurst(scores[i], weights[i], i < burstStart ? 0 : burstKeys[i - burstStart]);
+    if (i < burstStart) statistic.endBurst();
+  }
+}
+
+/** An item is three numbers in a row: its value, then these. */
+const UNITS = 1;
+const KEY = 2;
+const FIELDS = 3;
+const FIRST_ITEMS = 16;
+const NO_ITEMS = new Float64Array(0);
+
 /**
- * Decides which `capacity` items are the most recent, and hands out the slots that their owner keeps them in.
- * It is first in, first out, except that the items of one burst count as having come in the order of their
- * keys. So the order in which a burst arrives has no bearing on what is kept of it.
+ * The `capacity` most recent weighted values. It is first in, first out, except that the items of one burst count
+ * as having come in the order of their keys. So the order in which a burst arrives has no bearing on what is kept.
  */
 export class RecencyQueue {
-  /** A ring of slots. While one burst fills it, a heap with the lowest key on top. */
-  private order: number[] = [];
-  private oldest = 0;
-  private readonly keys: number[] = [];
+  size = 0;
+  /** What the last admission pushed out. It has no units if nothing was. */
+  evicted = 0;
+  evictedUnits = 0;
+  /** A ring. While one burst fills it, a heap with the lowest key on top. */
+  private items: Float64Array = NO_ITEMS;
+  private next = 0;
   private burstSize = 0;
 
   constructor(readonly capacity: number) {}
 
-  get size(): number {
-    return this.order.length;
-  }
-
-  /** The slot for an item of the open burst: a new one, that of the item which it evicts, or -1 for none. */
-  admit(key: number): number {
-    const { order, keys, capacity } = this;
-    let slot = order.length;
-    if (this.burstSize === capacity) {
-      slot = order[0];
-      if (key < keys[slot]) return -1;
-      keys[slot] = key;
+  /** Takes an item of the open burst. False if it is older than all that are kept. */
+  admit(value: number, units: number, key: number): boolean {
+    const { capacity, next } = this;
+    const isHeap = this.burstSize === capacity;
+    if (isHeap && key < this.items[KEY]) return false;
+    if (this.size < capacity) this.makeRoom();
+    const { items } = this;
+    const at = next * FIELDS;
+    this.evicted = items[at];
+    this.evictedUnits = items[at + UNITS];
+    items[at] = value;
+    items[at + UNITS] = units;
+    items[at + KEY] = key;
+    if (isHeap) {
       this.sink(0);
-      return slot;
-    }
-    if (slot < capacity) {
-      order.push(slot);
     } else {
-      slot = order[this.oldest];
-      if (++this.oldest === capacity) this.oldest = 0;
+      this.next = next + 1 === capacity ? 0 : next + 1;
+      if (++this.burstSize === capacity) this.makeHeap();
     }
-    keys[slot] = key;
-    if (++this.burstSize === capacity) this.makeHeap();
-    return slot;
+    return true;
   }
 
   endBurst(): void {
@@ -47,41 +81,66 @@ export class RecencyQueue {
     if (burstSize >= SHORTEST_BURST || burstSize === this.capacity) this.sortNewest(burstSize);
   }
 
-  /** The slots in the order in which to admit their items again, and the keys of the open burst, which is last. */
-  save(): { slots: number[]; burstKeys: number[] } {
-    const slots = this.unrolled();
-    return { slots, burstKeys: slots.slice(slots.length - this.burstSize).map((slot) => this.keys[slot]) };
+  save(): RecentState {
+    const { items } = this;
+    const starts = this.startsOfNewest(this.size);
+    return {
+      scores: starts.map((at) => items[at]),
+      weights: starts.map((at) => items[at + UNITS] / WEIGHT_UNITS),
+      burstKeys: this.startsOfNewest(this.burstSize).map((at) => items[at + KEY]),
+    };
   }
 
-  private unrolled(): number[] {
-    return this.order.slice(this.oldest).concat(this.order.slice(0, this.oldest));
+  private makeRoom(): void {
+    const { items } = this;
+    if (this.size++ * FIELDS < items.length) return;
+    this.items = new Float64Array(FIELDS * Math.min(this.capacity, Math.max(FIRST_ITEMS, 2 * this.size)));
+    this.items.set(items);
+  }
+
+  /** Oldest first. */
+  private startsOfNewest(count: number): number[] {
+    const { next, size } = this;
+    const starts: number[] = [];
+    for (let i = 0; i < count; i++) starts.push(((next + size - count + i) % size) * FIELDS);
+    return starts;
   }
 
   private sortNewest(count: number): void {
-    const { order, keys, size } = this;
-    const start = this.oldest + size - count;
-    const slots: number[] = [];
-    for (let i = 0; i < count; i++) slots.push(order[(start + i) % size]);
-    slots.sort((a, b) => keys[a] - keys[b]);
-    for (let i = 0; i < count; i++) order[(start + i) % size] = slots[i];
+    const { items } = this;
+    const starts = this.startsOfNewest(count);
+    this.move(
+      starts.toSorted((a, b) => items[a + KEY] - items[b + KEY]),
+      starts,
+    );
   }
 
   private makeHeap(): void {
-    this.order = this.unrolled();
-    this.oldest = 0;
-    for (let at = (this.capacity >> 1) - 1; at >= 0; at--) this.sink(at);
+    const oldestFirst = this.startsOfNewest(this.size);
+    this.next = 0;
+    this.move(oldestFirst, this.startsOfNewest(this.size));
+    for (let place = (this.capacity >> 1) - 1; place >= 0; place--) this.sink(place);
+  }
+
+  private move(from: readonly number[], to: readonly number[]): void {
+    const { items } = this;
+    for (let field = 0; field < FIELDS; field++) {
+      const moved = from.map((at) => items[at + field]);
+      for (let i = 0; i < to.length; i++) items[to[i] + field] = moved[i];
+    }
   }
 
   private sink(from: number): void {
-    const { order, keys, capacity } = this;
-    const slot = order[from];
-    let at = from;
-    for (let child = 2 * at + 1; child < capacity; child = 2 * at + 1) {
-      if (child + 1 < capacity && keys[order[child + 1]] < keys[order[child]]) child++;
-      if (keys[order[child]] >= keys[slot]) break;
-      order[at] = order[child];
+    const { items } = this;
+    for (let at = from * FIELDS, child = 2 * at + FIELDS; child < items.length; child = 2 * at + FIELDS) {
+      if (child + FIELDS < items.length && items[child + FIELDS + KEY] < items[child + KEY]) child += FIELDS;
+      if (items[child + KEY] >= items[at + KEY]) return;
+      for (let field = 0; field < FIELDS; field++) {
+        const sinking = items[at + field];
+        items[at + field] = items[child + field];
+        items[child + field] = sinking;
+      }
       at = child;
     }
-    order[at] = slot;
   }
 }

@@ -35,7 +35,7 @@ export class Scorer {
     if (this.isLac) return this.ofBlock(probability, 0, 0, 0, u);
     if (row.length >= this.gathered.length) this.gathered = new Int32Array(row.length + 1);
     const { gathered } = this;
-    const r = gatherAtLeast(row, 0, row.length, probability, gathered);
+    const r = gatherAtLeast(row, probability, gathered);
     let mass = 0;
     let tied = 0;
     for (let i = 0; i < r; i++) {
@@ -45,5 +45,17 @@ export class Scorer {
     }
     const T = toUnits(probability) * tied;
     return this.ofBlock(probability, mass - T, T, r, u);
+  }
+
+  /** The same with no pass over the row, given its likeliest columns in order, down to all that tie with this one. */
+  ofRanked(row: Float64Array, ranked: readonly number[], place: number, u: number): number {
+    const probability = row[ranked[place]];
+    let above = place;
+    let r = place + 1;
+    while (above > 0 && row[ranked[above - 1]] === probability) above--;
+    while (r < ranked.length && row[ranked[r]] === probability) r++;
+    let A = 0;
+    for (let rank = 0; rank < above; rank++) A += toUnits(row[ranked[rank]]);
+    return this.ofBlock(probability, A, toUnits(probability) * (r - above), r, u);
   }
 }

@@ -3,6 +3,12 @@ import type { ScoreSettings, SetRule } from './options.js';
 import { Ranking } from './ranking.js';
 import { Scorer } from './scores.js';
 
+const STRIDE = 8;
+
+function unitsOfFour(values: Float64Array, at: number): number {
+  return toUnits(values[at]) + toUnits(values[at + 1]) + (toUnits(values[at + 2]) + toUnits(values[at + 3]));
+}
+
 /** The draw that a rule uses at prediction, given the event's own. */
 export function drawAtPrediction(rule: SetRule, u: number): number {
   return rule === 'crossing' ? 1 : u;
@@ -76,10 +82,25 @@ export class SetSelector {
     const { probabilities } = ranking;
     let A = 0;
     let size = 0;
+    let mayStride = !scores;
     for (;;) {
       if (size === ranking.length) {
         const lowestNextScore = size > 0 ? scorer.ofBlock(ranking.ceiling, A, 0, size + 1, u) : -Infinity;
         if (lowestNextScore > threshold || !ranking.extend()) return size;
+      }
+      if (mayStride && size + STRIDE < ranking.length) {
+        const r = size + STRIDE;
+        const last = probabilities[r - 1];
+        if (last !== probabilities[r]) {
+          // A run of classes that ends a block is within the threshold if its whole mass is.
+          const mass = A + unitsOfFour(probabilities, size) + unitsOfFour(probabilities, size + 4);
+          mayStride = scorer.ofBlock(last, mass, 0, r, u) <= threshold;
+          if (mayStride) {
+            A = mass;
+            size = r;
+            continue;
+          }
+        }
       }
       const probability = probabilities[size];
       const r = ranking.endOfBlock(size);

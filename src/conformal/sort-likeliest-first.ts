@@ -1,101 +1,108 @@
-const INSERTION_LIMIT = 24;
-const BUCKETS_PER_VALUE = 2;
+import { LIMITS } from '../limits.js';
 
-class Workspace {
-  readonly values: Float64Array;
-  readonly columns: Int32Array;
-  /** Each value's bucket, and then its place. */
-  readonly slots: Int32Array;
-  readonly bucketEnds: Int32Array;
+const INSERTION_LIMIT = 14;
+const MOST_DIGIT_BITS = 11;
+const COLUMN_BITS = 20;
+const COLUMN_MASK = 2 ** COLUMN_BITS - 1;
+/** Drops the sign of a negative zero. */
+const MAGNITUDE = 0x7fffffff;
+/** Past this many moves a class, the rough order was too rough to finish by insertion. */
+const MOST_MOVES = 16;
 
-  constructor(readonly capacity: number) {
-    this.values = new Float64Array(capacity);
-    this.columns = new Int32Array(capacity);
-    this.slots = new Int32Array(capacity);
-    this.bucketEnds = new Int32Array(capacity * BUCKETS_PER_VALUE + 1);
-  }
-}
-
-let workspace = new Workspace(0);
-
-const rounded = new Float32Array(1);
-const roundedBits = new Int32Array(rounded.buffer);
-
-/** Rises with the probability, about as its logarithm does, for a fraction of the cost. */
-function magnitude(probability: number): number {
-  rounded[0] = probability;
-  return roundedBits[0] & 0x7fffffff;
-}
+// The compiler builds the addresses of constants into its code. Pages that are never touched take no memory.
+const singles = new Float32Array(LIMITS.classes);
+const keys = new Int32Array(singles.buffer);
+const halfSorted = new Int32Array(LIMITS.classes);
+const places = new Int32Array(2 << MOST_DIGIT_BITS);
 
 /**
- * Sorts a range of probabilities downward, moving their columns with them and keeping ties in order. The
- * built-in sort cannot carry a second array, and with a comparator it is about ten times slower.
+ * Sorts a range of a row's columns, likeliest first, and writes their probabilities at the same places. Tied
+ * classes keep their order. The built-in sort needs a comparator for this, and is then ten times slower.
  */
 export function sortLikeliestFirst(
-  values: Float64Array,
+  row: Float64Array,
   columns: Int32Array,
+  probabilities: Float64Array,
   start: number,
   end: number,
 ): void {
-  if (end - start > INSERTION_LIMIT) sortRoughly(values, columns, start, end);
-  for (let next = start + 1; next < end; next++) {
-    const value = values[next];
-    const column = columns[next];
-    let slot = next;
-    for (; slot > start && values[slot - 1] < value; slot--) {
-      values[slot] = values[slot - 1];
-      columns[slot] = columns[slot - 1];
-    }
-    values[slot] = value;
-    columns[slot] = column;
+  if (end - start > INSERTION_LIMIT) sortRoughly(row, columns, start, end - start);
+  while (!sortByInsertion(row, columns, probabilities, start, end)) {
+    columns.subarray(start, end).sort((a, b) => row[b] - row[a]);
   }
 }
 
-/** A bucket sort that leaves each value within `INSERTION_LIMIT` places of its own. */
-function sortRoughly(values: Float64Array, columns: Int32Array, start: number, end: number): void {
-  const count = end - start;
-  if (workspace.capacity < count) workspace = new Workspace(2 * count);
-  const { values: spareValues, columns: spareColumns, slots, bucketEnds } = workspace;
-  let highest = 0;
+/** False if it gave up. */
+function sortByInsertion(
+  row: Float64Array,
+  columns: Int32Array,
+  probabilities: Float64Array,
+  start: number,
+  end: number,
+): boolean {
+  let movesLeft = MOST_MOVES * (end - start);
   let lowest = Infinity;
-  for (let i = 0; i < count; i++) {
-    const value = values[start + i];
-    spareValues[i] = value;
-    spareColumns[i] = columns[start + i];
-    if (value > highest) highest = value;
-    if (value < lowest) lowest = value;
+  for (let next = start; next < end; next++) {
+    const column = columns[next];
+    const probability = row[column];
+    if (probability <= lowest) {
+      probabilities[next] = lowest = probability;
+      continue;
+    }
+    let slot = next;
+    for (; slot > start && probabilities[slot - 1] < probability; slot--) {
+      probabilities[slot] = probabilities[slot - 1];
+      columns[slot] = columns[slot - 1];
+    }
+    probabilities[slot] = probability;
+    columns[slot] = column;
+    movesLeft -= next - slot;
+    if (movesLeft < 0) return false;
   }
-  if (highest === lowest) return;
+  return true;
+}
 
-  const lastBucket = count * BUCKETS_PER_VALUE - 1;
-  const top = magnitude(highest);
-  const span = top - magnitude(lowest);
-  const perMagnitude = 1 / span;
-  bucketEnds.fill(0, 0, lastBucket + 2);
+/**
+ * A radix sort on two digits of each probability's float32 bits, which rise about as its logarithm does. The
+ * digits are long enough that few classes share both.
+ */
+function sortRoughly(row: Float64Array, columns: Int32Array, start: number, count: number): void {
+  for (let i = 0; i < count; i++) singles[i] = row[columns[start + i]];
+  let highest = 0;
+  let lowest = MAGNITUDE;
   for (let i = 0; i < count; i++) {
-    const value = spareValues[i];
-    // Values that float32 cannot tell apart are spread by their difference instead.
-    const depth = span > 0 ? (top - magnitude(value)) * perMagnitude : (highest - value) / (highest - lowest);
-    slots[i] = depth * lastBucket;
+    const bits = keys[i] & MAGNITUDE;
+    if (bits > highest) highest = bits;
+    if (bits < lowest) lowest = bits;
   }
-  // These loops stay apart: a write to a place just computed stalls the reads that follow it.
-  let crowded = false;
-  for (let i = 0; i < count; i++) if (++bucketEnds[slots[i] + 1] > INSERTION_LIMIT) crowded = true;
-  for (let bucket = 0, before = start; bucket <= lastBucket; bucket++) {
-    before += bucketEnds[bucket];
-    bucketEnds[bucket] = before;
-  }
-  for (let i = 0; i < count; i++) slots[i] = bucketEnds[slots[i]]++;
-  for (let i = 0; i < count; i++) {
-    const slot = slots[i];
-    values[slot] = spareValues[i];
-    columns[slot] = spareColumns[i];
-  }
-  if (!crowded) return;
+  const digitBits = Math.min(MOST_DIGIT_BITS, (39 - Math.clz32(count)) >> 1);
+  const digits = 1 << digitBits;
+  const lowDigit = digits - 1;
+  const droppedBits = Math.max(0, 32 - Math.clz32(highest - lowest) - 2 * digitBits);
 
-  let from = start;
-  for (const to of bucketEnds.slice(0, lastBucket + 1)) {
-    if (to - from > INSERTION_LIMIT) sortRoughly(values, columns, from, to);
-    from = to;
+  // The first half of `places` is for the low digit, and the second for the high one.
+  places.fill(0, 0, 2 * digits);
+  for (let i = 0; i < count; i++) {
+    const key = (highest - (keys[i] & MAGNITUDE)) >> droppedBits;
+    keys[i] = key;
+    places[key & lowDigit]++;
+    places[digits | (key >> digitBits)]++;
+  }
+  for (let digit = 0, low = 0, high = start; digit < digits; digit++) {
+    const withLow = places[digit];
+    const withHigh = places[digits | digit];
+    places[digit] = low;
+    places[digits | digit] = high;
+    low += withLow;
+    high += withHigh;
+  }
+  for (let i = 0; i < count; i++) {
+    const key = keys[i];
+    const packed = ((key >> digitBits) << COLUMN_BITS) | columns[start + i];
+    halfSorted[places[key & lowDigit]++] = packed;
+  }
+  for (let i = 0; i < count; i++) {
+    const packed = halfSorted[i];
+    columns[places[digits | (packed >> COLUMN_BITS)]++] = packed & COLUMN_MASK;
   }
 }

@@ -1,17 +1,33 @@
-import { RecentValues, WEIGHT_UNITS } from './recent-values.js';
+import {
+  RecencyQueue,
+  type RecentState,
+  type RecentStatistic,
+  refill,
+  toWeightUnits,
+  WEIGHT_UNITS,
+} from './recency-queue.js';
 import { SortedBuffer } from './sorted-buffer.js';
 import type { MissRate } from './threshold.js';
 
 /** The last `capacity` calibration scores, each weighted by one over its chance of being labelled. */
-export class RollingWindow extends RecentValues {
+export class RollingWindow implements RecentStatistic {
   /** How many of the scores are infinite. */
   unlisted = 0;
+  private readonly queue: RecencyQueue;
   private readonly sortedScores = new SortedBuffer();
   private readonly sortedWeights = new SortedBuffer();
   private heaviest = WEIGHT_UNITS;
   /** The last answer of `scoreAt`, which most updates leave standing. -1 once it may have moved. */
   private lastCovered = -1;
   private lastScore = Infinity;
+
+  constructor(capacity: number) {
+    this.queue = new RecencyQueue(capacity);
+  }
+
+  get size(): number {
+    return this.queue.size;
+  }
 
   get heaviestWeight(): number {
     return this.heaviest / WEIGHT_UNITS;
@@ -43,8 +59,18 @@ export class RollingWindow extends RecentValues {
     return (this.totalWithNewEvent - this.sortedScores.weightBelow(score)) / this.totalWithNewEvent;
   }
 
-  protected replace(score: number, units: number, evicted: number, evictedUnits: number): void {
-    const { sortedScores, sortedWeights } = this;
+  /** First in, first out. */
+  add(score: number, weight = 1): void {
+    this.endBurst();
+    this.addToBurst(score, weight, 0);
+    this.endBurst();
+  }
+
+  addToBurst(score: number, weight: number, key: number): void {
+    const { queue, sortedScores } = this;
+    const units = toWeightUnits(weight);
+    if (!queue.admit(score, units, key)) return;
+    const { evicted, evictedUnits } = queue;
     if (evictedUnits > 0) sortedScores.remove(evicted, evictedUnits);
     sortedScores.add(score, units);
     this.unlisted += Number(score === Infinity) - Number(evicted === Infinity);
@@ -52,7 +78,24 @@ export class RollingWindow extends RecentValues {
     const keepsSide =
       (score < lastScore && evicted < lastScore) || (score > lastScore && evicted > lastScore);
     if (!keepsSide || units !== evictedUnits) this.lastCovered = -1;
-    if (units === evictedUnits) return;
+    if (units !== evictedUnits) this.replaceWeight(units, evictedUnits);
+  }
+
+  endBurst(): void {
+    this.queue.endBurst();
+  }
+
+  save(): RecentState {
+    return this.queue.save();
+  }
+
+  /** On a new one, of any capacity. */
+  restore(state: RecentState): void {
+    refill(this, state);
+  }
+
+  private replaceWeight(units: number, evictedUnits: number): void {
+    const { sortedWeights } = this;
     sortedWeights.add(units, 1);
     if (evictedUnits > 0) sortedWeights.remove(evictedUnits, 1);
     this.heaviest = sortedWeights.valueAt(sortedWeights.totalWeight);

@@ -1,7 +1,6 @@
 import { ConfigError, RecordError } from '../errors.js';
 import { ClassList } from '../pipeline/class-list.js';
 import type { Label, Prediction } from '../pipeline/events.js';
-import { fingerprintOf } from '../pipeline/fingerprint.js';
 import { matchLabel } from '../pipeline/match-label.js';
 import { quote, readId } from '../pipeline/read-fields.js';
 import { checkIsRecord, PredictionReader, readLabel } from '../pipeline/record-reader.js';
@@ -74,7 +73,7 @@ export class LabelledRows {
     this.predictions.set(model, byId);
     const earlier = byId.get(id);
     if (earlier === undefined) byId.set(id, prediction);
-    else if (earlier && fingerprintOf(earlier) !== fingerprintOf(prediction)) byId.set(id, null);
+    else if (earlier && earlier.fingerprint !== prediction.fingerprint) byId.set(id, null);
   }
 
   private onlyModel(): string {

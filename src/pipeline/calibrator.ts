@@ -6,6 +6,7 @@ import { type UnmatchedState, UnmatchedWatch } from './alerts/unmatched.js';
 import { ModelCalibration, type ModelCalibrationState } from './calibration/model-calibration.js';
 import type { Outcome, SeedScore } from './events.js';
 import { Ledger, type LedgerState } from './ledger/ledger.js';
+import { NameMap } from './name-map.js';
 import type { Settings } from './settings.js';
 import type { Tally } from './tally.js';
 
@@ -29,14 +30,14 @@ export interface CalibratorState {
  * `restore` continues it exactly, so that instances which read the same outcomes agree.
  */
 export class Calibrator {
-  readonly models = new Map<string, ModelCalibration>();
+  readonly models = new NameMap<ModelCalibration>();
   readonly ledger: Ledger;
   readonly alerts = new AlertLog(this);
   nowMs = 0;
   labelled = 0;
   private seeded = 0;
   private warmStarts = new Set<string>();
-  private readonly watches = new Map<string, ModelWatch>();
+  private readonly watches = new NameMap<ModelWatch>();
   private readonly unmatched = new UnmatchedWatch();
   private readonly blank: ModelCalibration;
 

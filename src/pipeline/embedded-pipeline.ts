@@ -14,7 +14,7 @@ import { readStateFile, writeStateFile } from './state-file.js';
 import { JoinStore } from './store/join-store.js';
 import { PagedEntries } from './store/paged-entries.js';
 import { SpillingShelf } from './store/spilling-shelf.js';
-import { checkSeedWidths, describeUnusedWarmStart, WarmStart } from './warm-start.js';
+import { checkSeedWidths, describeUnusedWarmStart, hasUnusedWarmStart, WarmStart } from './warm-start.js';
 import { warn, warnOfRefusal } from './warn.js';
 
 /** Ticks go by count, so that the same records always give the same alerts. */
@@ -84,8 +84,8 @@ export class EmbeddedPipeline {
 
   /** Ignores any label on the record. Throws a RecordError. */
   predict(record: UncheckedRecord): PredictionSet {
-    const prediction = this.reader.read(record, this.advance(record, true));
-    const { set, ticket } = this.predictor.answer(prediction, record.passed);
+    const ticket = this.reader.read(record, this.advance(record, true));
+    const set = this.predictor.answer(ticket, record.passed);
     (this.delay ?? this.joiner).addTicket(ticket);
     return set;
   }
@@ -151,6 +151,7 @@ export class EmbeddedPipeline {
     this.recordsSinceTick = 0;
     this.settleCounts();
     this.calibrator.tick(this.joiner.nowMs);
+    this.warmStartUnchecked &&= hasUnusedWarmStart(this.calibrator);
     const unused = this.warmStartUnchecked && describeUnusedWarmStart(this.calibrator);
     if (!unused) return;
     this.warmStartUnchecked = false;

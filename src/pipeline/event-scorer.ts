@@ -1,6 +1,7 @@
 import { Draw } from '../conformal/draw.js';
 import { Scorer } from '../conformal/scores.js';
 import { applyTemperature } from '../conformal/temperature.js';
+import type { Ticket } from './events.js';
 import type { Settings } from './settings.js';
 
 /** The steps that a set and its label's score must share, to agree bit for bit. */
@@ -14,10 +15,13 @@ export class EventScorer {
     this.draw = new Draw(settings.seed, 'u');
   }
 
-  /** `event` is an id, or the number of a row that has none. */
-  u(event: string | number): number {
-    if (!this.settings.randomized) return 0;
-    return typeof event === 'string' ? this.draw.forId(event) : this.draw.forCount(event);
+  uForId(idHash: number): number {
+    return this.settings.randomized ? this.draw.forId(idHash) : 0;
+  }
+
+  /** For a row that has no id. */
+  uForCount(count: number): number {
+    return this.settings.randomized ? this.draw.forCount(count) : 0;
   }
 
   /** Valid until the next call. */
@@ -30,7 +34,17 @@ export class EventScorer {
   }
 
   /** A label that names no listed class has column -1, and scores infinity. */
-  score(event: string | number, row: Float64Array, column: number): number {
-    return column < 0 ? Infinity : this.scorer.ofClass(this.tempered(row), column, this.u(event));
+  score(row: Float64Array, column: number, u: number): number {
+    return column < 0 ? Infinity : this.scorer.ofClass(this.tempered(row), column, u);
+  }
+
+  /** The same for a ticket, whose label is at `place` in its first set, or -1. The set saves a pass over the row. */
+  scoreTicket({ idHash, row, sets, levelsKey }: Ticket, column: number, place: number): number {
+    const { settings } = this;
+    const u = this.uForId(idHash);
+    const isRanked = place >= 0 && levelsKey === settings.levelsKey && settings.by !== 'class';
+    return isRanked
+      ? this.scorer.ofRanked(this.tempered(row), sets[0], place, u)
+      : this.score(row, column, u);
   }
 }

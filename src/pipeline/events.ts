@@ -4,10 +4,12 @@ import type { Origin } from './records.js';
 /** A prediction record that has passed its checks. */
 export interface Prediction {
   id: string;
+  idHash: number;
   model: string;
   group: string | undefined;
   /** As given. It comes from the row pool, and whoever holds it last gives it back. */
   row: Float64Array;
+  fingerprint: number;
   classes: ClassList | undefined;
   /** The probabilities came by name, so the order of their columns means nothing. */
   named: boolean;
@@ -17,6 +19,7 @@ export interface Prediction {
 
 export interface Label {
   id: string;
+  idHash: number;
   name: string;
   sampleRate: number | undefined;
   timeMs: number;
@@ -37,10 +40,10 @@ interface SetNotes {
   warming: boolean;
 }
 
-/** What the Predictor leaves for the label: the prediction, and what was emitted for it. */
+/** What waits for the label: the prediction and, once the Predictor has filled it in, what was emitted for it. */
 export interface Ticket extends Prediction, SetNotes {
   /** The columns of the set at each alpha. */
-  sets: number[][];
+  sets: readonly number[][];
   /** The guard's level at each alpha. With `by: 'class'`, that of each member of each set. */
   levels: readonly number[];
   levelsKey: number;

@@ -2,14 +2,13 @@ import { Draw } from '../conformal/draw.js';
 import { RecordError } from '../errors.js';
 import { EventScorer } from './event-scorer.js';
 import type { Label, Outcome, Ticket } from './events.js';
-import { fingerprintOf } from './fingerprint.js';
 import { type LabelMatch, matchLabel } from './match-label.js';
 import type { Refusal } from './records.js';
 import { releaseRow } from './row-pool.js';
 import type { Settings } from './settings.js';
 import type { Entry, Slot } from './store/entry.js';
 import type { JoinStore } from './store/join-store.js';
-import { countTicket, emptyTally, type Tally } from './tally.js';
+import { countTicket, emptyTally, type Tally, type Traffic } from './tally.js';
 
 export interface JoinerOutputs {
   outcome(outcome: Outcome): void;
@@ -38,45 +37,23 @@ export class Joiner {
   addTicket(ticket: Ticket): void {
     const { counters } = this.tally;
     const traffic = countTicket(this.tally, ticket);
-    const entry = this.entryFor(ticket.id);
+    const entry = this.entryFor(ticket.id, ticket.idHash);
     let slot = entry.slots;
     while (slot && slot.model !== ticket.model) slot = slot.next;
     if (slot) {
-      if (fingerprintOf(ticket) === (slot.ticket ? fingerprintOf(slot.ticket) : slot.fingerprint)) {
-        counters.repeatedPredictions++;
-      } else {
-        counters.conflicts++;
-        traffic.conflicts++;
-        // Nothing says which of the two events a label would belong to.
-        if (slot.ticket) this.settle(entry, slot);
-      }
-      releaseRow(ticket.row);
+      this.addRepeat(ticket, entry, slot, traffic);
       return;
     }
-
-    const label = entry.waitingLabel ?? countedLabel(entry, ticket.timeMs);
-    slot = { model: ticket.model, ticket, fingerprint: 0, next: entry.slots };
-    entry.slots = slot;
+    entry.slots = { model: ticket.model, ticket, fingerprint: ticket.fingerprint, next: entry.slots };
     counters.waitingPredictions++;
-    this.store.hold(entry, Math.max(ticket.timeMs, this.nowMs), ticket);
-    if (!label) return;
-    if (entry.waitingLabel) {
-      counters.waitingLabels--;
-      entry.waitingLabel = undefined;
-      this.store.release(entry, label);
-    }
-    try {
-      this.join(entry, label);
-    } catch (error) {
-      if (!(error instanceof RecordError)) throw error;
-      this.outputs.refusal(refusalOf(label, error));
-    }
+    this.store.hold(entry, Math.max(ticket.timeMs, this.nowMs));
+    if (entry.waitingLabel || entry.labelName !== undefined) this.joinEarlierLabel(entry, ticket.timeMs);
   }
 
   /** Throws a RecordError, and keeps nothing, if the label cannot be read against its prediction. */
   addLabel(label: Label): void {
     const { counters } = this.tally;
-    const entry = this.entryFor(label.id);
+    const entry = this.entryFor(label.id, label.idHash);
     if (entry.waitingLabel || entry.labelName !== undefined) {
       counters.repeatedLabels++;
     } else if (entry.slots) {
@@ -85,7 +62,7 @@ export class Joiner {
       counters.earlyLabels++;
       counters.waitingLabels++;
       entry.waitingLabel = label;
-      this.store.hold(entry, Math.max(label.waitsFromMs ?? label.timeMs, this.nowMs), label);
+      this.store.hold(entry, Math.max(label.waitsFromMs ?? label.timeMs, this.nowMs));
     }
     counters.labels++;
   }
@@ -96,17 +73,53 @@ export class Joiner {
 
   /** Counts and frees what has expired. Nothing expired is joined, whether or not this has been called. */
   sweep(): void {
-    this.store.expire(this.nowMs - this.settings.horizonMs, (entry) => this.countExpired(entry));
+    this.store.expire(this.nowMs, this.settings.horizonMs, (entry) => this.countExpired(entry));
   }
 
   takeTally(): Tally {
-    const { tally } = this;
+    const { counters, models } = this.tally;
     this.tally = emptyTally();
-    return tally;
+    return { counters, models: new Map(models) };
   }
 
-  private entryFor(id: string): Entry {
-    const entry = this.store.get(id);
+  private addRepeat(ticket: Ticket, entry: Entry, slot: Slot, traffic: Traffic): void {
+    const { counters } = this.tally;
+    releaseRow(ticket.row);
+    if (ticket.fingerprint === slot.fingerprint) {
+      counters.repeatedPredictions++;
+      return;
+    }
+    counters.conflicts++;
+    traffic.conflicts++;
+    // Nothing says which of the two events a label would belong to.
+    if (slot.ticket) this.settle(entry, slot);
+  }
+
+  /** The label is waiting, or has already counted for another model of this id. */
+  private joinEarlierLabel(entry: Entry, timeMs: number): void {
+    const { id, hash: idHash, waitingLabel, labelName, sampleRate } = entry;
+    const label = waitingLabel ?? {
+      id,
+      idHash,
+      name: labelName as string,
+      sampleRate,
+      timeMs,
+      origin: undefined,
+    };
+    if (waitingLabel) {
+      this.tally.counters.waitingLabels--;
+      entry.waitingLabel = undefined;
+    }
+    try {
+      this.join(entry, label);
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      this.outputs.refusal(refusalOf(label, error));
+    }
+  }
+
+  private entryFor(id: string, idHash: number): Entry {
+    const entry = this.store.get(id, idHash);
     if (entry.sinceMs > -Infinity && entry.sinceMs < this.nowMs - this.settings.horizonMs) {
       this.countExpired(entry);
       this.store.clear(entry);
@@ -152,28 +165,28 @@ export class Joiner {
   }
 
   private settle(entry: Entry, slot: Slot): void {
-    const ticket = slot.ticket as Ticket;
-    slot.fingerprint = fingerprintOf(ticket);
+    releaseRow((slot.ticket as Ticket).row);
     slot.ticket = undefined;
     this.tally.counters.waitingPredictions--;
-    this.store.release(entry, ticket);
+    this.store.changed(entry);
   }
 
   private judge(ticket: Ticket, label: Label, { column, className }: LabelMatch): Outcome {
-    const { id, sets } = ticket;
-    let misses = 0;
-    for (let i = 0; i < sets.length; i++) if (!sets[i].includes(column)) misses |= 1 << i;
+    const { sets } = ticket;
+    const place = sets[0].indexOf(column);
+    let misses = Number(place < 0);
+    for (let i = 1; i < sets.length; i++) if (!sets[i].includes(column)) misses |= 1 << i;
     return {
       model: ticket.model,
       group: ticket.group,
       className,
-      score: this.events.score(id, ticket.row, column),
+      score: this.events.scoreTicket(ticket, column, place),
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       misses,
       setSize: sets[0].length,
       levels: this.levelsUsed(ticket, column),
       untallied: this.tally.models.get(ticket.model)?.predictions ?? 0,
-      draw: this.draw.forId(id),
+      draw: this.draw.forId(ticket.idHash),
       sequence: ticket.sequence,
       effectiveCount: ticket.effectiveCount,
       doubtRatio: ticket.doubtRatio,
@@ -194,11 +207,6 @@ export class Joiner {
       return place < 0 ? Number.NaN : levels[end - members.length + place];
     });
   }
-}
-
-/** The label that has already counted for another model of this id, if any. */
-function countedLabel({ id, labelName, sampleRate }: Entry, timeMs: number): Label | undefined {
-  return labelName === undefined ? undefined : { id, name: labelName, sampleRate, timeMs, origin: undefined };
 }
 
 export function refusalOf({ id, name, origin }: Label, error: RecordError): Refusal {

@@ -40,7 +40,18 @@ export function matchLabel(
   return { column: (listed as ClassList).columnOf(className), className };
 }
 
+const ZERO = '0'.charCodeAt(0);
+const MOST_DIGITS = 15;
+
+/** -1 unless the label is a whole number, written plainly. */
 function indexIn(label: string): number {
-  const index = Number(label);
-  return Number.isInteger(index) && String(index) === label ? index : -1;
+  const { length } = label;
+  if (length > MOST_DIGITS || (length > 1 && label.charCodeAt(0) === ZERO)) return -1;
+  let index = 0;
+  for (let at = 0; at < length; at++) {
+    const digit = label.charCodeAt(at) - ZERO;
+    if (digit < 0 || digit > 9) return -1;
+    index = index * 10 + digit;
+  }
+  return index;
 }

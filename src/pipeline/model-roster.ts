@@ -1,40 +1,42 @@
 import { RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import type { ModelCalibration } from './calibration/model-calibration.js';
 import type { Calibrator } from './calibrator.js';
 import type { Prediction } from './events.js';
+import { NameMap } from './name-map.js';
 import { quote } from './read-fields.js';
 import type { Settings } from './settings.js';
 
-interface Admitted {
+/** What one Predictor knows of a model. */
+export interface Admitted {
   width: number | undefined;
   seenAtMs: number;
+  /** Of its latest prediction here. The sequence is 0 before the first. */
+  sequence: number;
+  doubt: number;
+  setSize: number;
 }
 
 /** Holds the line on how many models there are and how wide their rows are, until the Calibrator hears of them. */
 export class ModelRoster {
-  private readonly models = new Map<string, Admitted>();
+  private readonly models = new NameMap<Admitted>();
 
   constructor(
     private readonly settings: Settings,
     private readonly calibrator: Calibrator,
   ) {}
 
-  admit({ model, row, classes, timeMs }: Prediction): void {
+  admit({ model, row, classes, timeMs }: Prediction, calibration: ModelCalibration): Admitted {
     let admitted = this.models.get(model);
     if (!admitted || this.isForgotten(model, admitted)) admitted = this.enrol(model);
     if (!classes) {
-      const calibration = this.calibrator.calibrationOf(model);
       const width = calibration.width ?? admitted.width ?? row.length;
-      if (row.length !== width) {
-        const cause =
-          calibration.predictions === 0 && admitted.width === undefined
-            ? `the calibration rows of model ${quote(model)} have ${width}: a warm start must come from the same model`
-            : `model ${quote(model)} has ${width} classes: a changed model needs a new "model" name`;
-        throw new RecordError(`probs has ${row.length} values, but ${cause}`);
-      }
+      const isWarmStart = calibration.predictions === 0 && admitted.width === undefined;
+      if (row.length !== width) throw wrongWidth(row.length, model, width, isWarmStart);
       admitted.width = width;
     }
     admitted.seenAtMs = Math.max(timeMs, this.calibrator.nowMs);
+    return admitted;
   }
 
   private isForgotten(model: string, { seenAtMs }: Admitted): boolean {
@@ -54,8 +56,21 @@ export class ModelRoster {
         throw new RecordError(`model ${quote(model)} is past the limit of ${LIMITS.models} live models`);
       }
     }
-    const admitted: Admitted = { width: undefined, seenAtMs: this.calibrator.nowMs };
+    const admitted: Admitted = {
+      width: undefined,
+      seenAtMs: this.calibrator.nowMs,
+      sequence: 0,
+      doubt: 1,
+      setSize: 0,
+    };
     this.models.set(model, admitted);
     return admitted;
   }
+}
+
+function wrongWidth(found: number, model: string, width: number, isWarmStart: boolean): RecordError {
+  const cause = isWarmStart
+    ? `the calibration rows of model ${quote(model)} have ${width}: a warm start must come from the same model`
+    : `model ${quote(model)} has ${width} classes: a changed model needs a new "model" name`;
+  return new RecordError(`probs has ${found} values, but ${cause}`);
 }

@@ -10,19 +10,31 @@ export function quote(value: unknown): string {
 
 /** Text or a number, as text, so that `42` and `"42"` are one name. */
 export function readName(value: unknown, field: string): string {
+  if (isName(value)) return value;
   if (typeof value === 'bigint' || Number.isFinite(value)) return String(value);
-  if (typeof value !== 'string')
-    throw new RecordError(`${field} must be text or a number, not ${quote(value)}`);
-  if (value === '') throw new RecordError(`${field} is empty`);
-  if (value.length > LIMITS.nameLength) {
-    throw new RecordError(`${field} has ${value.length} characters; the limit is ${LIMITS.nameLength}`);
-  }
-  // Half of a surrogate pair does not survive UTF-8, so two such names could meet as one.
-  if (!value.isWellFormed()) throw new RecordError(`${field} is not valid Unicode`);
-  return value;
+  throw new RecordError(`${field} ${whyNoName(value)}`);
+}
+
+/** Half of a surrogate pair does not survive UTF-8, so two names with one could meet as the same. */
+function isName(value: unknown): value is string {
+  return (
+    typeof value === 'string' && value.length > 0 && value.length <= LIMITS.nameLength && value.isWellFormed()
+  );
+}
+
+function whyNoName(value: unknown): string {
+  if (typeof value !== 'string') return `must be text or a number, not ${quote(value)}`;
+  if (value === '') return 'is empty';
+  return value.length > LIMITS.nameLength
+    ? `has ${value.length} characters; the limit is ${LIMITS.nameLength}`
+    : 'is not valid Unicode';
 }
 
 export function readId(value: unknown): string {
+  return isName(value) ? value : readOtherId(value);
+}
+
+function readOtherId(value: unknown): string {
   if (value == null) throw new RecordError('the record has no "id", so its prediction and label cannot meet');
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     throw new RecordError(`id ${value} is too large to be exact as a number: give it as text`);

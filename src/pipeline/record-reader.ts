@@ -1,8 +1,9 @@
-import { checkProbabilities } from '../conformal/probabilities.js';
+import { hashId } from '../conformal/draw.js';
 import { RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { ClassList } from './class-list.js';
-import type { Label, Prediction } from './events.js';
+import type { Label, Ticket } from './events.js';
+import { checkAndFingerprint, checkAndFingerprintNamed } from './fingerprint.js';
 import { quote, readId, readLabelName, readName, readSampleRate } from './read-fields.js';
 import type { LabelRecord, Origin, PredictionRecord } from './records.js';
 import { takeRow } from './row-pool.js';
@@ -21,14 +22,18 @@ export function checkIsRecord(value: unknown): asserts value is UncheckedRecord 
 }
 
 export function readLabel(record: UncheckedRecord, timeMs: number, origin: Origin | undefined): Label {
+  const id = readId(record.id);
   return {
-    id: readId(record.id),
+    id,
+    idHash: hashId(id),
     name: readLabelName(record.label),
     sampleRate: readSampleRate(record.sampleRate),
     timeMs,
     origin,
   };
 }
+
+const NONE: readonly never[] = [];
 
 /** Checks prediction records and copies them, so that the caller may reuse its arrays. */
 export class PredictionReader {
@@ -37,32 +42,16 @@ export class PredictionReader {
 
   constructor(private readonly configured: ClassList | undefined) {}
 
-  read(record: UncheckedRecord, timeMs: number, id: string = readId(record.id)): Prediction {
+  /** Returns a ticket that has yet to be answered. */
+  read(record: UncheckedRecord, timeMs: number, id: string = readId(record.id)): Ticket {
     const { probs } = record;
     const named = !Array.isArray(probs) && !ArrayBuffer.isView(probs);
-    let row: Float64Array;
-    let classes: ClassList | undefined;
-    if (named) {
-      if (typeof probs !== 'object' || probs === null) {
-        const hint = typeof probs === 'number' ? " (--scale binary reads a binary model's one number)" : '';
-        throw new RecordError(
-          `probs must be a list, or class names with numbers, not ${quote(probs)}${hint}`,
-        );
-      }
-      row = copyRow(probs instanceof Map ? [...probs.values()] : Object.values(probs));
-      classes = this.listOf(probs instanceof Map ? [...probs.keys()] : Object.keys(probs));
-    } else {
-      row = copyRow(probs as unknown[] | Float64Array);
-      classes = record.classes == null ? this.configured : this.listOf(record.classes);
-      if (classes && classes.names.length !== row.length) {
-        throw new RecordError(
-          `probs has ${row.length} values, but there are ${classes.names.length} classes`,
-        );
-      }
-    }
-    checkProbabilities(row, named);
+    const row = copyRow(named ? valuesOf(probs) : (probs as unknown[] | Float64Array));
+    const classes = named ? this.listOf(namesOf(probs as object)) : this.classesOf(record, row.length);
     return {
       id,
+      idHash: hashId(id),
+      fingerprint: named && classes ? checkAndFingerprintNamed(row, classes.names) : checkAndFingerprint(row),
       model: record.model == null ? DEFAULT_MODEL : readName(record.model, 'model'),
       group: record.group == null || record.group === '' ? undefined : readName(record.group, 'group'),
       row,
@@ -70,7 +59,21 @@ export class PredictionReader {
       named,
       sampleRate: readSampleRate(record.sampleRate),
       timeMs,
+      sets: NONE,
+      levels: NONE,
+      levelsKey: 0,
+      sequence: 0,
+      effectiveCount: 0,
+      doubtRatio: 1,
+      sizeRatio: 1,
+      warming: false,
     };
+  }
+
+  private classesOf(record: UncheckedRecord, width: number): ClassList | undefined {
+    const classes = record.classes == null ? this.configured : this.listOf(record.classes);
+    if (!classes || classes.names.length === width) return classes;
+    throw new RecordError(`probs has ${width} values, but there are ${classes.names.length} classes`);
   }
 
   private listOf(given: unknown): ClassList {
@@ -84,6 +87,17 @@ export class PredictionReader {
     }
     return this.lastList;
   }
+}
+
+function valuesOf(named: unknown): unknown[] {
+  if (named instanceof Map) return [...named.values()];
+  if (typeof named === 'object' && named !== null) return Object.values(named);
+  const hint = typeof named === 'number' ? " (--scale binary reads a binary model's one number)" : '';
+  throw new RecordError(`probs must be a list, or class names with numbers, not ${quote(named)}${hint}`);
+}
+
+function namesOf(named: object): unknown[] {
+  return named instanceof Map ? [...named.keys()] : Object.keys(named);
 }
 
 function copyRow(values: unknown[] | Float64Array): Float64Array {

@@ -2,14 +2,25 @@
 const spareRows = new Map<number, Float64Array[]>();
 const MOST_SPARE_BYTES = 16 * 1024 * 1024;
 let spareBytes = 0;
+let lastLength = 0;
+let lastSpares: Float64Array[] = [];
 
 export function heapBytesOfRow(row: Float64Array): number {
   return row.length * 8 + 200;
 }
 
+function sparesOf(length: number): Float64Array[] {
+  if (length !== lastLength) {
+    lastLength = length;
+    lastSpares = spareRows.get(length) ?? [];
+    spareRows.set(length, lastSpares);
+  }
+  return lastSpares;
+}
+
 /** Its contents are whatever the last holder left. */
 export function takeRow(length: number): Float64Array {
-  const row = spareRows.get(length)?.pop();
+  const row = sparesOf(length).pop();
   if (!row) return new Float64Array(length);
   spareBytes -= heapBytesOfRow(row);
   return row;
@@ -18,10 +29,8 @@ export function takeRow(length: number): Float64Array {
 export function releaseRow(row: Float64Array): void {
   if (spareBytes > MOST_SPARE_BYTES) {
     spareRows.clear();
-    spareBytes = 0;
+    spareBytes = lastLength = 0;
   }
   spareBytes += heapBytesOfRow(row);
-  const spares = spareRows.get(row.length);
-  if (spares) spares.push(row);
-  else spareRows.set(row.length, [row]);
+  sparesOf(row.length).push(row);
 }

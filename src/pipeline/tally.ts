@@ -1,4 +1,5 @@
 import type { Ticket } from './events.js';
+import { NameMap } from './name-map.js';
 
 export const COUNTER_NAMES = [
   'refused',
@@ -46,7 +47,7 @@ export interface Tally {
 }
 
 export function emptyTally(): Tally {
-  return { counters: zeroCounters(), models: new Map() };
+  return { counters: zeroCounters(), models: new NameMap() };
 }
 
 export function countTicket(tally: Tally, ticket: Ticket): Traffic {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { ScoreSettings } from '../conformal/options.js';
 import { ConfigError, RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import type { ModelCalibration } from './calibration/model-calibration.js';
 import type { Calibrator } from './calibrator.js';
 import { EventScorer } from './event-scorer.js';
 import type { SeedScore } from './events.js';
@@ -34,8 +35,7 @@ export class WarmStart {
     if (record.probs == null || record.label == null) {
       throw new RecordError('a calibration row needs both "probs" and "label"');
     }
-    const event = record.id == null ? this.firstRow + this.scores.length : readId(record.id);
-    const prediction = this.reader.read(record, 0, String(event));
+    const prediction = this.reader.read(record, 0, record.id == null ? '' : readId(record.id));
     const { model, group, row, sampleRate } = prediction;
     if (this.models.size >= LIMITS.models && !this.models.has(model)) {
       throw new RecordError(`model ${quote(model)} is past the limit of ${LIMITS.models} live models`);
@@ -52,7 +52,12 @@ export class WarmStart {
       prediction,
       this.settings.classList,
     );
-    const score = this.events.score(event, row, column);
+    const { events } = this;
+    const u =
+      record.id == null
+        ? events.uForCount(this.firstRow + this.scores.length)
+        : events.uForId(prediction.idHash);
+    const score = events.score(row, column, u);
     this.models.set(model, modelWidth);
     this.scores.push({ model, group, className, score, weight: 1 / (sampleRate ?? 1), width });
     releaseRow(row);
@@ -118,17 +123,24 @@ export function toSeedScores(given: CalibrationScores, model: string, settings: 
   }));
 }
 
+const isUnused = ({ predictions, labelled }: ModelCalibration): boolean =>
+  predictions === 0 && labelled === 0;
+
+export function hasUnusedWarmStart({ models }: Calibrator): boolean {
+  return [...models.values()].some(isUnused);
+}
+
 /** Says so if held-out scores wait for a model that sends nothing, while another model's sets are warming up. */
 export function describeUnusedWarmStart({ models }: Calibrator): string | undefined {
-  const namesOf = (live: boolean): string =>
+  const namesOf = (isListed: (calibration: ModelCalibration) => boolean): string =>
     [...models]
-      .filter(([, { predictions, labelled, pooled }]) =>
-        live ? predictions > 0 && pooled.window.size <= labelled : predictions === 0 && labelled === 0,
-      )
+      .filter(([, calibration]) => isListed(calibration))
       .map(([model]) => quote(model))
       .join(', ');
-  const unused = namesOf(false);
-  const cold = namesOf(true);
+  const unused = namesOf(isUnused);
+  const cold = namesOf(
+    ({ predictions, labelled, pooled }) => predictions > 0 && pooled.window.size <= labelled,
+  );
   if (!unused || !cold) return undefined;
   return `The warm start is for model ${unused}, which has sent no prediction, while ${cold} started cold. Give the calibration rows the "model" that the predictions have.`;
 }

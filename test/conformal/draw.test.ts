@@ -1,6 +1,6 @@
 import seedrandom from 'seedrandom';
 import { describe, expect, it } from 'vitest';
-import { Draw } from '../../src/conformal/draw.js';
+import { Draw, hashId } from '../../src/conformal/draw.js';
 
 const COUNT = 40_000;
 const random = seedrandom('uuids');
@@ -9,11 +9,11 @@ const UUIDS = Array.from({ length: COUNT }, () =>
 );
 
 const EVENTS = {
-  'sequential ids': (draw, i) => draw.forId(`${i}`),
-  'prefixed ids': (draw, i) => draw.forId(`ticket-${String(i).padStart(8, '0')}`),
-  'ids with a fixed ending': (draw, i) => draw.forId(`${i}@eu-west`),
-  timestamps: (draw, i) => draw.forId(`${1_700_000_000_000 + i * 1000}`),
-  UUIDs: (draw, i) => draw.forId(UUIDS[i]),
+  'sequential ids': (draw, i) => draw.forId(hashId(`${i}`)),
+  'prefixed ids': (draw, i) => draw.forId(hashId(`ticket-${String(i).padStart(8, '0')}`)),
+  'ids with a fixed ending': (draw, i) => draw.forId(hashId(`${i}@eu-west`)),
+  timestamps: (draw, i) => draw.forId(hashId(`${1_700_000_000_000 + i * 1000}`)),
+  UUIDs: (draw, i) => draw.forId(hashId(UUIDS[i])),
   counters: (draw, i) => draw.forCount(i),
   'counters past 2^32': (draw, i) => draw.forCount(2 ** 32 - COUNT / 2 + i),
 };

@@ -54,6 +54,9 @@ describe.each([
         expect(selectedSet(selector, row, u, threshold)).toEqual(set);
         expect(markedSet(marker, row, u, threshold)).toEqual(set.toSorted(ascending));
         expect(scores.map((_, column) => scorer.ofClass(row, column, u))).toEqual(scores);
+        expect(set.map((_, place) => scorer.ofRanked(row, set, place, u))).toEqual(
+          set.map((column) => scores[column]),
+        );
         const all = new Float64Array(row.length);
         selector.scoreAll(u, all);
         expect([...all]).toEqual(scores);

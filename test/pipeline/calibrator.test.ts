@@ -41,7 +41,8 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch) {
   for (let start = 0; start < rows.length; start += batchSize) {
     const batch = rows.slice(start, start + batchSize).map((row, at) => ({ ...row, id: start + at }));
     const tickets = batch.map((row) => {
-      const { set, ticket } = predictors[row.id % 2].answer(reader.read(row, 0));
+      const ticket = reader.read(row, 0);
+      const set = predictors[row.id % 2].answer(ticket);
       covered.push(set.set.includes(row.label));
       return ticket;
     });

@@ -11,6 +11,8 @@ const BETS = [
   { tail: 0.25, oddsRatio: 1.5 },
 ];
 
+const payoffs = new Float64Array(BETS.length);
+
 export interface DriftState {
   reference: number[];
   nextEdgesAt: number;
@@ -54,10 +56,10 @@ export class DriftDetector {
     const perScore = 1 / ++this.seen;
     for (let i = 0; i < BETS.length; i++) {
       const isInTail = value > edges[i];
-      evidence.bet(i, oddsPayoff(isInTail, inTail[i] * perScore, BETS[i].oddsRatio));
+      payoffs[i] = oddsPayoff(isInTail, inTail[i] * perScore, BETS[i].oddsRatio);
       inTail[i] += Number(isInTail);
     }
-    if (!evidence.alarmed) return false;
+    if (!evidence.step(payoffs, 1)) return false;
     evidence.reset();
     this.reference = [];
     this.nextEdgesAt = SMALLEST_REFERENCE;

@@ -13,15 +13,23 @@ export class EDetector {
     this.alarmAt = bets * stepsPerFalseAlarm;
   }
 
-  /** The cap keeps old evidence from holding an alarm on for long after its cause has gone. */
-  bet(index: number, payoff: number): void {
-    this.wealth[index] = Math.min((this.wealth[index] + 1) * payoff, this.alarmAt);
-  }
-
-  get alarmed(): boolean {
+  /**
+   * Pays out every bet, and says whether that raises the alarm. Only a `share` of the wealth is at stake, which is
+   * how a label's weight counts. A bet whose payoff is NaN sits this step out.
+   */
+  step(payoffs: Float64Array, share: number): boolean {
+    const { wealth, alarmAt } = this;
     let total = 0;
-    for (let i = 0; i < this.wealth.length; i++) total += this.wealth[i];
-    return total >= this.alarmAt;
+    for (let i = 0; i < wealth.length; i++) {
+      const payoff = payoffs[i];
+      let won = wealth[i];
+      if (payoff >= 0) won = (won + 1) * (1 + share * (payoff - 1));
+      // The cap keeps old evidence from holding an alarm on for long after its cause has gone.
+      if (won > alarmAt) won = alarmAt;
+      wealth[i] = won;
+      total += won;
+    }
+    return total >= alarmAt;
   }
 
   reset(): void {
@@ -32,9 +40,4 @@ export class EDetector {
 /** The payoff of a bet that an event's odds are `oddsRatio` times as high. At `chance`, its mean is 1. */
 export function oddsPayoff(happened: boolean, chance: number, oddsRatio: number): number {
   return (1 + (oddsRatio - 1) * Number(happened)) / (1 + (oddsRatio - 1) * chance);
-}
-
-/** The payoff when only a share of the wealth is at stake, which is how a label's weight counts. */
-export function staked(payoff: number, share: number): number {
-  return 1 + share * (payoff - 1);
 }

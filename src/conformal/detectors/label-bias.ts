@@ -1,4 +1,6 @@
-import { EDetector, staked } from './e-detector.js';
+import { EDetector } from './e-detector.js';
+
+const payoffs = new Float64Array(8);
 
 /**
  * Tests whether labelled events differ from all events, by comparing each with the prediction just before it,
@@ -7,27 +9,26 @@ import { EDetector, staked } from './e-detector.js';
  */
 export class LabelBiasDetector extends EDetector {
   constructor(labelsPerFalseAlarm: number) {
-    super(8, labelsPerFalseAlarm);
+    super(payoffs.length, labelsPerFalseAlarm);
   }
 
-  /** Each ratio is the labelled event's value over its neighbour's. `share` is its weight over the heaviest. */
-  observe(doubtRatio: number, sizeRatio: number, share: number): void {
-    this.compare(0, doubtRatio, share);
-    this.compare(4, sizeRatio, share);
+  /** True on an alarm. Each ratio is the labelled event's value over its neighbour's. `share` is its weight over the heaviest. */
+  observe(doubtRatio: number, sizeRatio: number, share: number): boolean {
+    price(0, doubtRatio);
+    price(4, sizeRatio);
+    return this.step(payoffs, share);
   }
+}
 
-  private compare(firstBet: number, ratio: number, share: number): void {
-    if (ratio === 1) return;
-    this.betBothWays(firstBet, ratio, share);
-    this.betBothWays(firstBet + 2, Math.sqrt(Math.sqrt(ratio)), share);
-  }
-
-  /** The payoffs for a ratio and for its inverse average 1. */
-  private betBothWays(firstBet: number, ratio: number, share: number): void {
-    const onLower = 2 / (1 + ratio);
-    this.bet(firstBet, staked(onLower, share));
-    this.bet(firstBet + 1, staked(2 - onLower, share));
-  }
+/** Bold and mild bets, each both ways. The payoffs for a ratio and for its inverse average 1. A tie is no bet. */
+function price(firstBet: number, ratio: number): void {
+  const untied = ratio === 1 ? Number.NaN : ratio;
+  const bold = 2 / (1 + untied);
+  const mild = 2 / (1 + Math.sqrt(Math.sqrt(untied)));
+  payoffs[firstBet] = bold;
+  payoffs[firstBet + 1] = 2 - bold;
+  payoffs[firstBet + 2] = mild;
+  payoffs[firstBet + 3] = 2 - mild;
 }
 
 /** How unsure a prediction is. The floor keeps one certain row from outweighing many others. */

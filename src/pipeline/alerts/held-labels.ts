@@ -20,6 +20,10 @@ export interface HeldLabelsState {
 export class HeldLabels {
   state: HeldLabelsState = { outcomes: [], keys: [], share: 1 };
 
+  get isEmpty(): boolean {
+    return this.state.keys.length === 0;
+  }
+
   hold(outcome: Outcome, key: number): void {
     const { state } = this;
     if (state.share < 1 && redraw(outcome.draw, 1) >= state.share) return;

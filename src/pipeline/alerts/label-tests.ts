@@ -52,12 +52,10 @@ export class LabelTests {
     // Keeping each label with this chance undoes the skew in which ones were labelled.
     const hasDrifted = (share === 1 || redraw(draw, 2) < share) && this.drift.observe(score, redraw(draw, 3));
     const fallsShort = this.testCoverage(outcome, share);
-    this.bias.observe(outcome.doubtRatio, outcome.sizeRatio, share);
-
-    const { left } = this;
-    left.drift = this.step('drift', left.drift, hasDrifted, Math.max(QUIET_LABELS, this.settings.window));
-    left.coverage = this.step('coverage', left.coverage, fallsShort, QUIET_LABELS);
-    left.bias = this.step('label-bias', left.bias, this.bias.alarmed, QUIET_LABELS);
+    const isBiased = this.bias.observe(outcome.doubtRatio, outcome.sizeRatio, share);
+    const { drift, coverage, bias } = this.left;
+    if (hasDrifted || fallsShort || isBiased || drift + coverage + bias > 0)
+      this.moveAlerts(hasDrifted, fallsShort, isBiased);
   }
 
   /** Says how each alert stands, which ends any that was open under other settings. */
@@ -82,11 +80,16 @@ export class LabelTests {
   private testCoverage({ misses, levels, effectiveCount }: Outcome, share: number): boolean {
     let alarmed = false;
     for (let i = 0; i < levels.length; i++) {
-      const detector = this.coverage[i];
-      detector.observe((misses & (1 << i)) !== 0, share, effectiveCount);
-      alarmed ||= detector.alarmed;
+      if (this.coverage[i].observe((misses & (1 << i)) !== 0, share, effectiveCount)) alarmed = true;
     }
     return alarmed;
+  }
+
+  private moveAlerts(hasDrifted: boolean, fallsShort: boolean, isBiased: boolean): void {
+    const { left } = this;
+    left.drift = this.step('drift', left.drift, hasDrifted, Math.max(QUIET_LABELS, this.settings.window));
+    left.coverage = this.step('coverage', left.coverage, fallsShort, QUIET_LABELS);
+    left.bias = this.step('label-bias', left.bias, isBiased, QUIET_LABELS);
   }
 
   private step(kind: AlertKind, left: number, alarmed: boolean, quietLabels: number): number {

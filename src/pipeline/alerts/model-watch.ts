@@ -48,14 +48,19 @@ export class ModelWatch {
     const { number: burst, predictions } = this.calibration.bursts.state;
     if (burst !== this.marks.burst) this.release();
     this.marks.burst = burst;
-    this.held.hold(outcome, key);
     // With every prediction labelled, no more of the burst can come.
-    if (this.calibration.labelled >= predictions) this.release();
+    const endsBurst = this.calibration.labelled >= predictions;
+    if (endsBurst && this.held.isEmpty) {
+      this.tests.observe(outcome);
+    } else {
+      this.held.hold(outcome, key);
+      if (endsBurst) this.release();
+    }
   }
 
   /** Tests the labels that are held, taking their burst as over. */
   release(): void {
-    this.held.release(this.tests);
+    if (!this.held.isEmpty) this.held.release(this.tests);
   }
 
   /** For a tick that follows predictions or labels of this model. */

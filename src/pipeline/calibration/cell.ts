@@ -1,5 +1,5 @@
 import { Guard, type GuardState } from '../../conformal/guard.js';
-import type { RecentState } from '../../conformal/recent-values.js';
+import type { RecentState } from '../../conformal/recency-queue.js';
 import { RollingWindow } from '../../conformal/window.js';
 import type { Outcome } from '../events.js';
 import type { SetStatus } from '../records.js';
@@ -26,7 +26,8 @@ export class Cell {
   private readonly guards: Guard[];
   private beforeBurst: Omit<Cut, 'statuses'>;
   private burst = 0;
-  private currentCut: Cut | undefined;
+  private readonly current: Cut;
+  private isStale = true;
 
   constructor(
     private readonly settings: Settings,
@@ -34,13 +35,19 @@ export class Cell {
   ) {
     this.window = new RollingWindow(settings.window);
     this.guards = guarded ? settings.missRates.map(({ alpha }) => new Guard(alpha)) : [];
-    this.beforeBurst = this.cut;
+    const { missRates } = settings;
+    this.current = {
+      thresholds: missRates.map(() => Infinity),
+      statuses: missRates.map(() => 'warming'),
+      levels: [],
+    };
+    this.beforeBurst = { thresholds: [...this.cut.thresholds], levels: this.cut.levels };
   }
 
-  /** A cut is never changed once made, so tickets may keep its lists. */
+  /** The next score overwrites it, all but the list of levels, which tickets keep. */
   get cut(): Cut {
-    this.currentCut ??= this.makeCut();
-    return this.currentCut;
+    if (this.isStale) this.refresh();
+    return this.current;
   }
 
   /** Part of a sorted burst may be all easy cases, so until the rest has come it may only widen sets. */
@@ -54,7 +61,7 @@ export class Cell {
 
   add(score: number, weight: number): void {
     this.window.add(score, weight);
-    this.currentCut = undefined;
+    this.isStale = true;
   }
 
   /** `key` is the outcome's place in the burst of that number. */
@@ -66,7 +73,7 @@ export class Cell {
     const { guards } = this;
     if (burst !== this.burst) this.beginBurst(burst);
     this.window.addToBurst(score, weight, key);
-    this.currentCut = undefined;
+    this.isStale = true;
     if (levels.length === 0) return;
     for (let i = 0; i < guards.length; i++) {
       // By class, a set that missed does not say what level its true class had.
@@ -103,7 +110,7 @@ export class Cell {
       thresholds: before.map(({ threshold }) => threshold),
       levels: before.map(({ level }) => level),
     };
-    this.currentCut = undefined;
+    this.isStale = true;
   }
 
   private beginBurst(burst: number): void {
@@ -111,35 +118,35 @@ export class Cell {
     this.burst = burst;
     this.window.endBurst();
     for (let i = 0; i < guards.length; i++) guards[i].endBurst();
-    if (guards.length > 0) this.beforeBurst = this.cut;
+    if (guards.length === 0) return;
+    const { thresholds, levels } = this.cut;
+    for (let i = 0; i < thresholds.length; i++) this.beforeBurst.thresholds[i] = thresholds[i];
+    this.beforeBurst.levels = levels;
   }
 
-  private makeCut(): Cut {
-    const { window } = this;
+  private refresh(): void {
+    const { window, current } = this;
     const { missRates } = this.settings;
-    const { length } = missRates;
-    const cut: Cut = {
-      thresholds: new Array(length),
-      statuses: new Array(length),
-      levels: new Array(length),
-    };
-    for (let i = 0; i < length; i++) {
+    const levels = new Array<number>(missRates.length);
+    for (let i = 0; i < levels.length; i++) {
       const missRate = missRates[i];
       const plain = window.threshold(missRate);
       const level = this.nestedLevel(missRate.alpha);
-      const threshold = level < missRate.alpha ? Math.max(plain, window.cappedThreshold(level)) : plain;
-      cut.thresholds[i] = threshold;
-      cut.statuses[i] =
-        plain < Infinity ? 'calibrated' : window.isWarming(missRate) ? 'warming' : 'unreachable';
-      cut.levels[i] = cut.statuses[i] === 'warming' ? 0 : level;
+      const status = plain < Infinity ? 'calibrated' : window.isWarming(missRate) ? 'warming' : 'unreachable';
+      current.thresholds[i] = level < missRate.alpha ? Math.max(plain, window.cappedThreshold(level)) : plain;
+      current.statuses[i] = status;
+      levels[i] = status === 'warming' ? 0 : level;
     }
-    return cut;
+    current.levels = levels;
+    this.isStale = false;
   }
 
   /** A stricter alpha's level is never above a looser one's, so that their sets stay nested. */
   private nestedLevel(alpha: number): number {
     let level = alpha;
-    for (const guard of this.guards) if (guard.alpha >= alpha) level = Math.min(level, guard.level);
+    const { guards } = this;
+    for (let i = 0; i < guards.length; i++)
+      if (guards[i].alpha >= alpha) level = Math.min(level, guards[i].level);
     return level;
   }
 }

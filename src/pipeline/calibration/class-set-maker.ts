@@ -1,19 +1,14 @@
 import { ClassThresholdSelector, likeliestFirst } from '../../conformal/class-thresholds.js';
+import type { Ranking } from '../../conformal/ranking.js';
 import type { SetSelector } from '../../conformal/sets.js';
 import type { ClassList } from '../class-list.js';
-import type { Prediction } from '../events.js';
+import type { Prediction, Ticket } from '../events.js';
 import type { PredictionSet, SetAtAlpha } from '../records.js';
 import type { Settings } from '../settings.js';
+import type { Cell } from './cell.js';
 import { ClassTable, type ColumnThresholds } from './class-table.js';
 import type { ModelCalibration } from './model-calibration.js';
-import {
-  byClassName,
-  finiteOrNull,
-  type MadeSets,
-  nameAll,
-  type Prepared,
-  type SetMaker,
-} from './set-maker.js';
+import { byClassName, finiteOrNull, nameAll, type SetMaker } from './set-maker.js';
 
 /** A wider row's record gives only the thresholds of its set, unless it is to be explained. */
 const MOST_THRESHOLDS_SHOWN = 100;
@@ -21,18 +16,21 @@ const MOST_THRESHOLDS_SHOWN = 100;
 /** Makes sets where each class has a window of its own. */
 export class ClassSetMaker implements SetMaker {
   private readonly tables = new WeakMap<ModelCalibration, ClassTable>();
+  private readonly ranking: Ranking;
   private readonly selector: ClassThresholdSelector;
 
   constructor(
     private readonly settings: Settings,
     selector: SetSelector,
   ) {
+    this.ranking = selector.ranking;
     this.selector = new ClassThresholdSelector(settings, selector);
   }
 
-  make(prediction: Prediction, calibration: ModelCalibration, { u, tempered }: Prepared): MadeSets {
-    const { id, model, classes } = prediction;
-    const { thresholds, cells, count, effectiveCount } = this.tableFor(prediction, calibration);
+  make(ticket: Ticket, calibration: ModelCalibration, u: number): PredictionSet {
+    const { id, model, classes } = ticket;
+    const tempered = this.ranking.row;
+    const { thresholds, cells, count, effectiveCount } = this.tableFor(ticket, calibration);
     const sets = thresholds.map(({ values }) => this.selector.select(tempered, values, u));
     if (sets.length > 1) this.nest(sets, tempered);
 
@@ -57,7 +55,14 @@ export class ClassSetMaker implements SetMaker {
       status: first.status,
     };
     if (sets.length > 1) set.more = described.slice(1);
-    return { set, sets, levels, effectiveCount, cells };
+    ticket.sets = sets;
+    ticket.levels = levels;
+    ticket.effectiveCount = effectiveCount;
+    return set;
+  }
+
+  cellsFor(prediction: Prediction, calibration: ModelCalibration): Cell[] {
+    return this.tableFor(prediction, calibration).cells;
   }
 
   private tableFor(prediction: Prediction, calibration: ModelCalibration): ClassTable {

@@ -2,34 +2,21 @@ import type { SetSelector } from '../../conformal/sets.js';
 import { RecordError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import type { ClassList } from '../class-list.js';
-import type { Prediction } from '../events.js';
+import type { Prediction, Ticket } from '../events.js';
 import { quote } from '../read-fields.js';
 import type { ClassName, PredictionSet, SetAtAlpha } from '../records.js';
 import type { Settings } from '../settings.js';
 import type { Cell, Cut } from './cell.js';
 import { type ModelCalibration, NO_GROUP } from './model-calibration.js';
 
-/** The set record, and what its ticket keeps. */
-export interface MadeSets {
-  set: PredictionSet;
-  sets: number[][];
-  levels: readonly number[];
-  effectiveCount: number;
-  /** The cell that calibrated the row, or that of each column. */
-  cells: Cell | Cell[];
-}
-
-/** What the Predictor has worked out about an event before its sets are made. */
-export interface Prepared {
-  u: number;
-  tempered: Float64Array;
-  /** How many of the model's predictions came before it. */
-  earlier: number;
-}
-
 export interface SetMaker {
-  /** The selector has been started on the tempered row. Throws a RecordError past the limit on windows. */
-  make(prediction: Prediction, calibration: ModelCalibration, prepared: Prepared): MadeSets;
+  /**
+   * Fills in the ticket's sets, levels and effective count. The selector has been started on its row.
+   * Throws a RecordError past the limit on windows.
+   */
+  make(ticket: Ticket, calibration: ModelCalibration, u: number): PredictionSet;
+  /** The cell that calibrates the row, or that of each column. */
+  cellsFor(prediction: Prediction, calibration: ModelCalibration): Cell | Cell[];
 }
 
 export function nameAll(columns: readonly number[], classes: ClassList | undefined): ClassName[] {
@@ -62,12 +49,12 @@ export class SharedThresholdSetMaker implements SetMaker {
     private readonly selector: SetSelector,
   ) {}
 
-  make(prediction: Prediction, calibration: ModelCalibration, { u, earlier }: Prepared): MadeSets {
+  make(ticket: Ticket, calibration: ModelCalibration, u: number): PredictionSet {
     const { selector, settings } = this;
-    const { id, model, classes } = prediction;
-    const cell = settings.by ? groupCell(prediction, calibration) : calibration.pooled;
+    const { id, model, classes } = ticket;
+    const cell = this.cellsFor(ticket, calibration);
     const { window } = cell;
-    const cut = calibration.cutOf(cell, earlier);
+    const cut = calibration.cutOf(cell, ticket.sequence - 1);
     const { thresholds } = cut;
     const sets = new Array<number[]>(thresholds.length);
     for (let i = 0; i < sets.length; i++)
@@ -82,7 +69,14 @@ export class SharedThresholdSetMaker implements SetMaker {
       status: cut.statuses[0],
     };
     if (sets.length > 1) set.more = this.more(sets, cut, classes);
-    return { set, sets, levels: cut.levels, effectiveCount: window.effectiveCount, cells: cell };
+    ticket.sets = sets;
+    ticket.levels = cut.levels;
+    ticket.effectiveCount = Math.floor(window.effectiveCount);
+    return set;
+  }
+
+  cellsFor(prediction: Prediction, calibration: ModelCalibration): Cell {
+    return this.settings.by ? groupCell(prediction, calibration) : calibration.pooled;
   }
 
   private more(sets: number[][], cut: Cut, classes: ClassList | undefined): SetAtAlpha[] {

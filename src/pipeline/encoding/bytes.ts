@@ -54,6 +54,16 @@ export class ByteWriter {
     this.length += 8;
   }
 
+  /** Three signed 32-bit integers, so that a list of them can be read at any place. */
+  words(first: number, second: number, third: number): void {
+    this.reserve(12);
+    const { view, length } = this;
+    view.setInt32(length, first, true);
+    view.setInt32(length + 4, second, true);
+    view.setInt32(length + 8, third, true);
+    this.length = length + 12;
+  }
+
   /** In single precision where that loses nothing. */
   floats(values: Float64Array): void {
     const single = Math.fround(values[0]) === values[0] && fitsSingle(values);
@@ -95,7 +105,10 @@ export class ByteWriter {
   }
 
   private reserve(extra: number): void {
-    if (this.length + extra <= this.buffer.length) return;
+    if (this.length + extra > this.buffer.length) this.grow(extra);
+  }
+
+  private grow(extra: number): void {
     const grown = Buffer.allocUnsafeSlow((this.length + extra) * 2);
     this.buffer.copy(grown, 0, 0, this.length);
     this.buffer = grown;

@@ -1,3 +1,4 @@
+import { hashId } from '../../conformal/draw.js';
 import { ClassList } from '../class-list.js';
 import type { Label, Outcome, Ticket } from '../events.js';
 import type { Origin } from '../records.js';
@@ -30,6 +31,7 @@ function writeNotes(writer: ByteWriter, notes: Ticket | Outcome): void {
 export function writeTicket(writer: ByteWriter, ticket: Ticket): void {
   const { sampleRate } = ticket;
   writer.count((ticket.named ? NAMED : 0) | (ticket.warming ? WARMING : 0) | (sampleRate ? SAMPLED : 0));
+  writer.float(ticket.fingerprint);
   writer.sharedText(ticket.model);
   writer.sharedText(ticket.group);
   writer.floats(ticket.row);
@@ -50,6 +52,8 @@ export function readTicket(reader: ByteReader, id: string): Ticket {
   const flags = reader.count();
   return {
     id,
+    idHash: hashId(id),
+    fingerprint: reader.float(),
     model: reader.sharedText() as string,
     group: reader.sharedText(),
     row: reader.floats(takeRow),
@@ -107,6 +111,7 @@ export function readStoredLabel(reader: ByteReader, id: string): Label {
   const flags = reader.count();
   return {
     id,
+    idHash: hashId(id),
     name: reader.sharedText() as string,
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     timeMs: reader.float(),

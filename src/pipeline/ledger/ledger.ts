@@ -1,5 +1,6 @@
 import type { ModelCalibration } from '../calibration/model-calibration.js';
 import type { Outcome } from '../events.js';
+import { NameMap } from '../name-map.js';
 import type { Settings } from '../settings.js';
 import { COUNTER_NAMES, type Counters, type Tally, zeroCounters } from '../tally.js';
 import type { RowBudget } from './breakdown.js';
@@ -44,7 +45,7 @@ export class Ledger {
     coveredWeight: 0,
   };
   delaysMs = new RecentQuantiles();
-  readonly models = new Map<string, ModelLedger>();
+  readonly models = new NameMap<ModelLedger>();
   private readonly rowBudget: RowBudget = { left: MOST_ROWS };
 
   constructor(readonly settings: Settings) {}

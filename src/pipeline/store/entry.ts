@@ -1,7 +1,6 @@
-import { hashText } from '../../conformal/draw.js';
 import type { Label, Ticket } from '../events.js';
 
-/** One model's prediction of an id. Once it is settled, its fingerprint stands in for its ticket. */
+/** One model's prediction of an id. Once it is settled, it has no ticket. */
 export interface Slot {
   model: string;
   ticket: Ticket | undefined;
@@ -23,7 +22,9 @@ export interface Entry {
   sampleRate: number | undefined;
   /** The page that held it last, if any. */
   page: number | undefined;
-  inMemory: boolean;
+  /** Its place among the entries in memory, or -1, and about how much heap it takes there. */
+  place: number;
+  heapBytes: number;
 }
 
 export function newEntry(id: string, hash: number): Entry {
@@ -36,13 +37,9 @@ export function newEntry(id: string, hash: number): Entry {
     labelName: undefined,
     sampleRate: undefined,
     page: undefined,
-    inMemory: false,
+    place: -1,
+    heapBytes: 0,
   };
-}
-
-/** A signed 32-bit integer, but never 0, which marks a free slot in the index. */
-export function hashId(id: string): number {
-  return hashText(id, 2) | 0 || 1;
 }
 
 /** Whether it holds a ticket or a label that has yet to be joined. */

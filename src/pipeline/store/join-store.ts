@@ -1,130 +1,129 @@
-import type { Label, Ticket } from '../events.js';
 import { heapBytesOfRow, releaseRow } from '../row-pool.js';
-import { type Entry, hashId, isWaiting, newEntry } from './entry.js';
+import { type Entry, isWaiting, newEntry } from './entry.js';
+import { EntryList } from './entry-list.js';
 import { type Page, paginate } from './page.js';
 import type { PagedEntries } from './paged-entries.js';
 
-const ENTRY_HEAP_BYTES = 240;
-const FEWEST_ENTRIES_TO_TIDY = 1024;
+/** About a page of settled entries, which are then still in the processor's cache. */
+const FEWEST_ENTRIES_TO_TIDY = 320;
+/** One sweep steps over at most this many entries whose time lies ahead of the clock. */
+const MOST_STEPPED_OVER = 16;
 
-function heapBytesOf(waiting: Ticket | Label): number {
-  if (!('row' in waiting)) return 160 + waiting.name.length;
-  return 400 + heapBytesOfRow(waiting.row) + (waiting.sets[0].length + waiting.levels.length) * 8;
+function heapBytesOf({ id, waitingLabel, slots }: Entry): number {
+  let bytes = 240 + id.length + (waitingLabel ? 160 + waitingLabel.name.length : 0);
+  for (let slot = slots; slot; slot = slot.next) {
+    const { ticket } = slot;
+    if (ticket)
+      bytes += 400 + heapBytesOfRow(ticket.row) + (ticket.sets[0].length + ticket.levels.length) * 8;
+  }
+  return bytes;
+}
+
+function releaseRows(entry: Entry): void {
+  for (let slot = entry.slots; slot; slot = slot.next) if (slot.ticket) releaseRow(slot.ticket.row);
 }
 
 /** Entries by id. Those changed lately are objects in memory, and the owner decides when they become pages. */
 export class JoinStore {
-  private memory = new Map<string, Entry>();
+  private readonly memory = new EntryList();
   /** About how much heap the entries in memory take. */
   private memoryBytes = 0;
-  /** Nothing in memory can expire before this. */
-  private dueMs = Infinity;
-  private tidyAtSize = FEWEST_ENTRIES_TO_TIDY;
+  private tidyAtLength = FEWEST_ENTRIES_TO_TIDY;
 
   constructor(readonly paged: PagedEntries) {}
 
   /** An id that is not known gets an empty entry, which is stored only once it changes. */
-  get(id: string): Entry {
-    const entry = this.memory.get(id);
-    if (entry) return entry;
-    const hash = hashId(id);
-    return this.paged.find(id, hash) ?? newEntry(id, hash);
+  get(id: string, hash: number): Entry {
+    return this.memory.get(id, hash) ?? this.paged.find(id, hash) ?? newEntry(id, hash);
   }
 
-  /** The entry has begun to wait for this ticket's label, or this label's ticket. */
-  hold(entry: Entry, sinceMs: number, waiting: Ticket | Label): void {
-    if (entry.inMemory && sinceMs > entry.sinceMs) {
-      // Memory is swept in order, so it goes to the back.
-      this.memory.delete(entry.id);
-      this.memory.set(entry.id, entry);
+  /** The entry has gained a ticket or a label, which begins to wait. */
+  hold(entry: Entry, sinceMs: number): void {
+    if (sinceMs > entry.sinceMs) {
+      entry.sinceMs = sinceMs;
+      if (entry.place >= 0) this.moveToBack(entry);
     }
-    entry.sinceMs = Math.max(entry.sinceMs, sinceMs);
-    if (entry.inMemory) this.memoryBytes += heapBytesOf(waiting);
-    else this.changed(entry);
-  }
-
-  /** The ticket or label has left the entry. A ticket's row may be used again. */
-  release(entry: Entry, waiting: Ticket | Label): void {
-    if (entry.inMemory) this.memoryBytes -= heapBytesOf(waiting);
-    else this.changed(entry);
-    if ('row' in waiting) releaseRow(waiting.row);
+    this.changed(entry);
   }
 
   /** Empties an expired entry, so that its id can begin again. */
   clear(entry: Entry): void {
-    this.changed(entry);
-    this.releaseAll(entry);
+    releaseRows(entry);
     entry.slots = entry.waitingLabel = entry.labelName = entry.sampleRate = undefined;
+    this.changed(entry);
   }
 
   changed(entry: Entry): void {
-    if (entry.inMemory) return;
-    entry.inMemory = true;
-    this.memory.set(entry.id, entry);
-    this.dueMs = Math.min(this.dueMs, entry.sinceMs);
-    this.memoryBytes += ENTRY_HEAP_BYTES + entry.id.length;
-    if (entry.waitingLabel) this.memoryBytes += heapBytesOf(entry.waitingLabel);
-    for (let slot = entry.slots; slot; slot = slot.next)
-      if (slot.ticket) this.memoryBytes += heapBytesOf(slot.ticket);
+    const heapBytes = heapBytesOf(entry);
+    this.memoryBytes += heapBytes - entry.heapBytes;
+    entry.heapBytes = heapBytes;
+    if (entry.place >= 0) return;
+    this.memory.push(entry);
     this.paged.unlist(entry);
   }
 
-  /** Hands over each entry whose wait began before the cutoff, once. One on a page waits for all of that page. */
-  expire(cutoffMs: number, onExpired: (entry: Entry) => void): void {
-    this.paged.expire(cutoffMs, (entry) => this.memory.has(entry.id) || onExpired(entry));
-    if (this.dueMs >= cutoffMs) return;
-    this.dueMs = Infinity;
-    for (const entry of this.memory.values()) {
+  /** Hands over each entry that has waited longer than the horizon, once. Some are handed over late, none early. */
+  expire(nowMs: number, horizonMs: number, onExpired: (entry: Entry) => void): void {
+    const { memory, paged } = this;
+    const cutoffMs = nowMs - horizonMs;
+    paged.expire(cutoffMs, horizonMs, (entry) => {
+      if (memory.get(entry.id, entry.hash)) return;
+      if (entry.sinceMs < cutoffMs) onExpired(entry);
+      else this.changed(entry);
+    });
+    for (let entry = memory.first, steppedOver = 0; entry; entry = memory.first) {
       // An entry must outlast its older version on a page, which would otherwise come back to life.
-      if (entry.sinceMs >= cutoffMs || (entry.page ?? -1) >= this.paged.firstPage) {
-        this.dueMs = entry.sinceMs;
+      if (entry.sinceMs < cutoffMs && (entry.page ?? -1) < paged.firstPage) {
+        onExpired(entry);
+        memory.remove(entry);
+        this.forget(entry);
+      } else if (entry.sinceMs > nowMs && steppedOver++ < MOST_STEPPED_OVER) {
+        this.moveToBack(entry);
+      } else {
         return;
       }
-      onExpired(entry);
-      this.forget(entry);
-      this.memory.delete(entry.id);
     }
   }
 
   /**
-   * For an owner with no transactions. Entries that no longer wait leave memory early: a small map of young
-   * objects is several times faster than a large one. The rest leave when they take more than `mostBytes`.
+   * For an owner with no transactions. Entries that no longer wait leave memory early, while they are young and cheap
+   * to collect. The rest leave when they take more than `mostBytes`.
    */
   tidy(mostBytes: number): void {
     const isFull = this.memoryBytes > mostBytes;
-    if (!isFull && this.memory.size < this.tidyAtSize) return;
-    const pages = this.takePages(0, isFull ? undefined : isWaiting);
-    this.tidyAtSize = Math.max(FEWEST_ENTRIES_TO_TIDY, 2 * this.memory.size);
+    if (!isFull && this.memory.length < this.tidyAtLength) return;
+    const pages = this.takePages(0, !isFull);
+    this.tidyAtLength = Math.max(FEWEST_ENTRIES_TO_TIDY, 2 * this.memory.length);
     this.paged.shelve(pages);
   }
 
   /** What memory holds, as the pages that would come next. */
   peekPages(): Page[] {
-    return paginate(this.memory.values(), this.paged.nextPage, 0);
+    return paginate(this.memory.toArray(), this.paged.nextPage, 0);
   }
 
   /** Moves entries from memory into pages. Nothing else may be asked of the store until they are shelved. */
-  takePages(logOffset: number, stays?: (entry: Entry) => boolean): Page[] {
-    const staying = new Map<string, Entry>();
+  takePages(logOffset: number, keepsWaiting = false): Page[] {
     const leaving: Entry[] = [];
-    for (const entry of this.memory.values()) {
-      if (stays?.(entry)) staying.set(entry.id, entry);
+    for (const entry of this.memory.takeAll()) {
+      if (!entry) continue;
+      if (keepsWaiting && isWaiting(entry)) this.memory.push(entry);
       else leaving.push(entry);
     }
     const pages = paginate(leaving, this.paged.nextPage, logOffset);
     for (const entry of leaving) this.forget(entry);
-    this.memory = staying;
     for (const page of pages) this.paged.list(page);
     return pages;
   }
 
-  private forget(entry: Entry): void {
-    this.releaseAll(entry);
-    this.memoryBytes -= ENTRY_HEAP_BYTES + entry.id.length;
+  /** Memory is swept in order. */
+  private moveToBack(entry: Entry): void {
+    this.memory.remove(entry);
+    this.memory.push(entry);
   }
 
-  private releaseAll(entry: Entry): void {
-    if (entry.waitingLabel) this.release(entry, entry.waitingLabel);
-    for (let slot = entry.slots; slot; slot = slot.next) if (slot.ticket) this.release(entry, slot.ticket);
+  private forget(entry: Entry): void {
+    releaseRows(entry);
+    this.memoryBytes -= entry.heapBytes;
   }
 }

@@ -8,24 +8,26 @@ const TARGET_BYTES = 16 * 1024;
 const FEWEST_ENTRIES = 8;
 const LARGE_BYTES = 256 * 1024;
 
-/** The page's `number`, `latestMs`, `logOffset` and `count`. */
-const HEAD_BYTES = 28;
+/** The page's `number`, `earliestMs`, `latestMs`, `logOffset` and `count`. */
+const HEAD_BYTES = 40;
 /** An entry's hash, how many pages back its last version lies (0 for none), and where its bytes begin. */
 const LISTING_BYTES = 12;
 
 const WAITING_LABEL = 1;
 const COUNTED_LABEL = 2;
+const COUNTED_SAMPLED_LABEL = 3;
 
 /** An unchanging run of entries: the unit that goes to disk, to Kafka and to a state file, in the same bytes. */
 export class Page {
   readonly number: number;
-  /** The latest `sinceMs` of its entries. */
+  /** The range of its entries' `sinceMs`. */
+  readonly earliestMs: number;
   readonly latestMs: number;
   /** On Kafka, nothing before this offset of the log is needed to recover this page or a later one. */
   readonly logOffset: number;
   readonly count: number;
   private readonly view: DataView;
-  private readonly reader: ByteReader;
+  private reader: ByteReader | undefined;
 
   /** For bytes that were verified when this process first saw them. */
   constructor(readonly sealed: Buffer) {
@@ -35,10 +37,10 @@ export class Page {
       sealed.length - ENVELOPE_BYTES,
     );
     this.number = this.view.getFloat64(0, true);
-    this.latestMs = this.view.getFloat64(8, true);
-    this.logOffset = this.view.getFloat64(16, true);
-    this.count = this.view.getUint32(24, true);
-    this.reader = new ByteReader(sealed.subarray(ENVELOPE_BYTES + HEAD_BYTES + this.count * LISTING_BYTES));
+    this.earliestMs = this.view.getFloat64(8, true);
+    this.latestMs = this.view.getFloat64(16, true);
+    this.logOffset = this.view.getFloat64(24, true);
+    this.count = this.view.getFloat64(32, true);
   }
 
   static verified(sealed: Buffer | null): Page {
@@ -57,6 +59,9 @@ export class Page {
   }
 
   entryAt(position: number): Entry {
+    this.reader ??= new ByteReader(
+      this.sealed.subarray(ENVELOPE_BYTES + HEAD_BYTES + this.count * LISTING_BYTES),
+    );
     this.reader.position = this.listed(position, 2);
     const entry = readEntry(this.reader, this.hashAt(position));
     entry.page = this.number;
@@ -77,46 +82,50 @@ export class Page {
   }
 }
 
+const head = new ByteWriter();
+const listing = new ByteWriter();
 const body = new ByteWriter();
 
-export function paginate(entries: Iterable<Entry>, firstNumber: number, logOffset: number): Page[] {
+export function paginate(entries: readonly Entry[], firstNumber: number, logOffset: number): Page[] {
   const pages: Page[] = [];
-  const listing: number[] = [];
-  let latestMs = -Infinity;
-  const finishPage = (): void => {
-    const head = Buffer.allocUnsafe(HEAD_BYTES + listing.length * 4);
-    head.writeDoubleLE(firstNumber + pages.length, 0);
-    head.writeDoubleLE(latestMs, 8);
-    head.writeDoubleLE(logOffset, 16);
-    head.writeUInt32LE(listing.length / 3, 24);
-    const view = new DataView(head.buffer, head.byteOffset + HEAD_BYTES);
-    for (let i = 0; i < listing.length; i++) view.setInt32(i * 4, listing[i], true);
-    pages.push(new Page(seal('page', head, body.written)));
-    body.reset();
-    listing.length = 0;
-    latestMs = -Infinity;
-  };
-  for (const entry of entries) {
-    const pagesBack = entry.page === undefined ? 0 : firstNumber + pages.length - entry.page;
-    listing.push(entry.hash, pagesBack, body.length);
-    latestMs = Math.max(latestMs, entry.sinceMs);
-    writeEntry(body, entry);
-    if (body.length >= (listing.length / 3 >= FEWEST_ENTRIES ? TARGET_BYTES : LARGE_BYTES)) finishPage();
-  }
-  if (listing.length > 0) finishPage();
+  for (let start = 0; start < entries.length; start += pages[pages.length - 1].count)
+    pages.push(writePage(entries, start, firstNumber + pages.length, logOffset));
   return pages;
 }
 
+/** Takes as many entries from `start` on as fill it. */
+function writePage(entries: readonly Entry[], start: number, number: number, logOffset: number): Page {
+  for (const writer of [head, listing, body]) writer.reset();
+  let earliestMs = Infinity;
+  let latestMs = -Infinity;
+  let count = 0;
+  while (
+    start + count < entries.length &&
+    body.length < (count < FEWEST_ENTRIES ? LARGE_BYTES : TARGET_BYTES)
+  ) {
+    const entry = entries[start + count++];
+    listing.words(entry.hash, entry.page === undefined ? 0 : number - entry.page, body.length);
+    earliestMs = Math.min(earliestMs, entry.sinceMs);
+    latestMs = Math.max(latestMs, entry.sinceMs);
+    writeEntry(body, entry);
+  }
+  for (const value of [number, earliestMs, latestMs, logOffset, count]) head.float(value);
+  return new Page(seal('page', head.written, listing.written, body.written));
+}
+
 function writeEntry(writer: ByteWriter, entry: Entry): void {
-  const { waitingLabel, labelName } = entry;
+  const { waitingLabel, labelName, sampleRate } = entry;
   writer.text(entry.id);
   writer.float(entry.sinceMs);
-  writer.count(waitingLabel ? WAITING_LABEL : labelName === undefined ? 0 : COUNTED_LABEL);
   if (waitingLabel) {
+    writer.count(WAITING_LABEL);
     writeLabel(writer, waitingLabel);
-  } else if (labelName !== undefined) {
+  } else if (labelName === undefined) {
+    writer.count(0);
+  } else {
+    writer.count(sampleRate ? COUNTED_SAMPLED_LABEL : COUNTED_LABEL);
     writer.sharedText(labelName);
-    writer.float(entry.sampleRate ?? 0);
+    if (sampleRate) writer.float(sampleRate);
   }
   for (let slot = entry.slots; slot; slot = slot.next) {
     writer.sharedText(slot.model);
@@ -133,14 +142,19 @@ function readEntry(reader: ByteReader, hash: number): Entry {
   const labelState = reader.count();
   if (labelState === WAITING_LABEL) {
     entry.waitingLabel = readStoredLabel(reader, entry.id);
-  } else if (labelState === COUNTED_LABEL) {
+  } else if (labelState >= COUNTED_LABEL) {
     entry.labelName = reader.sharedText();
-    entry.sampleRate = reader.float() || undefined;
+    if (labelState === COUNTED_SAMPLED_LABEL) entry.sampleRate = reader.float();
   }
   let last: Slot | undefined;
   for (let model = reader.sharedText(); model !== undefined; model = reader.sharedText()) {
     const ticket = reader.count() === 1 ? readTicket(reader, entry.id) : undefined;
-    const slot: Slot = { model, ticket, fingerprint: ticket ? 0 : reader.float(), next: undefined };
+    const slot: Slot = {
+      model,
+      ticket,
+      fingerprint: ticket ? ticket.fingerprint : reader.float(),
+      next: undefined,
+    };
     if (last) last.next = slot;
     else entry.slots = slot;
     last = slot;

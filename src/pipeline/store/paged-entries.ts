@@ -1,7 +1,7 @@
 import { StateError } from '../../errors.js';
 import type { Entry } from './entry.js';
+import { HashIndex } from './hash-index.js';
 import { Page } from './page.js';
-import { PageIndex } from './page-index.js';
 import type { Shelf } from './shelf.js';
 
 const CACHED_PAGE_BYTES = 4 * 1024 * 1024;
@@ -14,7 +14,7 @@ export type PageShelf = Pick<Shelf, 'read' | 'write'>;
 export class PagedEntries {
   /** The live pages are numbered from `firstPage` up to, but not including, `nextPage`. */
   nextPage: number;
-  private readonly index = new PageIndex();
+  private readonly index = new HashIndex();
   private readonly cache = new Map<number, Page>();
   private cachedBytes = 0;
   /** Nothing on the first page can expire before this. */
@@ -31,11 +31,14 @@ export class PagedEntries {
     return this.firstPage < this.nextPage ? this.page(this.firstPage) : undefined;
   }
 
-  /** Two ids may share a hash, so a listed page may hold an old version of this one: the latest page wins. */
   find(id: string, hash: number): Entry | undefined {
-    if (!this.index.has(hash)) return undefined;
+    return this.index.find(hash) < 0 ? undefined : this.findListed(id, hash);
+  }
+
+  /** Two ids may share a hash, so a listed page may hold an old version of this one: the latest page wins. */
+  private findListed(id: string, hash: number): Entry | undefined {
     let latest: Entry | undefined;
-    for (const listed of this.index.pagesOf(hash)) {
+    for (const listed of this.index.valuesOf(hash)) {
       const number = this.firstPage + ((listed - this.firstPage) >>> 0);
       if (number > (latest?.page ?? -1)) latest = this.page(number).find(id, hash) ?? latest;
     }
@@ -73,13 +76,16 @@ export class PagedEntries {
     this.shelf.write(pages, this.firstPage, checkpoint);
   }
 
-  /** Drops the pages whose entries all began to wait before the cutoff, and hands over those still listed. */
-  expire(cutoffMs: number, onExpired: (entry: Entry) => void): void {
+  /**
+   * Drops the pages whose entries all began to wait before the cutoff, and hands over those still listed. One far-ahead
+   * timestamp must not hold up the pages behind it, so a page also goes once any entry is `graceMs` overdue.
+   */
+  expire(cutoffMs: number, graceMs: number, onDropped: (entry: Entry) => void): void {
     for (let swept = 0; swept < MOST_PAGES_PER_SWEEP && this.firstPage < this.nextPage; swept++) {
       if (this.dueMs >= cutoffMs) return;
       const page = this.page(this.firstPage);
-      this.dueMs = page.latestMs;
-      if (page.latestMs < cutoffMs) this.dropFirstPage(page, onExpired);
+      this.dueMs = Math.min(page.latestMs, page.earliestMs + graceMs);
+      if (this.dueMs < cutoffMs) this.dropFirstPage(page, onDropped);
     }
   }
 
@@ -87,14 +93,14 @@ export class PagedEntries {
     for (let number = this.firstPage; number < this.nextPage; number++) yield this.page(number);
   }
 
-  private dropFirstPage(page: Page, onExpired: (entry: Entry) => void): void {
+  private dropFirstPage(page: Page, onDropped: (entry: Entry) => void): void {
     for (let position = 0; position < page.count; position++) {
       const hash = page.hashAt(position);
-      const listed = this.index.pagesOf(hash);
+      const listed = this.index.valuesOf(hash);
       if (!listed.includes(page.number | 0)) continue;
       const entry = page.entryAt(position);
       // The listing may be that of another id with this hash.
-      if (listed.length === 1 || this.find(entry.id, hash)?.page === page.number) onExpired(entry);
+      if (listed.length === 1 || this.find(entry.id, hash)?.page === page.number) onDropped(entry);
     }
     for (let position = 0; position < page.count; position++)
       this.index.remove(page.hashAt(position), page.number);

@@ -6,10 +6,13 @@ import type { Page } from './page.js';
 import type { PageShelf } from './paged-entries.js';
 import { Shelf } from './shelf.js';
 
+/** Once there is a file, small moves keep the pauses short and the memory low. */
+const LATER_SPILL_BYTES = 1024 * 1024;
+
 /** Frees the file of a shelf that was dropped without `close`. */
 const abandoned = new FinalizationRegistry<Shelf>((disk) => void disk.close());
 
-/** Holds pages in memory, and moves them to a temporary file whenever they pass `mostBytes`. */
+/** Holds pages in memory, and moves them to a temporary file once they pass `mostBytes`. */
 export class SpillingShelf implements PageShelf {
   private readonly held = new Map<number, Pick<Page, 'number' | 'sealed'>>();
   private heldBytes = 0;
@@ -33,7 +36,8 @@ export class SpillingShelf implements PageShelf {
       held.set(number, { number, sealed });
       this.heldBytes += sealed.length;
     }
-    if (this.heldBytes > this.mostBytes) this.spill(keepFrom);
+    if (this.heldBytes > Math.min(this.mostBytes, this.disk ? LATER_SPILL_BYTES : Infinity))
+      this.spill(keepFrom);
   }
 
   async close(): Promise<void> {

@@ -45,10 +45,7 @@ describe('CoverageDetector', () => {
   const lengthsAt = (missRate, labelsPerAlarm, calibrationCount, most) =>
     runLengths((random) => {
       const detector = new CoverageDetector(0.1, labelsPerAlarm);
-      return () => {
-        detector.observe(random() < missRate, 1, calibrationCount);
-        return detector.alarmed;
-      };
+      return () => detector.observe(random() < missRate, 1, calibrationCount);
     }, most);
 
   it('keeps to its rate of false alarms at the target', () => {
@@ -71,8 +68,7 @@ describe('LabelBiasDetector', () => {
       return () => {
         let doubt = random();
         while (random() >= chanceOf(doubt)) doubt = random();
-        detector.observe(doubt / random(), 1, shareOf(doubt));
-        return detector.alarmed;
+        return detector.observe(doubt / random(), 1, shareOf(doubt));
       };
     }, 5000);
   const unsureFirst = (doubt) => (doubt > 0.8 ? 1 : 0.1);

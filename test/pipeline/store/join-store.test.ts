@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { hashId } from '../../../src/conformal/draw.js';
 import { EmbeddedPipeline } from '../../../src/pipeline/embedded-pipeline.js';
 import { resolveSettings } from '../../../src/pipeline/settings.js';
-import { hashId } from '../../../src/pipeline/store/entry.js';
-import { PageIndex } from '../../../src/pipeline/store/page-index.js';
+import { HashIndex } from '../../../src/pipeline/store/hash-index.js';
 import { summarize } from '../../../src/pipeline/summary.js';
 import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 
@@ -16,7 +16,7 @@ test('the index equals a list of pairs, through growth, clusters and removal', (
   const property = fc.property(
     fc.array(fc.tuple(hash, fc.nat(3), fc.nat(3)), { maxLength: 3000, size: 'max' }),
     (steps) => {
-      const index = new PageIndex();
+      const index = new HashIndex();
       const expected = new Map();
       for (const [key, page, action] of steps) {
         const pages = expected.get(key) ?? [];
@@ -29,7 +29,7 @@ test('the index equals a list of pairs, through growth, clusters and removal', (
           if (pages.includes(page)) pages.splice(pages.indexOf(page), 1);
         }
       }
-      expect([...expected.keys()].map((key) => index.pagesOf(key).sort())).toEqual(
+      expect([...expected.keys()].map((key) => index.valuesOf(key).sort())).toEqual(
         [...expected.values()].map((pages) => pages.sort()),
       );
     },
@@ -88,3 +88,24 @@ test('rows that went to disk score bit for bit as those that stayed in memory', 
   expect(states[0].scores).toHaveLength(6000);
   expect(states[1]).toEqual(states[0]);
 });
+
+test.each([Infinity, 20_000])(
+  'one far-ahead timestamp holds up no expiry and keeps its own wait, with %d bytes of memory',
+  async (memoryBytes) => {
+    const startMs = Date.UTC(2020, 0, 1);
+    const probs = [0.9, 0.1];
+    const pipeline = new EmbeddedPipeline(resolveSettings({ labelHorizon: '100s' }), { memoryBytes });
+    for (let second = 0; second < 2000; second++) {
+      pipeline.process({ id: second, probs, time: startMs + second * 1000 });
+      if (second === 5) pipeline.process({ id: 'odd', probs, time: Date.UTC(2024, 0, 1) });
+    }
+    pipeline.process({ id: 'odd', label: 0 });
+    pipeline.finish();
+    const { labelled, counters } = summarize(pipeline.calibrator);
+    expect(labelled).toBe(1);
+    expect(counters.waitingPredictions + counters.expiredPredictions).toBe(2000);
+    expect(counters.waitingPredictions).toBeGreaterThanOrEqual(100);
+    expect(counters.waitingPredictions).toBeLessThan(230);
+    await pipeline.close();
+  },
+);

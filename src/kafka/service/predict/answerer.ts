@@ -81,7 +81,8 @@ export class Answerer {
     const { topics, sizeLimits } = this.context;
     checkIsRecord(record);
     if (record.probs != null) {
-      const { set, ticket } = this.predictor.answer(this.reader.read(record, timeMs), record.passed);
+      const ticket = this.reader.read(record, timeMs);
+      const set = this.predictor.answer(ticket, record.passed);
       const setMessage = {
         topic: topics.sets,
         // Placed by input partition, so that each partition of sets has one writer.
@@ -93,7 +94,7 @@ export class Answerer {
       const setBytes = bytesAlone(setMessage);
       if (setBytes > sizeLimits.of(topics.sets)) throw tooLarge('its set', setBytes, topics.sets);
       const ticketLimit = sizeLimits.of(topics.join);
-      const ticketBytes = output.batchFor(ticket.id).ticket(ticket, ticketLimit);
+      const ticketBytes = output.batchFor(ticket.idHash).ticket(ticket, ticketLimit);
       if (ticketBytes > ticketLimit) throw tooLarge('keeping it for its label', ticketBytes, topics.join);
       releaseRow(ticket.row);
       output.sets.push(set);
@@ -106,7 +107,7 @@ export class Answerer {
         partition: input.partition,
         offset: message.offset,
       });
-      output.batchFor(label.id).label(label);
+      output.batchFor(label.idHash).label(label);
     }
   }
 

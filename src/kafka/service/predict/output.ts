@@ -1,10 +1,11 @@
-import { hashText } from '../../../conformal/draw.js';
+import { Draw } from '../../../conformal/draw.js';
 import type { PredictionSet } from '../../../pipeline/records.js';
 import type { OutgoingMessage } from '../../client/types.js';
 import type { DeadLetter } from '../dead-letters.js';
 import type { JoinBatch } from '../messages/join-batch.js';
 
-const PARTITION_HASH_KEY = 3;
+/** It must not follow the user's seed, which may change while tickets wait. */
+const PARTITION_DRAW = new Draw(0, 'join partition');
 
 /** What one task's round has made so far. */
 export class Output {
@@ -21,7 +22,7 @@ export class Output {
   constructor(private readonly joinBatches: readonly JoinBatch[]) {}
 
   /** An id's ticket and label meet here, however the input topics were keyed. */
-  batchFor(id: string): JoinBatch {
-    return this.joinBatches[hashText(id, PARTITION_HASH_KEY) % this.joinBatches.length];
+  batchFor(idHash: number): JoinBatch {
+    return this.joinBatches[Math.floor(PARTITION_DRAW.forId(idHash) * this.joinBatches.length)];
   }
 }
