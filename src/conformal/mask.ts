@@ -1,11 +1,22 @@
+import { LIMITS } from '../limits.js';
 import { Floors } from './gather.js';
 import { toUnits } from './mass.js';
 import type { ScoreSettings, SetRule } from './options.js';
 import { Scorer } from './scores.js';
 import { drawAtPrediction } from './sets.js';
 
-/** Scoring each class of so small a band against all the others is faster than narrowing it further. */
-const SMALL_BAND = 6;
+/** Rows come in blocks of about this size, which stay in the processor's cache between the passes over them. */
+export const BLOCK_VALUES = 4096;
+
+export type MarkerSettings = Pick<ScoreSettings, 'score' | 'lambda' | 'kReg' | 'setRule'>;
+
+/** V8 compiles in the address and length of a constant array, if a function names it ahead of its loops. */
+const WORKSPACE = {
+  /** The positions of the band's classes. */
+  band: new Int32Array(LIMITS.classes + 1),
+  /** The probabilities that quickselect has yet to decide, in one half or the other. */
+  undecided: new Float64Array(2 * LIMITS.classes),
+};
 
 /**
  * Marks the same sets as `SetSelector`, without ranking them. A set is every class down to some cutoff, and
@@ -13,6 +24,7 @@ const SMALL_BAND = 6;
  * collects those in it, and quickselect searches only these. The band changes the cost, never the result.
  *
  * Comparisons are turned into numbers throughout, because branches on them would be mispredicted.
+ * `| 0` spares a sum its check for overflow.
  */
 export class SetMarker {
   private readonly scorer: Scorer;
@@ -20,18 +32,26 @@ export class SetMarker {
   private readonly floors = new Floors();
   /** The band's upper edge, which drifts to just above most cutoffs. It rises fast, so it starts low. */
   private ceiling = 0;
-  /** The positions of the classes still undecided. */
-  private readonly band: Int32Array;
   private bandSize = 0;
   /** The mass and the number of the classes marked so far. */
   private A = 0;
   private size = 0;
   private pivotState = 1;
 
-  constructor(settings: Pick<ScoreSettings, 'score' | 'lambda' | 'kReg' | 'setRule'>, mostClasses: number) {
+  constructor(
+    settings: MarkerSettings,
+    private readonly classCount: number,
+  ) {
     this.scorer = new Scorer(settings);
     this.rule = settings.setRule;
-    this.band = new Int32Array(mostClasses + 1);
+  }
+
+  /** `mark` for a block of rows of `classCount` classes, each with its own threshold and draw. */
+  markRows(block: Float64Array, thresholds: Float64Array, draws: Float64Array, mask: Uint8Array): void {
+    const { classCount } = this;
+    for (let start = 0, row = 0; start < block.length; start += classCount, row++) {
+      this.mark(block, start, start + classCount, thresholds[row], draws[row], mask);
+    }
   }
 
   /** Marks the set of the row from `start` to `end` at the same places in a zeroed `mask`. Returns its size. */
@@ -63,22 +83,26 @@ export class SetMarker {
     return this.size > 0 || this.rule === 'exact' ? this.size : markLikeliest(values, start, end, mask);
   }
 
-  /** Marks the classes from `ceiling` up, and makes the band of those from `floor` to there. */
+  /** Marks the classes from `high` up, and makes the band of those from `low` to there. */
   private split(
     values: Float64Array,
     start: number,
     end: number,
-    floor: number,
-    ceiling: number,
+    low: number,
+    high: number,
     mask: Uint8Array,
   ): void {
-    const { band } = this;
+    const { band } = WORKSPACE;
+    // Converted once here, or V8 would unbox these arguments at every turn.
+    const floor = +low;
+    const ceiling = +high;
+    const lastFour = end - 4;
+    let at = start | 0;
     let bandSize = 0;
     let A = 0;
     let size = 0;
-    let at = start;
     // Four classes a turn, as in `gatherAtLeast`: one a turn takes twice as long.
-    for (; at < end - 3; at += 4) {
+    for (; at <= lastFour; at += 4) {
       const first = values[at];
       const second = values[at + 1];
       const third = values[at + 2];
@@ -119,66 +143,53 @@ export class SetMarker {
 
   /** Marks those of the band's classes that are within the threshold. True if all are. */
   private markBand(values: Float64Array, threshold: number, u: number, mask: Uint8Array): boolean {
-    const { band } = this;
-    const sizeWithAll = this.size + this.bandSize;
-    while (this.bandSize > SMALL_BAND) {
-      const pivot = values[band[this.anyBelow(this.bandSize)]];
-      this.narrow(values, pivot, this.scoreInBand(values, pivot, u) <= threshold, mask);
-    }
-    let mass = 0;
-    let marked = 0;
-    for (let i = 0; i < this.bandSize; i++) {
-      const p = values[band[i]];
-      const isWithin = Number(this.scoreInBand(values, p, u) <= threshold);
-      mask[band[i]] = isWithin;
-      marked += isWithin;
-      mass += isWithin * toUnits(p);
-    }
-    this.A += mass;
-    this.size += marked;
+    const { band, undecided } = WORKSPACE;
+    const { bandSize } = this;
+    const sizeWithAll = this.size + bandSize;
+    for (let i = 0; i < bandSize; i++) undecided[i] = values[band[i]];
+    const cutoff = this.findCutoff(threshold, u);
+    for (let i = 0; i < bandSize; i++) mask[band[i]] = Number(values[band[i]] >= cutoff);
     return this.size === sizeWithAll;
   }
 
-  private scoreInBand(values: Float64Array, probability: number, u: number): number {
-    const { band, bandSize } = this;
-    let { A, size: r } = this;
-    let tied = 0;
-    for (let i = 0; i < bandSize; i++) {
-      const p = values[band[i]];
-      const isAbove = Number(p > probability);
-      A += isAbove * toUnits(p);
-      tied += Number(p === probability);
-      r += isAbove;
+  /** The band's lowest probability within the threshold. Adds the classes down to there to `A` and `size`. */
+  private findCutoff(threshold: number, u: number): number {
+    const { undecided } = WORKSPACE;
+    let cutoff = Infinity;
+    for (let start = 0, count = this.bandSize; count > 0; ) {
+      const pivot = undecided[start + this.anyBelow(count)];
+      const otherHalf = LIMITS.classes - start;
+      let { A } = this;
+      let above = 0;
+      let below = 0;
+      for (let i = 0; i < count; i++) {
+        const p = undecided[(start + i) | 0];
+        const isAbove = Number(p > pivot);
+        A += isAbove * toUnits(p);
+        undecided[(otherHalf + above) | 0] = p;
+        above = (above + isAbove) | 0;
+        undecided[(start + below) | 0] = p;
+        below = (below + Number(p < pivot)) | 0;
+      }
+      const T = toUnits(pivot) * (count - above - below);
+      const r = this.size + count - below;
+      if (this.scorer.ofBlock(pivot, A, T, r, u) <= threshold) {
+        cutoff = pivot;
+        this.A = A + T;
+        this.size = r;
+        count = below;
+      } else {
+        start = otherHalf;
+        count = above;
+      }
     }
-    return this.scorer.ofBlock(probability, A, toUnits(probability) * tied, r + tied, u);
-  }
-
-  /** A pivot within the threshold takes the likelier classes in with it. One beyond rules out the less likely. */
-  private narrow(values: Float64Array, pivot: number, isWithin: boolean, mask: Uint8Array): void {
-    const { band, bandSize } = this;
-    const lowestIn = isWithin ? pivot : Infinity;
-    const highestOut = isWithin ? -1 : pivot;
-    let { A, size } = this;
-    let kept = 0;
-    for (let i = 0; i < bandSize; i++) {
-      const at = band[i];
-      const p = values[at];
-      const isIn = Number(p >= lowestIn);
-      mask[at] = isIn;
-      size += isIn;
-      A += isIn * toUnits(p);
-      band[kept] = at;
-      kept += Number(p > highestOut) - isIn;
-    }
-    this.bandSize = kept;
-    this.A = A;
-    this.size = size;
+    return cutoff;
   }
 
   /** Pivots are scattered, so that no order of the classes makes the search quadratic. */
   private anyBelow(count: number): number {
     this.pivotState = (Math.imul(this.pivotState, 1664525) + 1013904223) & 0x3fffffff;
-    return (this.pivotState * 2 ** -30 * count) | 0;
+    return Math.imul(this.pivotState >>> 15, count) >>> 15;
   }
 }
 

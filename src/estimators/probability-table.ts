@@ -1,3 +1,4 @@
+import { BLOCK_VALUES } from '../conformal/mask.js';
 import { findFault } from '../conformal/probabilities.js';
 import { applyTemperature } from '../conformal/temperature.js';
 import { RecordError } from '../errors.js';
@@ -9,15 +10,14 @@ export type FlatProbabilities = Float64Array | Float32Array;
 
 export type ProbabilityRows = ArrayLike<ArrayLike<number>>;
 
-/** Small enough to stay in the processor's cache between the passes over it. */
-const BLOCK_VALUES = 4096;
-
 /** Samples by classes, in any layout. It is read a block at a time, so the caller's data is never copied whole. */
 export class ProbabilityTable {
   private constructor(
     readonly rowCount: number,
     readonly classCount: number,
     private readonly copyRows: (firstRow: number, block: Float64Array) => void,
+    /** The caller's own array, where it can be read in place. */
+    private readonly flat?: Float64Array,
   ) {
     if (classCount > LIMITS.classes) {
       throw new RecordError(`the rows have ${classCount} classes; the limit is ${LIMITS.classes}`);
@@ -52,9 +52,14 @@ export class ProbabilityTable {
       const wanted = 'classCount' in shape ? `rows of ${classCount} classes` : `${shape.rowCount} equal rows`;
       throw new RecordError(`${values.length} probabilities do not divide into ${wanted}`);
     }
-    return new ProbabilityTable(rowCount, classCount, (firstRow, block) => {
+    const copyRows = (firstRow: number, block: Float64Array): void =>
       block.set(values.subarray(firstRow * classCount, firstRow * classCount + block.length));
-    });
+    const flat = values instanceof Float64Array ? values : undefined;
+    return new ProbabilityTable(rowCount, classCount, copyRows, flat);
+  }
+
+  get rowsPerBlock(): number {
+    return Math.min(this.rowCount, Math.ceil(BLOCK_VALUES / this.classCount));
   }
 
   /** A wider table, which has this one's columns at the given places and zeros at the others. */
@@ -69,14 +74,15 @@ export class ProbabilityTable {
     });
   }
 
-  /** Visits whole rows, checked and tempered. The next block overwrites this one. */
+  /** Visits whole rows, checked and tempered. A block is only to be read, and only during its visit. */
   forEachBlock(temperature: number, visit: (block: Float64Array, firstRow: number) => void): void {
-    const { rowCount, classCount } = this;
-    const rowsPerBlock = Math.min(rowCount, Math.ceil(BLOCK_VALUES / classCount));
-    const buffer = new Float64Array(rowsPerBlock * classCount);
+    const { rowCount, classCount, rowsPerBlock } = this;
+    const inPlace = temperature === 1 ? this.flat : undefined;
+    const source = inPlace ?? new Float64Array(rowsPerBlock * classCount);
     for (let firstRow = 0; firstRow < rowCount; firstRow += rowsPerBlock) {
-      const block = buffer.subarray(0, (rowCount - firstRow) * classCount);
-      this.copyRows(firstRow, block);
+      const start = inPlace ? firstRow * classCount : 0;
+      const block = source.subarray(start, start + Math.min(rowsPerBlock, rowCount - firstRow) * classCount);
+      if (!inPlace) this.copyRows(firstRow, block);
       this.prepare(block, firstRow, temperature);
       visit(block, firstRow);
     }

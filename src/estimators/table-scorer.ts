@@ -1,5 +1,6 @@
 import { Draw } from '../conformal/draw.js';
 import { markLikeliest, SetMarker } from '../conformal/mask.js';
+import { MOST_NARROW_CLASSES, NarrowSetMarker } from '../conformal/narrow-mask.js';
 import { drawAtPrediction } from '../conformal/sets.js';
 import type { ClassifierSettings } from './options.js';
 import type { ProbabilityTable } from './probability-table.js';
@@ -46,12 +47,19 @@ export class TableScorer {
     const mask = new Uint8Array(table.rowCount * classCount);
     const stream = asStreamSettings(this.settings);
     if (!stream || 'byClass' in thresholds) return this.markByScores(table, thresholds, mask);
-    const marker = new SetMarker(stream, classCount);
-    table.forEachBlock(stream.temperature, (block, firstRow) => {
-      const blockMask = mask.subarray(firstRow * classCount);
-      for (let start = 0, row = firstRow; start < block.length; start += classCount) {
-        marker.mark(block, start, start + classCount, thresholds.ofRow(row++), this.nextDraw(), blockMask);
+    const Marker = classCount <= MOST_NARROW_CLASSES ? NarrowSetMarker : SetMarker;
+    const marker = new Marker(stream, classCount);
+    const limits = new Float64Array(table.rowsPerBlock);
+    const draws = new Float64Array(table.rowsPerBlock);
+    const readyRows = (firstRow: number, count: number): void => {
+      for (let row = 0; row < count; row++) {
+        limits[row] = thresholds.ofRow(firstRow + row);
+        draws[row] = this.nextDraw();
       }
+    };
+    table.forEachBlock(stream.temperature, (block, firstRow) => {
+      readyRows(firstRow, block.length / classCount);
+      marker.markRows(block, limits, draws, mask.subarray(firstRow * classCount));
     });
     return mask;
   }
