@@ -10,7 +10,7 @@ import { readNativeRecord } from './native-record.js';
 import { readInferResponse } from './open-inference.js';
 import type { FormatOptions } from './options.js';
 import { createHeaderPasser } from './passed-headers.js';
-import { toProbabilities } from './probabilities.js';
+import { toProbabilities, unpackFloat32 } from './probabilities.js';
 import { isFramed } from './registry/framing.js';
 import { SchemaCache } from './registry/schema-cache.js';
 import type { MessageDecoder, RawMessage, SourceRole } from './types.js';
@@ -29,6 +29,8 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
   const schemas = new SchemaCache(options, hooks.onRegistryWait);
   const readMapped = createMappedReader(options);
   const isNative = !needsMapping(options);
+  // A buffer for each row would bring on a full collection every few thousand messages.
+  let packedRow: Float32Array | undefined;
 
   function readKey({ key }: RawMessage): unknown {
     if (!key || key.length === 0) return undefined;
@@ -54,7 +56,8 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
       throw new RecordError(`the value is longer than the limit of ${LIMITS.recordBytes} bytes`);
     }
     if (isNative && value !== null && options.packed && isBinaryPrediction(value, role)) {
-      const probs = toProbabilities(value, options.scale ?? 'probabilities');
+      packedRow = unpackFloat32(value, packedRow);
+      const probs = toProbabilities(packedRow, options.scale ?? 'probabilities');
       return [{ id: readKey(message), probs } as InputRecord];
     }
     if (isNative && value !== null && !isFramed(value)) {

@@ -61,11 +61,16 @@ function unpackBase64(text: string): Float32Array {
   return unpackFloat32(bytes);
 }
 
-export function unpackFloat32(bytes: Uint8Array): Float32Array {
+/** Writes over `spare` if that has the right length. */
+export function unpackFloat32(bytes: Uint8Array, spare?: Float32Array): Float32Array {
   if (bytes.length % 4 !== 0) {
     throw new RecordError(`packed float32 takes 4 bytes a class, but there are ${bytes.length} bytes`);
   }
   // The copy aligns the bytes, and lets go of the fetch that they came in.
+  if (spare?.byteLength === bytes.length) {
+    new Uint8Array(spare.buffer, spare.byteOffset, bytes.length).set(bytes);
+    return spare;
+  }
   const copy = Buffer.from(bytes);
   return new Float32Array(copy.buffer, copy.byteOffset, copy.length / 4);
 }

@@ -15,7 +15,7 @@ export interface MessageDecoder {
   prepare(messages: readonly RawMessage[], signal: AbortSignal): Promise<void>;
   /**
    * The records in one message: none if it is filtered out, several if it is a batch. Throws a RecordError
-   * for bytes that cannot be read. The pipeline checks the records' values.
+   * for bytes that cannot be read. The pipeline checks the records' values. The next call may write over their rows.
    */
   decode(message: RawMessage, role: SourceRole): InputRecord[];
   /** Those of the message's headers that travel on to its sets. */

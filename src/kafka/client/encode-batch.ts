@@ -5,6 +5,8 @@ import type { OutgoingMessage } from './types.js';
 type Field = Buffer | string | null | undefined;
 
 const NO_HEADERS: [string, Field][] = [];
+/** A value this large is a piece of its own. Copies of them would bring on full collections. */
+const LARGE_VALUE_BYTES = 16 * 1024;
 
 export interface ProducerIdentity {
   producerId: string;
@@ -13,13 +15,15 @@ export interface ProducerIdentity {
 }
 
 export interface EncodedBatch {
-  bytes: Buffer;
+  /** One after another, they are the batch. */
+  pieces: Buffer[];
+  byteLength: number;
   count: number;
 }
 
 /**
  * One record batch of the messages from `start` on, as many as fit in `maxBytes` and at least one.
- * It fills one buffer in linear time, where kafkajs allocates a kilobyte a record and sums its CRC in JavaScript.
+ * It takes linear time, where kafkajs allocates a kilobyte a record and sums its CRC in JavaScript.
  */
 export function encodeBatch(
   messages: readonly OutgoingMessage[],
@@ -30,22 +34,44 @@ export function encodeBatch(
 ): EncodedBatch {
   const recordSizes: number[] = [];
   let batchBytes: number = AT.records;
+  let largeBytes = 0;
   for (let index = start; index < messages.length; index++) {
     const size = recordSize(messages[index], index - start);
     const grown = batchBytes + varintSize(size) + size;
     if (grown > maxBytes && index > start) break;
     recordSizes.push(size);
     batchBytes = grown;
+    largeBytes += largeValueOf(messages[index])?.length ?? 0;
   }
 
-  const bytes = Buffer.allocUnsafe(batchBytes);
+  const bytes = Buffer.allocUnsafe(batchBytes - largeBytes);
   const count = recordSizes.length;
+  const pieces: Buffer[] = [];
+  let pieceStart = 0;
   let at: number = AT.records;
   for (let delta = 0; delta < count; delta++) {
-    at = writeRecord(bytes, writeVarint(bytes, at, recordSizes[delta]), messages[start + delta], delta);
+    const message = messages[start + delta];
+    const large = largeValueOf(message);
+    // After the size: no attributes, and the time of the batch.
+    at = bytes.writeUInt16BE(0, writeVarint(bytes, at, recordSizes[delta]));
+    at = writeField(bytes, writeVarint(bytes, at, delta), message.key);
+    at = large ? writeVarint(bytes, at, large.length) : writeField(bytes, at, message.value);
+    if (large) {
+      pieces.push(bytes.subarray(pieceStart, at), large);
+      pieceStart = at;
+    }
+    const headers = headerPairs(message);
+    at = writeVarint(bytes, at, headers.length);
+    for (const [name, value] of headers) at = writeField(bytes, writeField(bytes, at, name), value);
   }
-  writeHeader(bytes, count, producer, sequence);
-  return { bytes, count };
+  pieces.push(bytes.subarray(pieceStart));
+  const batch = { pieces, byteLength: batchBytes, count };
+  writeHeader(batch, producer, sequence);
+  return batch;
+}
+
+function largeValueOf({ value }: OutgoingMessage): Buffer | undefined {
+  return typeof value === 'object' && value !== null && value.length >= LARGE_VALUE_BYTES ? value : undefined;
 }
 
 /** The size of a batch of this one message, which is what a topic's max.message.bytes limits. */
@@ -54,10 +80,15 @@ export function bytesAlone(message: OutgoingMessage): number {
   return AT.records + varintSize(size) + size;
 }
 
-function writeHeader(bytes: Buffer, count: number, producer: ProducerIdentity, sequence: number): void {
+function writeHeader(
+  { pieces, byteLength, count }: EncodedBatch,
+  producer: ProducerIdentity,
+  sequence: number,
+): void {
+  const [bytes, ...rest] = pieces;
   const nowMs = BigInt(Date.now());
   bytes.writeBigInt64BE(0n, AT.baseOffset);
-  bytes.writeInt32BE(bytes.length - AT.leaderEpoch, AT.length);
+  bytes.writeInt32BE(byteLength - AT.leaderEpoch, AT.length);
   bytes.writeInt32BE(-1, AT.leaderEpoch);
   bytes.writeInt8(MAGIC, AT.magic);
   bytes.writeInt16BE(producer.transactionalId === null ? 0 : ATTRIBUTE.transactional, AT.attributes);
@@ -68,7 +99,8 @@ function writeHeader(bytes: Buffer, count: number, producer: ProducerIdentity, s
   bytes.writeInt16BE(producer.producerEpoch, AT.producerEpoch);
   bytes.writeInt32BE(sequence, AT.baseSequence);
   bytes.writeInt32BE(count, AT.recordCount);
-  bytes.writeUInt32BE(crc32c(bytes.subarray(AT.attributes)), AT.crc);
+  const checksum = rest.reduce((sum, piece) => crc32c(piece, sum), crc32c(bytes.subarray(AT.attributes)));
+  bytes.writeUInt32BE(checksum, AT.crc);
 }
 
 function recordSize(message: OutgoingMessage, offsetDelta: number): number {
@@ -76,18 +108,6 @@ function recordSize(message: OutgoingMessage, offsetDelta: number): number {
   let size = 2 + varintSize(offsetDelta) + fieldSize(message.key) + fieldSize(message.value);
   for (const [name, value] of headers) size += fieldSize(name) + fieldSize(value);
   return size + varintSize(headers.length);
-}
-
-function writeRecord(bytes: Buffer, start: number, message: OutgoingMessage, offsetDelta: number): number {
-  const headers = headerPairs(message);
-  // No attributes, and the time of the batch.
-  let at = bytes.writeUInt16BE(0, start);
-  at = writeVarint(bytes, at, offsetDelta);
-  at = writeField(bytes, at, message.key);
-  at = writeField(bytes, at, message.value);
-  at = writeVarint(bytes, at, headers.length);
-  for (const [name, value] of headers) at = writeField(bytes, writeField(bytes, at, name), value);
-  return at;
 }
 
 function headerPairs({ headers }: OutgoingMessage): [string, Field][] {

@@ -5,6 +5,9 @@ import type { KafkaJsError } from './kafkajs.js';
 /** The transactional id has a newer holder, or its transaction timed out. */
 export class FencedError extends UnavailableError {}
 
+/** The group has a newer generation, so the work that was to be committed may now be another member's. */
+export class RebalancedError extends FencedError {}
+
 /** The caller closed the client, or the part of it that was in use. */
 export class ClosedError extends UnavailableError {
   constructor() {
@@ -30,6 +33,7 @@ export function brokersTooOld(): ConfigError {
 export const PATIENCE_MS = 5000;
 const LONGEST_PAUSE_MS = 250;
 
+export const MUST_JOIN = /^(REBALANCE_IN_PROGRESS|ILLEGAL_GENERATION|UNKNOWN_MEMBER_ID|MEMBER_ID_REQUIRED)$/;
 const FENCED = /^(INVALID_PRODUCER_EPOCH|INVALID_PRODUCER_ID_MAPPING|INVALID_TXN_STATE)$/;
 const MISCONFIGURED =
   /^(INVALID_(TOPIC_EXCEPTION|GROUP_ID|SESSION_TIMEOUT|TRANSACTION_TIMEOUT|RECORD|CONFIG|PARTITIONS|REPLICATION_FACTOR)|POLICY_VIOLATION|UNSUPPORTED_VERSION|INCONSISTENT_GROUP_PROTOCOL|OFFSET_METADATA_TOO_LARGE|MESSAGE_TOO_LARGE|RECORD_LIST_TOO_LARGE)$/;
@@ -56,6 +60,8 @@ export function explain(error: unknown, action: string): CoversetError {
       options,
     );
   }
+  if (MUST_JOIN.test(type))
+    return new RebalancedError(`Kafka could not ${action}: the group has rebalanced.`, options);
   if (FENCED.test(type)) {
     return new FencedError(
       `Kafka could not ${action}: another writer took over, or the transaction timed out.`,

@@ -11,12 +11,16 @@ export interface Encoder {
   writeBoolean(value: boolean): Encoder;
   writeInt16(value: number): Encoder;
   writeInt32(value: number): Encoder;
+  writeInt64(digits: string): Encoder;
   writeString(value: string | null): Encoder;
   writeUVarInt(value: number): Encoder;
-  writeUVarIntString(value: string): Encoder;
+  writeUVarIntString(value: string | null): Encoder;
   writeBytes(value: Buffer): Encoder;
   buffer: Buffer;
 }
+
+/** Ends each structure of a request in the flexible encoding. */
+export const NO_TAGGED_FIELDS = 0;
 
 export interface Decoder {
   readInt16(): number;

@@ -1,5 +1,5 @@
-import type { Cluster, Coordinated } from './cluster.js';
-import { ClosedError, explain, typeOf } from './failures.js';
+import { byTopic, type Cluster, type Coordinated } from './cluster.js';
+import { ClosedError, explain, MUST_JOIN, typeOf } from './failures.js';
 import {
   type Counts,
   decodeAssignment,
@@ -8,16 +8,14 @@ import {
   subscription,
   topicsOf,
 } from './group-protocol.js';
-import { offsetsByTopic } from './offsets.js';
 import { explainOtherTopics } from './other-topics.js';
 import { partitionCount } from './topics.js';
-import type { CommittedOffset, Log, Membership, MembershipOptions } from './types.js';
+import type { CommittedOffset, Log, Membership, MembershipOptions, Seat } from './types.js';
 import { Alarm, bestEffort } from './waiting.js';
 
 const HEARTBEAT_MS = 500;
 const TOPIC_CHECK_MS = 5000;
 const LEAVE_WAIT_MS = 2000;
-const MUST_JOIN = /^(REBALANCE_IN_PROGRESS|ILLEGAL_GENERATION|UNKNOWN_MEMBER_ID|MEMBER_ID_REQUIRED)$/;
 
 interface Joined {
   memberId: string;
@@ -29,6 +27,7 @@ interface Joined {
 /** Joins, syncs and heartbeats. A join blocks its connection, so commits and the leave use the shared one. */
 export class GroupMember implements Membership {
   partitions: readonly number[] = [];
+  seat: Seat;
   readonly #group: Coordinated;
   #memberId = '';
   #claim = { generation: -1, partitions: this.partitions };
@@ -47,6 +46,7 @@ export class GroupMember implements Membership {
     private readonly log?: Log,
   ) {
     this.#group = { kind: 'group', id: options.groupId };
+    this.seat = { groupId: options.groupId, memberId: '', generation: -1 };
   }
 
   get outForMs(): number {
@@ -72,7 +72,10 @@ export class GroupMember implements Membership {
   }
 
   async commit(offsets: readonly CommittedOffset[]): Promise<boolean> {
-    const fields = { ...this.#seat(), topics: offsetsByTopic(offsets), retentionTime: -1 };
+    const topics = byTopic(
+      offsets.map((each) => ({ ...each, offset: String(each.offset), metadata: each.metadata ?? '' })),
+    );
+    const fields = { ...this.#identity(), topics, retentionTime: -1 };
     if (this.#memberId === '') return false;
     try {
       await this.shared.askCoordinator(this.#group, (link) => link.request('OffsetCommit', fields));
@@ -93,7 +96,7 @@ export class GroupMember implements Membership {
     if (this.#memberId !== '') {
       const told = this.shared.askCoordinator(
         this.#group,
-        (link) => link.request('LeaveGroup', this.#seat()),
+        (link) => link.request('LeaveGroup', this.#identity()),
         0,
       );
       await bestEffort(told, LEAVE_WAIT_MS);
@@ -149,7 +152,8 @@ export class GroupMember implements Membership {
     this.#isStable = true;
     this.#outSinceMs = undefined;
     this.#renewSession();
-    this.#announce(this.#claim.partitions);
+    this.seat = { groupId, memberId, generation: generationId };
+    this.partitions = this.#claim.partitions;
     this.log?.debug({ groupId, ...this.#claim }, 'Joined the group');
   }
 
@@ -174,7 +178,7 @@ export class GroupMember implements Membership {
   }
 
   async #ask<Response>(api: string, fields: object, waitMs = 0): Promise<Response> {
-    const seat = this.#seat();
+    const seat = this.#identity();
     try {
       return await this.own.askCoordinator(this.#group, (link) =>
         link.request<Response>(api, { ...seat, ...fields }, { waitMs }),
@@ -201,7 +205,7 @@ export class GroupMember implements Membership {
     if (!MUST_JOIN.test(typeOf(error))) throw explain(error, `join group "${this.#group.id}"`);
   }
 
-  #seat(): { groupId: string; memberId: string; groupGenerationId: number } {
+  #identity(): { groupId: string; memberId: string; groupGenerationId: number } {
     return { groupId: this.#group.id, memberId: this.#memberId, groupGenerationId: this.#claim.generation };
   }
 
@@ -215,12 +219,6 @@ export class GroupMember implements Membership {
   #dropOut(): void {
     this.#outSinceMs ??= performance.now();
     this.#isStable = false;
-    if (this.partitions.length > 0) this.#announce([]);
-  }
-
-  #announce(partitions: readonly number[]): void {
-    this.partitions = partitions;
-    // Deferred, so that the caller of joinGroup has its membership before the first call.
-    setImmediate(() => this.#hasLeft || this.options.onChange());
+    this.partitions = [];
   }
 }

@@ -58,10 +58,3 @@ export function committedOffsets(
     ),
   );
 }
-
-/** In the shape that both kinds of offset commit take. */
-export function offsetsByTopic(offsets: readonly CommittedOffset[]): object[] {
-  return byTopic(
-    offsets.map((each) => ({ ...each, offset: String(each.offset), metadata: each.metadata ?? '' })),
-  );
-}

@@ -76,7 +76,7 @@ export class Producer {
         this.#sequences.get(key) ?? 0,
       );
       sending.set(key, queue);
-      bytes += queue.batch.bytes.length;
+      bytes += queue.batch.byteLength;
       if (bytes >= REQUEST_BYTES) break;
     }
 
@@ -99,7 +99,7 @@ export class Producer {
   }
 
   #settle(queue: Queue, errorCode: number, baseOffset: number): Error | undefined {
-    const { bytes, count } = queue.batch as EncodedBatch;
+    const { byteLength, count } = queue.batch as EncodedBatch;
     if (errorCode === 0) {
       const key = partitionKey(queue);
       this.#sequences.set(key, ((this.#sequences.get(key) ?? 0) + count) % SEQUENCE_WRAP);
@@ -111,8 +111,8 @@ export class Producer {
     const error = errorFromCode(errorCode);
     if (!typeOf(error).endsWith('_TOO_LARGE'))
       return isTransient(error) ? error : explain(error, writeAction([queue]));
-    if (count === 1) return new TooLargeError(queue.topic, bytes.length, error);
-    this.#batchBytes.set(queue.topic, bytes.length / 2);
+    if (count === 1) return new TooLargeError(queue.topic, byteLength, error);
+    this.#batchBytes.set(queue.topic, byteLength / 2);
     queue.batch = undefined;
     return undefined;
   }
@@ -128,8 +128,8 @@ export class Producer {
     for (const { topic, partitions } of topics) {
       pieces.push(new Encoder(topic.length).writeString(topic).writeInt32(partitions.length).buffer);
       for (const { partition, batch } of partitions) {
-        const { bytes } = batch as EncodedBatch;
-        pieces.push(new Encoder(8).writeInt32(partition).writeInt32(bytes.length).buffer, bytes);
+        const { byteLength, pieces: batchPieces } = batch as EncodedBatch;
+        pieces.push(new Encoder(8).writeInt32(partition).writeInt32(byteLength).buffer, ...batchPieces);
       }
     }
     return pieces;

@@ -1,9 +1,8 @@
 import { byTopic } from './cluster.js';
-import { Decoder, Encoder, type Exchange, errorFromCode } from './kafkajs.js';
+import { Decoder, Encoder, type Exchange, errorFromCode, NO_TAGGED_FIELDS } from './kafkajs.js';
 import type { CommittedOffset, TopicPartition } from './types.js';
 
 const REQUIRE_STABLE_VERSION = 7;
-const NO_TAGGED_FIELDS = 0;
 
 /**
  * OffsetFetch in a version that kafkajs lacks. It is refused, for a retry, while a transaction's offsets are

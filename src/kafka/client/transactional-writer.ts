@@ -3,9 +3,9 @@ import { byTopic, type Cluster, type Coordinated, partitionKey } from './cluster
 import type { ProducerIdentity } from './encode-batch.js';
 import { explaining, PATIENCE_MS } from './failures.js';
 import { type Exchange, errorFromCode } from './kafkajs.js';
-import { offsetsByTopic } from './offsets.js';
 import { Producer, type Queue, toQueues, writeAction } from './producer.js';
-import type { CommittedOffset, Position, Transaction, TransactionalWriter } from './types.js';
+import { commitFromSeat } from './seated-offsets.js';
+import type { CommittedOffset, Position, Seat, Transaction, TransactionalWriter } from './types.js';
 import { bestEffort, inTurn } from './waiting.js';
 
 const ABORT_WAIT_MS = 1000;
@@ -53,8 +53,7 @@ class ClusterTransactionalWriter implements TransactionalWriter {
           const queues = toQueues(messages);
           return this.#step(transaction, () => this.#send(queues));
         },
-        commit: (group) =>
-          this.#step(transaction, () => this.#commit(group?.groupId ?? '', group?.offsets ?? [])),
+        commit: (group) => this.#step(transaction, () => this.#commit(group?.seat, group?.offsets ?? [])),
       };
       this.#current = transaction;
       return transaction;
@@ -100,20 +99,21 @@ class ClusterTransactionalWriter implements TransactionalWriter {
     return this.#producer.send(queues);
   }
 
-  async #commit(groupId: string, offsets: readonly CommittedOffset[]): Promise<void> {
-    if (offsets.length > 0)
-      await explaining(`commit offsets for group "${groupId}"`, this.#sendOffsets(groupId, offsets));
+  async #commit(seat: Seat | undefined, offsets: readonly CommittedOffset[]): Promise<void> {
+    if (seat && offsets.length > 0)
+      await explaining(`commit offsets for group "${seat.groupId}"`, this.#sendOffsets(seat, offsets));
     if (this.#isOpenOnBroker)
       await explaining(`commit as "${this.identity.transactionalId}"`, this.#end(true));
     this.#current = undefined;
   }
 
-  async #sendOffsets(groupId: string, offsets: readonly CommittedOffset[]): Promise<void> {
+  async #sendOffsets(seat: Seat, offsets: readonly CommittedOffset[]): Promise<void> {
+    const { groupId } = seat;
     await this.#ask('AddOffsetsToTxn', { groupId });
     this.#isOpenOnBroker = true;
-    const fields = { ...this.identity, groupId, topics: offsetsByTopic(offsets) };
+    const adapt = (exchange: Exchange): Exchange => commitFromSeat(exchange, this.identity, seat, offsets);
     await this.cluster.askCoordinator({ kind: 'group', id: groupId }, (link) =>
-      link.request('TxnOffsetCommit', fields),
+      link.request('TxnOffsetCommit', {}, { adapt }),
     );
   }
 

@@ -54,11 +54,18 @@ export interface CommittedOffset extends Position {
   metadata?: string;
 }
 
+/** A member's place in one generation of a group. */
+export interface Seat {
+  groupId: string;
+  memberId: string;
+  generation: number;
+}
+
 export interface Transaction {
   /** Keeps each partition's order. Resolves to the offset after the last message, for each partition written. */
   send(messages: readonly OutgoingMessage[]): Promise<Position[]>;
-  /** Commits what was sent, together with a group's offsets. */
-  commit(offsets?: { groupId: string; offsets: readonly CommittedOffset[] }): Promise<void>;
+  /** Commits what was sent, together with a group's offsets. If the group has moved on, it is a RebalancedError. */
+  commit(offsets?: { seat: Seat; offsets: readonly CommittedOffset[] }): Promise<void>;
 }
 
 /** The one holder of a transactional id. After any failure it is useless: close it and open another. */
@@ -80,6 +87,8 @@ export interface Writer {
 export interface Membership {
   /** The partition numbers held in the latest generation. Empty while this member is out of the group. */
   readonly partitions: readonly number[];
+  /** A new object for each generation that this member has been in. */
+  readonly seat: Seat;
   /** How long this member has been out of the group, or 0. A rebalance does not put it out. */
   readonly outForMs: number;
   /** Asks the coordinator now. True only if this member is in the current generation and holds the number. */
@@ -97,7 +106,6 @@ export interface MembershipOptions {
   /** Ends the ConfigError for a newcomer whose topics are not those of the group's members. */
   otherTopicsAdvice?: string;
   sessionTimeoutMs: number;
-  onChange(): void;
 }
 
 export interface TopicSpec {

@@ -1,11 +1,14 @@
+import { RebalancedError } from '../client/failures.js';
 import type { Membership } from '../client/types.js';
 import type { Context } from './context.js';
 import { Health, pause } from './health.js';
 
 const CONFIRM_PAUSE_MS = 100;
 
-/** The work of one partition number, fenced by a transactional id of its own. */
+/** The work of one partition number. Opening it fences the transactional id of that number. */
 export interface Task {
+  /** True once it can commit no more, and must be opened again. */
+  readonly isStale?: boolean;
   close(): Promise<void>;
 }
 
@@ -50,7 +53,7 @@ export class Ownership<Owned extends Task> {
     }
     for (const [partition, claim] of this.claims) {
       if (claim.busy) continue;
-      if (partitions.includes(partition)) {
+      if (partitions.includes(partition) && !claim.task?.isStale) {
         if (!claim.task) this.inBackground(claim, this.takeOver(partition, claim));
       } else if (claim.task) {
         this.discard(claim);
@@ -61,15 +64,16 @@ export class Ownership<Owned extends Task> {
     return [...this.claims.values()].flatMap(({ task }) => task ?? []);
   }
 
-  /** Runs one step of a task. If it fails, the task's state can no longer be trusted. */
-  async attempt(task: Owned, step: () => Promise<void>): Promise<void> {
-    const claim = [...this.claims.values()].find((each) => each.task === task) as Claim<Owned>;
+  /** Runs one step of these tasks. If it fails, their state can no longer be trusted. */
+  async attempt(tasks: readonly Owned[], step: () => Promise<void>): Promise<void> {
+    const claims = [...this.claims.values()].filter(({ task }) => task && tasks.includes(task));
     try {
       await step();
-      claim.health.progressed();
+      for (const { health } of claims) health.progressed();
     } catch (error) {
-      this.discard(claim);
-      claim.health.endure(this.context.sizeLimits.learnFrom(error));
+      for (const claim of claims) this.discard(claim);
+      if (!(error instanceof RebalancedError))
+        claims[0].health.endure(this.context.sizeLimits.learnFrom(error));
     }
   }
 

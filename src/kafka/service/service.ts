@@ -17,6 +17,7 @@ import { StateFolder } from './join/state-folder.js';
 import { type ServiceOptions, type ServiceSettings, serviceSchema } from './options.js';
 import { Answerer } from './predict/answerer.js';
 import { Pacer } from './predict/pacer.js';
+import { predictRound } from './predict/predict-round.js';
 import { PredictTask } from './predict/predict-task.js';
 import { SizeLimits } from './size-limits.js';
 import { Stage } from './stage.js';
@@ -80,20 +81,24 @@ function runStages(
   const decoder = createDecoder(options, { onRegistryWait: (reason) => log.warn({}, reason) });
   const folder = new StateFolder(options.stateDir, options.appId);
   const calibrate = new CalibrateStage(context);
-  const join = new Stage(context, {
+  const join = new Stage<JoinTask>(context, {
     name: 'join',
     topics: [topics.join],
-    shortestRoundMs: 100,
+    shortestRoundMs: 200,
     open: (partition) => JoinTask.open(context, partition, folder),
+    sharesTransactions: false,
+    process: ([{ task, fetched }]) => task.process(fetched),
   });
   const publish = new PublishStage(context, calibrate, join);
   const pacer = new Pacer(calibrate);
   const shared = { context, pacer, answerer: new Answerer(context, decoder, calibrate, pacer) };
-  const predict = new Stage(context, {
+  const predict = new Stage<PredictTask>(context, {
     name: 'predict',
     topics: [...topics.inputs.keys()],
     shortestRoundMs: 10,
-    open: (partition) => PredictTask.open(shared, partition),
+    open: (partition, membership) => PredictTask.open(shared, partition, membership),
+    sharesTransactions: true,
+    process: (shares, fetchedAtMs) => predictRound(shared, shares, fetchedAtMs),
     beforeRound: (taskCount) => pacer.beforeRound(taskCount),
   });
 

@@ -14,8 +14,12 @@ export interface StageTask extends Task {
   readonly positions: readonly Position[];
   /** Records fetched but not yet processed, and those still on the broker. */
   readonly lag: number;
-  /** Processes what was fetched for it, which may be nothing, in one transaction. */
-  process(fetched: readonly Fetched[], fetchedAtMs: number): Promise<void>;
+}
+
+/** A task, with what was fetched for it, which may be nothing. */
+export interface Share<Owned> {
+  task: Owned;
+  fetched: readonly Fetched[];
 }
 
 export interface StagePlan<Owned extends StageTask> {
@@ -23,7 +27,11 @@ export interface StagePlan<Owned extends StageTask> {
   topics: readonly string[];
   /** Small transactions cost more than they are worth, so rounds without lag are at least this far apart. */
   shortestRoundMs: number;
-  open(partition: number): Promise<Owned>;
+  open(partition: number, membership: Membership): Promise<Owned>;
+  /** Whether all tasks of a round go into one transaction, or each into its own. */
+  sharesTransactions: boolean;
+  /** Does the work of one transaction. */
+  process(shares: readonly Share<Owned>[], fetchedAtMs: number): Promise<void>;
   beforeRound?(taskCount: number): Promise<void>;
 }
 
@@ -60,13 +68,14 @@ export class Stage<Owned extends StageTask> {
         topics: plan.topics,
         otherTopicsAdvice: OTHER_TOPICS_ADVICE,
         sessionTimeoutMs: TIMEOUT_MS,
-        onChange() {},
       });
       return true;
     });
     const { membership } = this;
     if (!membership) return;
-    const ownership = new Ownership(`The ${plan.name} stage's`, context, membership, plan.open);
+    const ownership = new Ownership(`The ${plan.name} stage's`, context, membership, (partition) =>
+      plan.open(partition, membership),
+    );
     this.ownership = ownership;
     const reader = await client.openReader();
     signal.addEventListener('abort', () => void reader.close());
@@ -101,11 +110,18 @@ export class Stage<Owned extends StageTask> {
     fetched: readonly Fetched[],
     fetchedAtMs: number,
   ): Promise<void> {
+    const shares = tasks
+      .filter((task) => !task.isStale)
+      .map((task) => ({ task, fetched: fetched.filter(({ partition }) => partition === task.partition) }));
+    const transactions =
+      this.plan.sharesTransactions && shares.length > 0 ? [shares] : shares.map((share) => [share]);
     const results = await Promise.allSettled(
-      tasks.map((task) => {
-        const own = fetched.filter(({ partition }) => partition === task.partition);
-        return ownership.attempt(task, () => task.process(own, fetchedAtMs));
-      }),
+      transactions.map((together) =>
+        ownership.attempt(
+          together.map(({ task }) => task),
+          () => this.plan.process(together, fetchedAtMs),
+        ),
+      ),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }

@@ -57,7 +57,6 @@ export class Progress {
       groupId,
       topics: [topic],
       sessionTimeoutMs: SESSION_TIMEOUT_MS,
-      onChange() {},
     });
     this.isJoining = false;
     return this.#membership;

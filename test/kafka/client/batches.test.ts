@@ -19,7 +19,12 @@ const record = fc.record({
 });
 const records = fc.array(record, { minLength: 1, maxLength: 20 });
 
-const encode = (messages, maxBytes = Infinity) => encodeBatch(messages, 0, maxBytes, PRODUCER, 0);
+function encode(messages, maxBytes = Infinity) {
+  const { pieces, byteLength, count } = encodeBatch(messages, 0, maxBytes, PRODUCER, 0);
+  const bytes = Buffer.concat(pieces);
+  expect(bytes).toHaveLength(byteLength);
+  return { bytes, count };
+}
 const decode = (batch: Buffer, from = 0, maxBytes = Infinity) => decodeBatches(batch, from, [], maxBytes);
 const plainDecode = (batch: Buffer) =>
   plainDecodeMessages(new Decoder(new Encoder().writeBytes(batch).buffer));
@@ -39,6 +44,18 @@ describe('record batches', () => {
       }
     });
     await fc.assert(property, { ...SEEDED, numRuns: 40 });
+  });
+
+  it('carry large values between small ones without copying them', () => {
+    const large = (fill) => Buffer.alloc(20_000, fill);
+    const headers = { h: Buffer.from('x') };
+    const messages = [large('a'), Buffer.from('b'), large('c'), large('d')].map((value) => ({
+      key: null,
+      value,
+      headers,
+    }));
+    expect(encodeBatch(messages, 0, Infinity, PRODUCER, 0).pieces).toContain(messages[2].value);
+    expect(decode(encode(messages).bytes).messages).toMatchObject(messages);
   });
 
   it('hold as many messages as fit, and at least one', () => {

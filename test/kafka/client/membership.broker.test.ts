@@ -7,8 +7,7 @@ async function setUp(counts: number[], sessionTimeoutMs = 10_000) {
   const client = await connect();
   const topics = await Promise.all(counts.map((count) => newTopic(client, count)));
   const groupId = uniqueName('group');
-  const join = (onChange = () => {}, through: KafkaClient = client) =>
-    through.joinGroup({ groupId, topics, sessionTimeoutMs, onChange });
+  const join = (through: KafkaClient = client) => through.joinGroup({ groupId, topics, sessionTimeoutMs });
   return { client, topics, groupId, join };
 }
 
@@ -37,7 +36,7 @@ describeWithBroker('group membership', () => {
   it('hands over at once when a client closes', async () => {
     const { join } = await setUp([2], 120_000);
     const leaving = await connect();
-    const gone = await join(undefined, leaving);
+    const gone = await join(leaving);
     const staying = await join();
     await leaving.close();
     await vi.waitFor(() => expect(staying.partitions).toEqual([0, 1]), SOON);
@@ -47,11 +46,11 @@ describeWithBroker('group membership', () => {
 
   it('rebalances when a topic grows, even one that is not the largest', async () => {
     const { join, topics } = await setUp([1, 3]);
-    const onChange = vi.fn();
-    const member = await join(onChange);
+    const member = await join();
+    const { generation } = member.seat;
     const admin = await plainAdmin();
     await admin.createPartitions({ topicPartitions: [{ topic: topics[0], count: 2 }] });
-    await vi.waitFor(() => expect(onChange).toHaveBeenCalledTimes(2), SOON);
+    await vi.waitFor(() => expect(member.seat.generation).toBe(generation + 1), SOON);
     await admin.createPartitions({ topicPartitions: [{ topic: topics[0], count: 4 }] });
     await vi.waitFor(() => expect(member.partitions).toEqual([0, 1, 2, 3]), SOON);
   });

@@ -71,7 +71,6 @@ describeWithOwnBroker('a secured cluster', () => {
       groupId: 'logged',
       topics: [await newTopic(client)],
       sessionTimeoutMs: 10_000,
-      onChange() {},
     });
     await client.close();
     expect(lines).not.toEqual([]);
@@ -156,7 +155,7 @@ describeWithOwnBroker('a secured cluster', () => {
     );
     await expectRefusal(guest.openTransactionalWriter('ours', 10_000), /"ours".*ACL on the transactional id/);
     await expectRefusal(
-      guest.joinGroup({ groupId: 'ours', topics: [topic], sessionTimeoutMs: 10_000, onChange() {} }),
+      guest.joinGroup({ groupId: 'ours', topics: [topic], sessionTimeoutMs: 10_000 }),
       /"ours".*ACL on the group/,
     );
   });

@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { ConfigError } from '../../../src/errors.js';
-import { FencedError } from '../../../src/kafka/client/failures.js';
+import { FencedError, RebalancedError } from '../../../src/kafka/client/failures.js';
 import { describeWithBroker, uniqueName } from '../../support/broker.js';
 import { connect, FETCH, messagesFor, newTopic, readAll, readValues, SOON } from './helpers.js';
 
@@ -10,6 +10,9 @@ async function setUp(partitions = 1, config = {}, timeoutMs = 30_000) {
   const id = uniqueName('writer');
   return { client, topic, id, writer: await client.openTransactionalWriter(id, timeoutMs) };
 }
+
+/** A group with no members takes offsets from anyone. */
+const outsider = (groupId) => ({ groupId, memberId: '', generation: -1 });
 
 describeWithBroker('a transactional writer', () => {
   it('commits messages and offsets together, and says where each partition ends', async () => {
@@ -26,7 +29,7 @@ describeWithBroker('a transactional writer', () => {
     ]);
     expect(await client.committedOffsets(id, partitions)).toEqual([]);
 
-    await transaction.commit({ groupId: id, offsets });
+    await transaction.commit({ seat: outsider(id), offsets });
     await client.openTransactionalWriter(id, 30_000);
     expect(await client.committedOffsets(id, partitions)).toEqual(offsets);
     expect(await readValues(client, topic)).toEqual(['a', 'b']);
@@ -41,7 +44,7 @@ describeWithBroker('a transactional writer', () => {
       expected.push(...values);
       await Promise.all(values.map((value) => transaction.send(messagesFor(topic, [value]))));
       await transaction.commit(
-        round % 3 ? { groupId: id, offsets: [{ topic, partition: 0, offset: round }] } : undefined,
+        round % 3 ? { seat: outsider(id), offsets: [{ topic, partition: 0, offset: round }] } : undefined,
       );
     }
     expect(await readValues(client, topic)).toEqual(expected);
@@ -55,7 +58,7 @@ describeWithBroker('a transactional writer', () => {
       await stale.send(messagesFor(topic, ['zombie']));
       const successor = await client.openTransactionalWriter(id, 30_000);
 
-      const group = { groupId: id, offsets: [{ topic, partition: 0, offset: 9 }] };
+      const group = { seat: outsider(id), offsets: [{ topic, partition: 0, offset: 9 }] };
       const next =
         step === 'send'
           ? stale.send(messagesFor(topic, ['late']))
@@ -70,6 +73,25 @@ describeWithBroker('a transactional writer', () => {
       expect(await client.committedOffsets(id, group.offsets)).toEqual([]);
     },
   );
+
+  it('commits nothing from a seat that the group has moved past, though its id is not fenced', async () => {
+    const { client, topic, id, writer } = await setUp(2);
+    const join = () => client.joinGroup({ groupId: id, topics: [topic], sessionTimeoutMs: 10_000 });
+    const member = await join();
+    const { seat } = member;
+    const commit = async (value, offset) => {
+      const transaction = await writer.begin();
+      await transaction.send(messagesFor(topic, [value]));
+      await transaction.commit({ seat, offsets: [{ topic, partition: 1, offset }] });
+    };
+    await commit('in time', 1);
+    await join();
+    await expect(commit('too late', 2)).rejects.toThrow(RebalancedError);
+    await vi.waitFor(() => expect(member.seat).not.toBe(seat), SOON);
+    await client.openTransactionalWriter(id, 30_000);
+    expect(await readValues(client, topic)).toEqual(['in time']);
+    expect(await client.committedOffsets(id, [{ topic, partition: 1 }])).toMatchObject([{ offset: 1 }]);
+  });
 
   it('cannot commit a transaction that timed out', async () => {
     const { client, topic, writer } = await setUp(1, {}, 1000);

@@ -31,6 +31,17 @@ test('what is written reads back the same', () => {
   fc.assert(property, { seed: 1 });
 });
 
+test('a row takes single precision exactly where that loses nothing', () => {
+  const nearSingle = fc.tuple(fc.float({ noNaN: true }), fc.constantFrom(0, 0, 2 ** -24, 2 ** -25, 2 ** -52));
+  const property = fc.property(nearSingle, ([single, nudge]) => {
+    const value = single * (1 + nudge);
+    const writer = new ByteWriter();
+    writer.floats(Float64Array.of(value));
+    expect(writer.length).toBe(Math.fround(value) === value ? 5 : 9);
+  });
+  fc.assert(property, { seed: 4, numRuns: 2000 });
+});
+
 test('random bytes read as something, or end in a StateError', () => {
   const property = fc.property(
     fc.uint8Array({ maxLength: 60 }),

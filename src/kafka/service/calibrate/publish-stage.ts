@@ -37,7 +37,7 @@ export class PublishStage {
     try {
       while (!signal.aborted) {
         for (const publisher of ownership.reconcile()) {
-          await ownership.attempt(publisher, () => publisher.publishWhatIsDue());
+          await ownership.attempt([publisher], () => publisher.publishWhatIsDue());
         }
         await pause(ROUND_MS, signal);
       }

@@ -9,7 +9,7 @@ const TICKET = 0;
 const LABEL = 1;
 const MARK = 2;
 
-/** Ends what one predict task sends in one transaction. */
+/** Follows a transaction's items, one for each predict task in it. */
 export interface Mark {
   task: number;
   taskCount: number;

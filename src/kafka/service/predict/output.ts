@@ -7,7 +7,7 @@ import type { JoinBatch } from '../messages/join-batch.js';
 /** It must not follow the user's seed, which may change while tickets wait. */
 const PARTITION_DRAW = new Draw(0, 'join partition');
 
-/** What one task's round has made so far. */
+/** What a round has made so far. */
 export class Output {
   readonly sets: PredictionSet[] = [];
   readonly setMessages: OutgoingMessage[] = [];
@@ -15,11 +15,11 @@ export class Output {
   readonly deadLetters: DeadLetter[] = [];
   readonly positionMessages: OutgoingMessage[] = [];
   refused = 0;
-  /** How many more predictions of each model the Pacer allows. */
+  /** How many more predictions of each model the Pacer allows the task at work. */
   readonly allowances = new Map<string, number>();
 
   /** One batch for each join partition. */
-  constructor(private readonly joinBatches: readonly JoinBatch[]) {}
+  constructor(readonly joinBatches: readonly JoinBatch[]) {}
 
   /** An id's ticket and label meet here, however the input topics were keyed. */
   batchFor(idHash: number): JoinBatch {

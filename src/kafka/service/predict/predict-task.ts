@@ -1,15 +1,15 @@
 import { UnavailableError } from '../../../errors.js';
-import type { Fetched, OutgoingMessage, TransactionalWriter } from '../../client/types.js';
+import type { Fetched, Membership, Seat, TransactionalWriter } from '../../client/types.js';
 import { type Context, TIMEOUT_MS } from '../context.js';
-import { NO_MESSAGE, reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
+import { NO_MESSAGE } from '../dead-letters.js';
 import { rangeOf } from '../logs.js';
-import { JoinBatch } from '../messages/join-batch.js';
+import { JoinBatch, type Mark } from '../messages/join-batch.js';
 import type { StageTask } from '../stage.js';
 import { countInputPartitions } from '../topics.js';
 import type { Answerer } from './answerer.js';
 import { Input } from './input.js';
 import { offsetWithoutGroup, toPositionMessage } from './last-read.js';
-import { Output } from './output.js';
+import type { Output } from './output.js';
 import type { Pacer } from './pacer.js';
 
 const PARTITION_CHECK_MS = 10_000;
@@ -21,28 +21,30 @@ export interface PredictShared {
   pacer: Pacer;
 }
 
-/** Answers one partition number of every input topic. Sets, join items and offsets commit together. */
+/** Reads one partition number of every input topic, for one generation of the group. */
 export class PredictTask implements StageTask {
   readonly positions: Input[] = [];
   private taskCount = 0;
   private partitionsCheckedMs = 0;
   private markedAllMs = -Infinity;
-  private readonly groupId: string;
-  private readonly joinBatches: JoinBatch[];
+  /** Taken before the offsets are read. While it is current, no other member can move them. */
+  readonly seat: Seat;
+  readonly joinBatches: JoinBatch[];
 
   private constructor(
     private readonly shared: PredictShared,
     readonly partition: number,
-    private readonly writer: TransactionalWriter,
+    readonly writer: TransactionalWriter,
+    private readonly membership: Membership,
   ) {
-    this.groupId = `${shared.context.appId}-predict`;
+    this.seat = membership.seat;
     this.joinBatches = Array.from({ length: shared.context.topics.joinPartitions }, () => new JoinBatch());
   }
 
-  static async open(shared: PredictShared, partition: number): Promise<PredictTask> {
+  static async open(shared: PredictShared, partition: number, membership: Membership): Promise<PredictTask> {
     const { client, appId } = shared.context;
     const writer = await client.openTransactionalWriter(`${appId}-predict-${partition}`, TIMEOUT_MS);
-    const task = new PredictTask(shared, partition, writer);
+    const task = new PredictTask(shared, partition, writer, membership);
     try {
       await task.findInputs();
       return task;
@@ -56,9 +58,29 @@ export class PredictTask implements StageTask {
     return this.positions.reduce((sum, input) => sum + input.lag, 0);
   }
 
-  async process(fetched: readonly Fetched[], fetchedAtMs: number): Promise<void> {
+  get isStale(): boolean {
+    return this.seat !== this.membership.seat;
+  }
+
+  /** Whether every join partition should hear its time now. */
+  get isMarkDue(): boolean {
+    const { horizonMs } = this.shared.context.settings;
+    const intervalMs = Math.min(Math.max(horizonMs / 10, 500), Math.max(10_000, this.taskCount * 1000));
+    return performance.now() - this.markedAllMs >= intervalMs && this.mark().watermarkMs > 0;
+  }
+
+  mark(): Omit<Mark, 'refused'> {
+    const watermarkMs = Math.min(...this.positions.map((input) => input.watermarkMs), Date.now());
+    return { task: this.partition, taskCount: this.taskCount, watermarkMs };
+  }
+
+  noteMarkedAll(): void {
+    if (this.mark().watermarkMs > 0) this.markedAllMs = performance.now();
+  }
+
+  async answer(fetched: readonly Fetched[], fetchedAtMs: number, output: Output): Promise<void> {
     const { answerer, context } = this.shared;
-    const output = new Output(this.joinBatches);
+    output.allowances.clear();
     for (const each of fetched) {
       if (each.outOfRange) await this.skipMissing(this.inputFor(each), output);
       else await answerer.decoder.prepare(each.messages, context.signal);
@@ -71,7 +93,9 @@ export class PredictTask implements StageTask {
       if (taken > 0)
         output.positionMessages.push(toPositionMessage(context, input, each.messages[taken - 1]));
     }
-    await this.commit(output, this.takeJoinMessages(output.refused));
+  }
+
+  async findInputsIfDue(): Promise<void> {
     if (performance.now() - this.partitionsCheckedMs > PARTITION_CHECK_MS) await this.findInputs();
   }
 
@@ -92,7 +116,7 @@ export class PredictTask implements StageTask {
     for (const [topic, role] of context.topics.inputs) {
       if (partition >= (counts.get(topic) ?? 0) || this.positions.some((input) => input.topic === topic))
         continue;
-      const [committed] = await context.client.committedOffsets(this.groupId, [{ topic, partition }]);
+      const [committed] = await context.client.committedOffsets(this.seat.groupId, [{ topic, partition }]);
       const offset = committed?.offset ?? (await offsetWithoutGroup(context, { topic, partition }));
       this.positions.push(new Input(topic, partition, role, offset));
     }
@@ -110,48 +134,5 @@ export class PredictTask implements StageTask {
         : `the partition ends at offset ${high}, so it was truncated or made anew; reading again from ${low}`;
     output.deadLetters.push({ source: { topic, partition, offset }, original: NO_MESSAGE, reason });
     input.offset = low;
-  }
-
-  /** Join partitions that get no items still hear the time now and then, or nothing there would expire. */
-  private takeJoinMessages(refused: number): OutgoingMessage[] {
-    const { context } = this.shared;
-    const { partition: task, taskCount } = this;
-    const intervalMs = Math.min(
-      Math.max(context.settings.horizonMs / 10, 500),
-      Math.max(10_000, taskCount * 1000),
-    );
-    const marksAll = performance.now() - this.markedAllMs >= intervalMs;
-    const watermarkMs = Math.min(...this.positions.map((input) => input.watermarkMs), Date.now());
-    if (marksAll && watermarkMs > 0) this.markedAllMs = performance.now();
-    return this.joinBatches.flatMap((batch, partition) => {
-      const refusedHere = partition === 0 ? refused : 0;
-      if (batch.isEmpty && refusedHere === 0 && !(marksAll && watermarkMs > 0)) return [];
-      batch.mark({ task, taskCount, watermarkMs, refused: refusedHere });
-      return batch.takeMessages().map((value) => ({ topic: context.topics.join, partition, value }));
-    });
-  }
-
-  private async commit(output: Output, joinMessages: OutgoingMessage[]): Promise<void> {
-    const { context, pacer } = this.shared;
-    const { topics } = context;
-    const moved = this.positions.filter((input) => input.offset !== input.committedOffset);
-    if (moved.length === 0 && joinMessages.length === 0) return;
-    const deadLetters = output.deadLetters.map((letter) => toDeadLetterMessage(context, letter));
-    const transaction = await this.writer.begin();
-    const ends = await transaction.send(
-      output.setMessages.concat(joinMessages, deadLetters, output.positionMessages),
-    );
-    // Idle partitions are committed too, or the broker would in time forget their offsets.
-    const offsets = this.positions.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
-    await transaction.commit({ groupId: this.groupId, offsets });
-
-    for (const input of moved) input.committedOffset = input.offset;
-    for (const end of ends) if (end.topic === topics.join) pacer.noteWritten(end);
-    const nowMs = Date.now();
-    context.instance?.answered(
-      output.sets,
-      output.producedAtMs.map((producedAtMs) => nowMs - producedAtMs),
-    );
-    reportDeadLetters(context, output.deadLetters);
   }
 }
