@@ -2,6 +2,7 @@ import type { Fetched, Membership, Position } from '../client/types.js';
 import { type Context, TIMEOUT_MS } from './context.js';
 import { Health, pause } from './health.js';
 import { Ownership, type Task } from './ownership.js';
+import { ReadAhead } from './read-ahead.js';
 import { RoundSize } from './round-size.js';
 
 const QUIET_WAIT_MS = 1000;
@@ -35,7 +36,7 @@ export interface StagePlan<Owned extends StageTask> {
   beforeRound?(taskCount: number): Promise<void>;
 }
 
-/** A consumer group's share of the work: fetch, process, commit, and only then fetch again. */
+/** A consumer group's share of the work: fetch, process and commit, with at most one round read ahead. */
 export class Stage<Owned extends StageTask> {
   membership: Membership | undefined;
   private ownership: Ownership<Owned> | undefined;
@@ -79,20 +80,20 @@ export class Stage<Owned extends StageTask> {
     this.ownership = ownership;
     const reader = await client.openReader();
     signal.addEventListener('abort', () => void reader.close());
+    const rounds = new ReadAhead(reader);
     try {
       await health.repeat(async () => {
         const tasks = ownership.reconcile();
         await plan.beforeRound?.(membership.partitions.length);
         const positions = tasks.flatMap((task) => task.positions);
-        const fetchedAtMs = Date.now();
-        const fetched = await reader.fetch(positions, {
+        const { fetched, fetchedAtMs } = await rounds.take(positions, {
           maxWaitMs: ownership.isOpening ? OPENING_WAIT_MS : QUIET_WAIT_MS,
           maxBytesPerPartition: this.roundSize.bytesPerPartition(positions.length),
         });
         const startMs = performance.now();
         await this.processAll(ownership, tasks, fetched, fetchedAtMs);
-        if (fetched.some(({ messages }) => messages.length > 0))
-          this.roundSize.noteRound(performance.now() - startMs);
+        const messageCount = fetched.reduce((sum, { messages }) => sum + messages.length, 0);
+        if (messageCount > 0) this.roundSize.noteRound(performance.now() - startMs, messageCount);
         health.progressed();
         const lag = tasks.reduce((sum, task) => sum + task.lag, 0);
         context.instance?.setLag(plan.name, lag);

@@ -27,6 +27,7 @@ export class Page {
   readonly logOffset: number;
   readonly count: number;
   private readonly view: DataView;
+  private lastFound = -1;
   private reader: ByteReader | undefined;
 
   /** For bytes that were verified when this process first saw them. */
@@ -69,8 +70,11 @@ export class Page {
   }
 
   find(id: string, hash: number): Entry | undefined {
-    for (let position = 0; position < this.count; position++) {
+    // Ids tend to be asked for in the order that they came.
+    for (let left = this.count, position = this.lastFound; left > 0; left--) {
+      if (++position === this.count) position = 0;
       if (this.hashAt(position) !== hash) continue;
+      this.lastFound = position;
       const entry = this.entryAt(position);
       if (entry.id === id) return entry;
     }

@@ -2,13 +2,13 @@ import { expect, test } from 'vitest';
 import { TIMEOUT_MS } from '../../../src/kafka/service/context.js';
 import { RoundSize } from '../../../src/kafka/service/round-size.js';
 
-const FULL_BYTES = 2 * 1024 * 1024;
+const FULL_BYTES = 4 * 1024 * 1024;
 
 /** Returns how long each round took. */
 function runRounds(size: RoundSize, fullRoundMs: number, latencyMs = 0) {
   return Array.from({ length: 10 }, () => {
     const elapsedMs = latencyMs + (size.bytesPerPartition(4) / FULL_BYTES) * fullRoundMs;
-    size.noteRound(elapsedMs);
+    size.noteRound(elapsedMs, 1000);
     return elapsedMs;
   });
 }
@@ -22,4 +22,15 @@ test('rounds fit their transaction after one that did not, and grow back', () =>
   runRounds(size, 100, 500);
   expect(size.bytesPerPartition(4)).toBe(FULL_BYTES);
   expect(size.bytesPerPartition(1024) * 1024).toBe(8 * FULL_BYTES);
+});
+
+test('quick rounds of small messages stay below 120,000 of them', () => {
+  const size = new RoundSize();
+  const counts = Array.from({ length: 10 }, () => {
+    const messages = (12 * size.bytesPerPartition(12)) / 40;
+    size.noteRound(100, messages);
+    return messages;
+  });
+  expect(Math.max(...counts)).toBeLessThanOrEqual(120_000);
+  expect(counts.at(-1)).toBeGreaterThanOrEqual(60_000);
 });
