@@ -3,7 +3,13 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
 /** These are hundreds of small files, and finding them was most of the time that a command took to start. */
-const INLINED: Record<string, string> = { rxjs: 'LICENSE.txt', tslib: 'LICENSE.txt', zod: 'LICENSE' };
+const INLINED: Record<string, string> = {
+  leven: 'license',
+  'lossless-json': 'LICENSE.md',
+  rxjs: 'LICENSE.txt',
+  tslib: 'LICENSE.txt',
+  zod: 'LICENSE',
+};
 
 /** Replaces the compiled command line with a few bundles. The library stays as tsc left it. */
 export function buildCli(outDir = 'dist'): void {

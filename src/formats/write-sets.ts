@@ -19,10 +19,27 @@ export function setToJson(set: PredictionSet): string {
   if (threshold === undefined || set.more || set.audit || set.pValues || set.passed || set.u !== undefined) {
     return JSON.stringify(set);
   }
-  let names = '';
-  for (const name of set.set) names += names === '' ? nameToJson(name) : `,${nameToJson(name)}`;
-  const group = set.group === undefined ? '' : `,"group":${nameToJson(set.group)}`;
-  return `{"id":${quote(set.id)},"model":${nameToJson(set.model)}${group},"set":[${names}${tailOf(set)}`;
+  const members = set.set;
+  let text = `{"id":${toJsonText(set.id)}${middleOf(set)}`;
+  for (let i = 0; i < members.length; i++)
+    text += i === 0 ? nameToJson(members[i]) : `,${nameToJson(members[i])}`;
+  return text + tailOf(set);
+}
+
+let lastMiddle = { model: '', group: undefined as string | undefined, text: '' };
+
+function middleOf({ model, group }: PredictionSet): string {
+  if (model !== lastMiddle.model || group !== lastMiddle.group) {
+    const fields = [
+      ',"model":',
+      toJsonText(model),
+      group === undefined ? '' : `,"group":${toJsonText(group)}`,
+      ',"set":[',
+    ];
+    // Joined, it is one flat string, which is faster to copy out than a chain of parts.
+    lastMiddle = { model, group, text: fields.join('') };
+  }
+  return lastMiddle.text;
 }
 
 let last = { alpha: 0, threshold: 0 as number | null | undefined, calibrationCount: 0, status: '', tail: '' };
@@ -42,10 +59,10 @@ function tailOf({ alpha, threshold, calibrationCount, status }: PredictionSet): 
 
 const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
 
-function quote(text: string): string {
+function toJsonText(text: string): string {
   return PLAIN_TEXT.test(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 function nameToJson(name: ClassName): string {
-  return typeof name === 'number' ? `${name}` : quote(name);
+  return typeof name === 'number' ? `${name}` : toJsonText(name);
 }

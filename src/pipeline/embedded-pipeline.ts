@@ -69,12 +69,12 @@ export class EmbeddedPipeline {
   }
 
   /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
-  process(record: unknown, origin?: Origin): PredictionSet | undefined {
+  process(record: unknown, origin?: Origin, wallMs: number = Date.now()): PredictionSet | undefined {
     let set: PredictionSet | undefined;
     try {
       checkIsRecord(record);
-      if (record.probs != null) set = this.predict(record);
-      if (record.label != null) this.observe(record, origin);
+      if (record.probs != null) set = this.predict(record, wallMs);
+      if (record.label != null) this.observe(record, wallMs, origin);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
       this.refuse({ reason: error.message, origin, record });
@@ -83,18 +83,17 @@ export class EmbeddedPipeline {
   }
 
   /** Ignores any label on the record. Throws a RecordError. */
-  predict(record: UncheckedRecord): PredictionSet {
-    const ticket = this.reader.read(record, this.advance(record, true));
+  predict(record: UncheckedRecord, wallMs: number): PredictionSet {
+    const ticket = this.reader.read(record, this.advance(record, true, wallMs));
     const set = this.predictor.answer(ticket, record.passed);
     (this.delay ?? this.joiner).addTicket(ticket);
     return set;
   }
 
   /** Ignores any probabilities on the record. Throws a RecordError. */
-  observe(record: UncheckedRecord, origin?: Origin): void {
-    const label = readLabel(record, this.advance(record, false), origin);
+  observe(record: UncheckedRecord, wallMs: number, origin?: Origin): void {
+    const label = readLabel(record, this.advance(record, false, wallMs), origin);
     // Nothing says where in an old stream an untimed label belongs.
-    const { wallMs } = this.clock.state;
     if (record.time == null && label.timeMs < wallMs) label.waitsFromMs = wallMs;
     (this.delay ?? this.joiner).addLabel(label);
   }
@@ -200,8 +199,8 @@ export class EmbeddedPipeline {
   }
 
   /** Moves time to the record, and does the chores that are due. Returns the record's time. */
-  private advance(record: UncheckedRecord, isPrediction: boolean): number {
-    const timeMs = this.clock.advance(readTimeMs(record.time), isPrediction);
+  private advance(record: UncheckedRecord, isPrediction: boolean, wallMs: number): number {
+    const timeMs = this.clock.advance(readTimeMs(record.time), isPrediction, wallMs);
     const { nowMs } = this.clock.state;
     if (++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS)
       this.tick();

@@ -16,9 +16,8 @@ export class RecordClock {
   constructor(private readonly horizonMs: number) {}
 
   /** Returns the record's time. One from the future is not believed. */
-  advance(recordTimeMs: number | undefined, isPrediction: boolean): number {
+  advance(recordTimeMs: number | undefined, isPrediction: boolean, wallMs: number): number {
     const { state } = this;
-    const wallMs = Date.now();
     const elapsedMs = Math.max(0, wallMs - state.wallMs);
     state.wallMs = wallMs;
     if (recordTimeMs === undefined || recordTimeMs > wallMs) {

@@ -55,8 +55,9 @@ export class RollingConformalClassifier {
     try {
       checkIsRecord(record);
       if (record.probs == null) throw new RecordError('the record has no "probs"');
-      const set = pipeline.predict(record);
-      if (record.label != null) pipeline.observe(record);
+      const wallMs = Date.now();
+      const set = pipeline.predict(record, wallMs);
+      if (record.label != null) pipeline.observe(record, wallMs);
       return set;
     } catch (error) {
       throw pipeline.counted(error);
@@ -67,7 +68,7 @@ export class RollingConformalClassifier {
   observe(record: LabelRecord): void {
     try {
       checkIsRecord(record);
-      this.pipeline.observe(record);
+      this.pipeline.observe(record, Date.now());
     } catch (error) {
       throw this.pipeline.counted(error);
     }

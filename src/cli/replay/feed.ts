@@ -43,6 +43,7 @@ export async function feedRecords(
         checkRowsPair(await numberingOf(path, options, 'mixed'), labelRows);
     }
     const sets: PredictionSet[] = [];
+    const wallMs = Date.now();
     let refused = 0;
     const refuseBefore = (line: number): void => {
       for (; refused < refusals.length && refusals[refused].line < line; refused++) {
@@ -51,7 +52,7 @@ export async function feedRecords(
     };
     for (let i = 0; i < records.length; i++) {
       refuseBefore(lines[i]);
-      const set = pipeline.process(records[i], lines[i]);
+      const set = pipeline.process(records[i], lines[i], wallMs);
       if (set) sets.push(set);
     }
     refuseBefore(Infinity);

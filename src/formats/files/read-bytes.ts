@@ -5,6 +5,9 @@ import { unreadableFile } from './unreadable-file.js';
 
 export type OnProgress = (bytesRead: number, totalBytes: number | undefined) => void;
 
+/** Each chunk costs a trip to another thread and a write of its sets. */
+const CHUNK_BYTES = 128 * 1024;
+
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 /** Deflate expands about a thousandfold at most, so one step of this size yields at most 16 MiB. */
@@ -35,7 +38,7 @@ async function* readStored(path: string, onProgress?: OnProgress): AsyncGenerato
     const file = path === '-' ? undefined : await open(path);
     const totalBytes = (await file?.stat())?.size || undefined;
     let bytesRead = 0;
-    for await (const chunk of file?.createReadStream() ?? process.stdin) {
+    for await (const chunk of file?.createReadStream({ highWaterMark: CHUNK_BYTES }) ?? process.stdin) {
       bytesRead += chunk.length;
       onProgress?.(bytesRead, totalBytes);
       yield chunk;
