@@ -1,12 +1,11 @@
-import { join } from 'node:path';
 import { type Job, prepareWork, type Rule } from '../sides/work.js';
-import { SideProcess, typescript } from './processes.js';
+import { compiledSide } from './compile.js';
+import { type Command, SideProcess } from './processes.js';
 import { python } from './python.js';
 import { Equivalence, type Quality } from './quality.js';
 import { type Figures, noteMiss } from './report.js';
 import { alternate, type Run } from './run.js';
 
-const NODE_WORKER = join(import.meta.dirname, '../sides/worker.ts');
 const WARM_UP_SECONDS = 0.5;
 const ROUND_SECONDS = 0.15;
 
@@ -28,7 +27,11 @@ export class Contest {
   private readonly pythons = new Map<string, SideProcess>();
   private readonly unavailable = new Set<string>();
 
-  constructor(private readonly run: Run) {}
+  private readonly nodeWorker: () => Command;
+
+  constructor(private readonly run: Run) {
+    this.nodeWorker = compiledSide(run.folder, 'worker');
+  }
 
   /** In the order given. A library that is not installed is reported and left out. */
   async time(input: string, shared: SharedJob, contestants: Contestant[]): Promise<Figures[]> {
@@ -37,7 +40,7 @@ export class Contest {
     for (const contestant of contestants) {
       const { name, runtime, job, rule } = contestant;
       if (this.unavailable.has(name)) continue;
-      const worker = runtime === 'node' ? new SideProcess(typescript(NODE_WORKER)) : this.pythonFor(name);
+      const worker = runtime === 'node' ? new SideProcess(this.nodeWorker()) : this.pythonFor(name);
       const { quality, unavailable } = await worker.ask<{ quality: Quality; unavailable?: string }>({
         job: { ...shared, ...job },
       });

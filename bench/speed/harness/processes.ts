@@ -21,9 +21,6 @@ const STOP_PATIENCE_MS = 10_000;
 
 export const node = (...args: string[]): Command => ({ program: process.execPath, args });
 
-export const typescript = (path: string, ...args: string[]): Command =>
-  node('--import', import.meta.resolve('tsx'), path, ...args);
-
 /** From Linux's accounts: all threads, user and system, of a process or of the children that it has waited for. */
 function cpuSecondsOf(pid: number | undefined, whose: 'own' | 'children'): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');

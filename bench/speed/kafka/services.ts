@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { CLI } from '../harness/built.js';
-import { node, SideProcess, typescript } from '../harness/processes.js';
+import { compiledSide } from '../harness/compile.js';
+import { node, SideProcess } from '../harness/processes.js';
 import { python } from '../harness/python.js';
 
 /** Where a service reads and writes. */
@@ -99,11 +100,7 @@ export function quixStreams(commitIntervalSeconds: number): KafkaSide {
 export const KAFKAJS_ONLY: KafkaSide = {
   name: 'kafkajs alone',
   start: (wiring) => ({
-    processes: [
-      new SideProcess(
-        typescript(join(import.meta.dirname, '../sides/kafkajs-only.ts'), JSON.stringify(wiring)),
-      ),
-    ],
+    processes: [new SideProcess(compiledSide(wiring.stateDir, 'kafkajs-only')(JSON.stringify(wiring)))],
     groupId: wiring.appId,
     isReady: async () => true,
   }),

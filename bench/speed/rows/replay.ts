@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { CLI } from '../harness/built.js';
+import { compiledSide } from '../harness/compile.js';
 import { allJoined, timeChecked, writeLines } from '../harness/files.js';
 import { generated, idOf, realStreams, rounded } from '../harness/inputs.js';
 import { type Cost, node } from '../harness/processes.js';
@@ -10,10 +10,7 @@ import { alternate, type Run } from '../harness/run.js';
 const REAL_STREAMS = ['pathmnist', 'cifar100'];
 
 export async function replayRow(run: Run): Promise<void> {
-  // Compiled ahead, so that its start-up is not slowed by a TypeScript loader.
-  const baseline = join(run.folder, 'parse-only.mjs');
-  const entryPoints = [join(import.meta.dirname, '../sides/parse-only.ts')];
-  await build({ entryPoints, outfile: baseline, bundle: true, platform: 'node', format: 'esm' });
+  const baseline = compiledSide(run.folder, 'parse-only');
 
   const targeted = [10, 100].map((classes) => generated(run, classes, 'peaked'));
   const real = realStreams().filter(({ name }) => !run.quick && REAL_STREAMS.includes(name));
@@ -27,7 +24,7 @@ export async function replayRow(run: Run): Promise<void> {
     const [ours, theirs] = await alternate(
       [
         () => timeChecked(node(CLI, 'replay', file), allJoined(events)),
-        () => timeChecked(node(baseline, file), `${events} sets`),
+        () => timeChecked(baseline(file), `${events} sets`),
       ],
       run.quick ? 1 : 3,
       (time) => time(),

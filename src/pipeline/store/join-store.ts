@@ -6,6 +6,9 @@ import type { PagedEntries } from './paged-entries.js';
 
 /** About a page of settled entries, which are then still in the processor's cache. */
 const FEWEST_ENTRIES_TO_TIDY = 320;
+/** Once memory has overflowed, labels are likely too late for it. For this many times its size, only so much is held. */
+const HASTY_FILLS = 8;
+const HASTY_BYTES = 1024 * 1024;
 /** One sweep steps over at most this many entries whose time lies ahead of the clock. */
 const MOST_STEPPED_OVER = 16;
 
@@ -29,6 +32,7 @@ export class JoinStore {
   /** About how much heap the entries in memory take. */
   private memoryBytes = 0;
   private tidyAtLength = FEWEST_ENTRIES_TO_TIDY;
+  private hastyBytesLeft = 0;
 
   constructor(readonly paged: PagedEntries) {}
 
@@ -90,8 +94,11 @@ export class JoinStore {
    * to collect. The rest leave when they take more than `mostBytes`.
    */
   tidy(mostBytes: number): void {
-    const isFull = this.memoryBytes > mostBytes;
+    const isHasty = this.hastyBytesLeft > 0;
+    const isFull = this.memoryBytes > (isHasty ? Math.min(mostBytes, HASTY_BYTES) : mostBytes);
     if (!isFull && this.memory.length < this.tidyAtLength) return;
+    if (isFull)
+      this.hastyBytesLeft = isHasty ? this.hastyBytesLeft - this.memoryBytes : HASTY_FILLS * mostBytes;
     const pages = this.takePages(0, !isFull);
     this.tidyAtLength = Math.max(FEWEST_ENTRIES_TO_TIDY, 2 * this.memory.length);
     this.paged.shelve(pages);
