@@ -1,3 +1,4 @@
+import { hashId } from '../../src/conformal/draw.js';
 import { SetSelector } from '../../src/conformal/sets.js';
 import { RollingWindow } from '../../src/conformal/window.js';
 import { EventScorer } from '../../src/pipeline/event-scorer.js';
@@ -24,12 +25,16 @@ export class Kernel {
   }
 
   score(event: number, { probs, label }: Row): number {
-    return this.events.score(String(event), Float64Array.from(probs), label);
+    return this.events.score(Float64Array.from(probs), label, this.u(event));
   }
 
   set(event: number, { probs }: Row, threshold: number): number[] {
     this.selector.start(Float64Array.from(probs));
-    return this.selector.leadingColumns(this.selector.sizeAt(threshold, this.events.u(String(event))));
+    return this.selector.leadingColumns(this.selector.sizeAt(threshold, this.u(event)));
+  }
+
+  private u(event: number): number {
+    return this.events.uForId(hashId(String(event)));
   }
 }
 

@@ -65,7 +65,7 @@ export default defineCommand({
       const line = typeof origin === 'number' ? origin : 0;
       sayRefused(line < 0 ? (labels ?? 'an earlier labels file') : path, Math.abs(line), reason);
     });
-    pipeline.calibrator.alerts.changes$.subscribe(({ kind, message, atLabel, endedAtLabel }) => {
+    pipeline.alerts$.subscribe(({ kind, message, atLabel, endedAtLabel }) => {
       if (endedAtLabel === undefined) progress.say(`Alert (${kind}) at label ${atLabel}: ${message}`);
       else progress.say(`Alert (${kind}) ended at label ${endedAtLabel}`);
     });

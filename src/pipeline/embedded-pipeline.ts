@@ -1,5 +1,6 @@
 import { Subject } from 'rxjs';
 import { RecordError } from '../errors.js';
+import type { Alert } from './alerts/types.js';
 import { Calibrator } from './calibrator.js';
 import type { SeedScore } from './events.js';
 import { JoinDelay } from './join-delay.js';
@@ -34,6 +35,8 @@ export interface Tuning {
 /** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
 export class EmbeddedPipeline {
   readonly calibrator: Calibrator;
+  /** Each comes once its record is done with, so that a subscriber may call back in. */
+  readonly alerts$ = new Subject<Alert>();
   readonly refusals$ = new Subject<Refusal>();
   warn: (message: string) => void = warn;
   private readonly reader: PredictionReader;
@@ -44,6 +47,7 @@ export class EmbeddedPipeline {
   private readonly delay: JoinDelay | undefined;
   private readonly memoryBytes: number;
   private readonly clock: RecordClock;
+  private readonly unannounced: Alert[] = [];
   private recordsSinceTick = 0;
   private heldOutRows = 0;
   private unheardRefusals = 0;
@@ -58,6 +62,7 @@ export class EmbeddedPipeline {
     this.shelf = new SpillingShelf(memoryBytes / 2);
     this.store = new JoinStore(new PagedEntries(this.shelf));
     this.calibrator = new Calibrator(settings);
+    this.calibrator.alerts.changes$.subscribe((alert) => this.unannounced.push(alert));
     this.reader = new PredictionReader(settings.classList);
     this.predictor = new Predictor(settings, this.calibrator);
     this.joiner = new Joiner(settings, this.store, {
@@ -87,6 +92,7 @@ export class EmbeddedPipeline {
     const ticket = this.reader.read(record, this.advance(record, true, wallMs));
     const set = this.predictor.answer(ticket, record.passed);
     (this.delay ?? this.joiner).addTicket(ticket);
+    this.announce();
     return set;
   }
 
@@ -96,6 +102,7 @@ export class EmbeddedPipeline {
     // Nothing says where in an old stream an untimed label belongs.
     if (record.time == null && label.timeMs < wallMs) label.waitsFromMs = wallMs;
     (this.delay ?? this.joiner).addLabel(label);
+    this.announce();
   }
 
   refuse(refusal: Refusal): void {
@@ -144,12 +151,18 @@ export class EmbeddedPipeline {
     this.delay?.flush();
     this.tick();
     if (!goesOn) this.calibrator.finish();
+    this.announce();
+  }
+
+  private announce(): void {
+    while (this.unannounced.length > 0) this.alerts$.next(this.unannounced.shift() as Alert);
   }
 
   private tick(): void {
     this.recordsSinceTick = 0;
     this.settleCounts();
     this.calibrator.tick(this.joiner.nowMs);
+    this.announce();
     this.warmStartUnchecked &&= hasUnusedWarmStart(this.calibrator);
     const unused = this.warmStartUnchecked && describeUnusedWarmStart(this.calibrator);
     if (!unused) return;
@@ -194,7 +207,8 @@ export class EmbeddedPipeline {
 
   close(): Promise<void> {
     this.refusals$.complete();
-    this.calibrator.alerts.changes$.complete();
+    this.announce();
+    this.alerts$.complete();
     return this.shelf.close();
   }
 

@@ -31,7 +31,7 @@ export class RollingConformalClassifier {
 
   constructor(options?: PipelineOptions) {
     this.pipeline = new EmbeddedPipeline(resolveSettings(options));
-    this.alerts$ = this.pipeline.calibrator.alerts.changes$.asObservable();
+    this.alerts$ = this.pipeline.alerts$.asObservable();
     this.refusals$ = this.pipeline.refusals$.asObservable();
     this.summaries$ = timer(0, SUMMARY_INTERVAL_MS).pipe(
       takeUntil(this.alerts$.pipe(ignoreElements(), endWith('closed'))),

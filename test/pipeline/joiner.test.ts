@@ -63,6 +63,23 @@ describe('the join', () => {
     expect(run(records)).toMatchObject({ predictions: 2, labelled: 0, conflicts: 1, waitingPredictions: 0 });
   });
 
+  test('counts a label once though an alert subscriber sends it again', () => {
+    const model = new RollingConformalClassifier();
+    let label = {};
+    const kinds = [];
+    model.alerts$.subscribe(({ kind }) => {
+      kinds.push(kind);
+      model.observe(label);
+    });
+    for (let id = 0; id < 1000; id++) {
+      model.predict({ id, probs });
+      label = { id, label: id < 500 ? 0 : 2 };
+      model.observe(label);
+    }
+    expect(kinds).toContain('drift');
+    expect(model.summary()).toMatchObject({ labelled: 1000, counters: { repeatedLabels: kinds.length } });
+  });
+
   test('expires by record time, at the horizon and not before', () => {
     const records = [
       { id: 'on time', probs, time: START_MS },

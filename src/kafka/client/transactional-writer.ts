@@ -1,7 +1,7 @@
 import { UnavailableError } from '../../errors.js';
 import { byTopic, type Cluster, type Coordinated, partitionKey } from './cluster.js';
 import type { ProducerIdentity } from './encode-batch.js';
-import { explaining, PATIENCE_MS } from './failures.js';
+import { explaining, PATIENCE_MS, RebalancedError } from './failures.js';
 import { type Exchange, errorFromCode } from './kafkajs.js';
 import { Producer, type Queue, toQueues, writeAction } from './producer.js';
 import { commitFromSeat } from './seated-offsets.js';
@@ -64,7 +64,9 @@ class ClusterTransactionalWriter implements TransactionalWriter {
   async close(): Promise<void> {
     const abort = this.#inTurn(async () => {
       // After a lost connection a write may still be on its way, and must not land behind the abort marker.
-      if (this.#isOpenOnBroker && !(this.#failure instanceof UnavailableError)) await this.#end(false);
+      const mayBeWriting =
+        this.#failure instanceof UnavailableError && !(this.#failure instanceof RebalancedError);
+      if (this.#isOpenOnBroker && !mayBeWriting) await this.#end(false);
     });
     await bestEffort(abort, ABORT_WAIT_MS);
     this.cluster.close();

@@ -1,4 +1,3 @@
-import { RebalancedError } from '../client/failures.js';
 import type { Membership } from '../client/types.js';
 import type { Context } from './context.js';
 import { Health, pause } from './health.js';
@@ -72,8 +71,7 @@ export class Ownership<Owned extends Task> {
       for (const { health } of claims) health.progressed();
     } catch (error) {
       for (const claim of claims) this.discard(claim);
-      if (!(error instanceof RebalancedError))
-        claims[0].health.endure(this.context.sizeLimits.learnFrom(error));
+      claims[0].health.endure(this.context.sizeLimits.learnFrom(error));
     }
   }
 

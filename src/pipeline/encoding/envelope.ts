@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { StateError } from '../../errors.js';
 
 /** Raise it with any change to what is stored, and keep a fixture of each released version under test. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 const MAGIC = 0xc5;
 const KINDS = [
@@ -36,7 +36,10 @@ export function unseal(kind: EnvelopeKind, sealed: Buffer | null): Buffer {
     throw new StateError(`expected a Coverset ${kind}, but found other data`);
   }
   if (sealed[1] !== FORMAT_VERSION) {
-    const advice = sealed[1] > FORMAT_VERSION ? 'a newer Coverset wrote it, so upgrade' : 'it is corrupt';
+    const advice =
+      sealed[1] > FORMAT_VERSION
+        ? 'a newer Coverset wrote it, so upgrade'
+        : 'it is corrupt, or older than any release';
     throw new StateError(`the ${kind} has format version ${sealed[1]}, not ${FORMAT_VERSION}: ${advice}`);
   }
   const body = sealed.subarray(ENVELOPE_BYTES);

@@ -75,7 +75,7 @@ describeWithBroker('a transactional writer', () => {
   );
 
   it('commits nothing from a seat that the group has moved past, though its id is not fenced', async () => {
-    const { client, topic, id, writer } = await setUp(2);
+    const { client, topic, id, writer } = await setUp(2, {}, 600_000);
     const join = () => client.joinGroup({ groupId: id, topics: [topic], sessionTimeoutMs: 10_000 });
     const member = await join();
     const { seat } = member;
@@ -88,7 +88,7 @@ describeWithBroker('a transactional writer', () => {
     await join();
     await expect(commit('too late', 2)).rejects.toThrow(RebalancedError);
     await vi.waitFor(() => expect(member.seat).not.toBe(seat), SOON);
-    await client.openTransactionalWriter(id, 30_000);
+    await writer.close();
     expect(await readValues(client, topic)).toEqual(['in time']);
     expect(await client.committedOffsets(id, [{ topic, partition: 1 }])).toMatchObject([{ offset: 1 }]);
   });

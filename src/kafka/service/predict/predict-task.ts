@@ -27,24 +27,22 @@ export class PredictTask implements StageTask {
   private taskCount = 0;
   private partitionsCheckedMs = 0;
   private markedAllMs = -Infinity;
-  /** Taken before the offsets are read. While it is current, no other member can move them. */
-  readonly seat: Seat;
-  readonly joinBatches: JoinBatch[];
+  private batches: JoinBatch[] | undefined;
 
   private constructor(
     private readonly shared: PredictShared,
     readonly partition: number,
     readonly writer: TransactionalWriter,
     private readonly membership: Membership,
-  ) {
-    this.seat = membership.seat;
-    this.joinBatches = Array.from({ length: shared.context.topics.joinPartitions }, () => new JoinBatch());
-  }
+    /** The one that was confirmed before the offsets were read. While it is current, no other member can move them. */
+    readonly seat: Seat,
+  ) {}
 
   static async open(shared: PredictShared, partition: number, membership: Membership): Promise<PredictTask> {
     const { client, appId } = shared.context;
+    const { seat } = membership;
     const writer = await client.openTransactionalWriter(`${appId}-predict-${partition}`, TIMEOUT_MS);
-    const task = new PredictTask(shared, partition, writer, membership);
+    const task = new PredictTask(shared, partition, writer, membership, seat);
     try {
       await task.findInputs();
       return task;
@@ -56,6 +54,12 @@ export class PredictTask implements StageTask {
 
   get lag(): number {
     return this.positions.reduce((sum, input) => sum + input.lag, 0);
+  }
+
+  /** For the rounds that it leads. What a failed one leaves in them is thrown away with the task. */
+  get joinBatches(): JoinBatch[] {
+    this.batches ??= Array.from({ length: this.shared.context.topics.joinPartitions }, () => new JoinBatch());
+    return this.batches;
   }
 
   get isStale(): boolean {
