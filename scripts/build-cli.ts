@@ -4,9 +4,13 @@ import { buildSync } from 'esbuild';
 
 /** These are hundreds of small files, and finding them was most of the time that a command took to start. */
 const INLINED: Record<string, string> = {
+  bintrees: 'LICENSE',
+  commander: 'LICENSE',
   leven: 'license',
   'lossless-json': 'LICENSE.md',
+  ms: 'license.md',
   rxjs: 'LICENSE.txt',
+  tdigest: 'LICENSE',
   tslib: 'LICENSE.txt',
   zod: 'LICENSE',
 };
@@ -23,7 +27,11 @@ export function buildCli(outDir = 'dist'): void {
     splitting: true,
     format: 'esm',
     platform: 'neutral',
-    mainFields: ['module'],
+    mainFields: ['module', 'main'],
+    // For the CommonJS among them.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
     conditions: ['es2015'],
     target: 'node20',
     external: ['node:*', ...Object.keys(dependencies).filter((name) => !(name in INLINED))],

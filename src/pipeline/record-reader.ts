@@ -106,15 +106,17 @@ function copyRow(values: unknown[] | Float64Array): Float64Array {
   if (length > LIMITS.classes)
     throw new RecordError(`probs has ${length} classes; the limit is ${LIMITS.classes}`);
   const row = takeRow(length);
-  if (!Array.isArray(values)) {
-    if (typeof values[0] !== 'number') throw new RecordError('probs must hold floating-point numbers');
-    row.set(values);
-    return row;
-  }
-  for (let column = 0; column < length; column++) {
-    const value = values[column];
-    // A plain copy would read null as 0 and "0.5" as 0.5.
-    row[column] = typeof value === 'number' ? value : Number.NaN;
-  }
+  if (Array.isArray(values)) row.set(onlyNumbers(values));
+  else if (typeof values[0] === 'number') row.set(values);
+  else throw new RecordError('probs must hold floating-point numbers');
   return row;
+}
+
+/** A plain copy would read null as 0 and "0.5" as 0.5. */
+function onlyNumbers(values: unknown[]): number[] {
+  for (let column = 0; column < values.length; column++) {
+    if (typeof values[column] !== 'number')
+      return Array.from(values, (value) => (typeof value === 'number' ? value : Number.NaN));
+  }
+  return values as number[];
 }

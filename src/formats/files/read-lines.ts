@@ -23,7 +23,10 @@ export async function* readLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<
     const isTooLong =
       unfinishedBytes + end.length > LIMITS.recordBytes &&
       unfinishedBytes + end.toString('latin1').search(LINE_END) > LIMITS.recordBytes;
-    const lines = splitLines(isTooLong ? end : Buffer.concat([...unfinished, end]));
+    // Only the line that was cut is copied.
+    const cut = end.indexOf(LINE_FEED) + 1 || end.length;
+    const head = isTooLong ? end.subarray(0, cut) : Buffer.concat([...unfinished, end.subarray(0, cut)]);
+    const lines = splitLines(head).concat(splitLines(end.subarray(cut)));
     if (isTooLong) lines[0] = TOO_LONG;
     unfinished = [];
     unfinishedBytes = 0;
@@ -34,7 +37,8 @@ export async function* readLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<
     for await (const whole of chunks) {
       const chunk: Buffer = endedInReturn && whole[0] === LINE_FEED ? whole.subarray(1) : whole;
       endedInReturn = chunk.at(-1) === CARRIAGE_RETURN;
-      const end = Math.max(chunk.lastIndexOf(LINE_FEED), chunk.lastIndexOf(CARRIAGE_RETURN)) + 1;
+      const lastFeed = chunk.lastIndexOf(LINE_FEED) + 1;
+      const end = lastFeed + chunk.subarray(lastFeed).lastIndexOf(CARRIAGE_RETURN) + 1;
       if (end > 0) yield linesUpTo(chunk.subarray(0, end));
       unfinishedBytes += chunk.length - end;
       if (unfinishedBytes <= LIMITS.recordBytes) unfinished.push(chunk.subarray(end));
@@ -48,7 +52,7 @@ export async function* readLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<
   if (unfinishedBytes > 0) yield linesUpTo(Buffer.of(LINE_FEED));
 }
 
-/** `bytes` ends with a line ending. */
+/** `bytes` is empty, or ends with a line ending. */
 function splitLines(bytes: Buffer): Line[] {
   const separator = bytes.includes(CARRIAGE_RETURN) ? LINE_END : '\n';
   if (isUtf8(bytes)) return bytes.toString().split(separator).slice(0, -1);
