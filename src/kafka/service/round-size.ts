@@ -7,7 +7,7 @@ const SMALLEST_SHARE = 1 / 256;
 const FIRST_SHARE = 1 / 16;
 const TARGET_MS = TIMEOUT_MS / 10;
 /** Small messages take far more heap than their bytes. */
-const TARGET_MESSAGES = 60_000;
+const TARGET_MESSAGES = 30_000;
 
 /**
  * How much a stage fetches. On a starved processor a full round would outlast its transaction and its session,

@@ -24,13 +24,13 @@ test('rounds fit their transaction after one that did not, and grow back', () =>
   expect(size.bytesPerPartition(1024) * 1024).toBe(8 * FULL_BYTES);
 });
 
-test('quick rounds of small messages stay below 120,000 of them', () => {
+test('quick rounds of small messages stay below 60,000 of them', () => {
   const size = new RoundSize();
   const counts = Array.from({ length: 10 }, () => {
     const messages = (12 * size.bytesPerPartition(12)) / 40;
     size.noteRound(100, messages);
     return messages;
   });
-  expect(Math.max(...counts)).toBeLessThanOrEqual(120_000);
-  expect(counts.at(-1)).toBeGreaterThanOrEqual(60_000);
+  expect(Math.max(...counts)).toBeLessThanOrEqual(60_000);
+  expect(counts.at(-1)).toBeGreaterThanOrEqual(30_000);
 });
