@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SUM_TOLERANCE } from '../conformal/probabilities.js';
 import { ConfigError } from '../errors.js';
 import type { FileOptions } from '../formats/options.js';
 import { toProbabilities } from '../formats/probabilities.js';
@@ -13,9 +14,6 @@ export const calibrationShape = {
     .optional()
     .describe('A file of held-out rows with probs and label, so that sets are calibrated from the first.'),
 };
-
-/** As far from 1 as the pipeline lets a row's sum be. */
-const SUM_TOLERANCE = 0.05;
 
 /** Rows that cannot be read go to `onRefused`, and the rest count. */
 export async function readCalibrationFile(

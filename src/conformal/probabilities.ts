@@ -2,7 +2,10 @@ import { RecordError } from '../errors.js';
 
 /** Rounding takes real models a little past 1. */
 const HIGHEST_PROBABILITY = 1.001;
-const SUM_TOLERANCE = 0.05 + 1e-9;
+/** How far from 1 a row's sum may be. */
+export const SUM_TOLERANCE = 0.05;
+/** A sum that is written at the very edge may round to just past it. */
+const WIDEST_GAP = SUM_TOLERANCE + 1e-9;
 
 export interface RowFault {
   /** What is wrong, and its likely cause. */
@@ -19,7 +22,7 @@ export function checkProbabilities(row: Float64Array, mayBeTopK: boolean): void 
 
 /** Whether a row with this sum and no negative value is sure to pass, so that another pass can skip the check. */
 export function isSafeSum(sum: number): boolean {
-  return sum >= 1 - SUM_TOLERANCE && sum <= HIGHEST_PROBABILITY;
+  return sum >= 1 - WIDEST_GAP && sum <= HIGHEST_PROBABILITY;
 }
 
 /** Why the row from `start` to `end` is not probabilities, if it is not. */
@@ -37,7 +40,7 @@ export function findFault(
       return whyOutOfRange(values.subarray(start, end), at - start);
     }
   }
-  const isWrongSum = sum > 1 + SUM_TOLERANCE || (sum < 1 - SUM_TOLERANCE && !(mayBeTopK && sum > 0));
+  const isWrongSum = sum > 1 + WIDEST_GAP || (sum < 1 - WIDEST_GAP && !(mayBeTopK && sum > 0));
   return isWrongSum ? whyWrongSum(end - start, sum) : undefined;
 }
 
@@ -68,10 +71,10 @@ function whyOutOfRange(row: Float64Array, column: number): RowFault {
   const found = `${row[column]} is not a probability between 0 and 1`;
   const sum = row.reduce((total, p) => total + p, 0);
   const sumOfExponentials = row.reduce((total, p) => total + Math.exp(p), 0);
-  if (row.every((p) => p >= 0) && Math.abs(sum / 100 - 1) <= SUM_TOLERANCE) {
+  if (row.every((p) => p >= 0) && Math.abs(sum / 100 - 1) <= WIDEST_GAP) {
     return { reason: `${found}: these look like percentages`, remedy: '--scale percentages reads them' };
   }
-  if (row.every((p) => p <= 0) && sumOfExponentials <= 1 + SUM_TOLERANCE) {
+  if (row.every((p) => p <= 0) && sumOfExponentials <= 1 + WIDEST_GAP) {
     return {
       reason: `${found}: these look like log-probabilities`,
       remedy: '--scale log-probabilities reads them',

@@ -9,7 +9,7 @@ const MAGNITUDE = 0x7fffffff;
 /** Past this many moves a class, the rough order was too rough to finish by insertion. */
 const MOST_MOVES = 16;
 
-// The compiler builds the addresses of constants into its code. Pages that are never touched take no memory.
+// Shared by every sort. Pages that are never touched take no memory.
 const singles = new Float32Array(LIMITS.classes);
 const keys = new Int32Array(singles.buffer);
 const halfSorted = new Int32Array(LIMITS.classes);

@@ -1,12 +1,10 @@
+import { SUM_TOLERANCE } from '../../conformal/probabilities.js';
 /** One candidate for a class: its probabilities in the first rows, with NaN for a cell that is no number. */
 export interface Candidate {
   values: number[];
   /** Whether a label names it, which settles that it is a class. */
   isLabelled: boolean;
 }
-
-/** As far from 1 as the pipeline lets a row's sum be. */
-export const TOLERANCE = 0.05;
 
 /** A sum nearer to 1 than this is evidence of nothing. */
 const ROUNDING = 0.001;
@@ -30,7 +28,7 @@ export function summingToOne<Column extends Candidate>(candidates: readonly Colu
     .map((excess, row) => excess - (extras[0]?.values[row] ?? 0))
     .filter((excess) => !Number.isNaN(excess));
   // Most rows, so that a few bad ones are refused by themselves and do not stop the file.
-  const mostFit = 2 * left.filter((excess) => Math.abs(excess) <= TOLERANCE).length >= left.length;
+  const mostFit = 2 * left.filter((excess) => Math.abs(excess) <= SUM_TOLERANCE).length >= left.length;
   const isAlwaysOver = left.length >= ROWS_TO_SHOW_BIAS && left.every((excess) => excess > ROUNDING);
   return mostFit && !isAlwaysOver ? candidates.filter((each) => each !== extras[0]) : undefined;
 }
@@ -42,6 +40,6 @@ function explainsExcess(values: readonly number[], excesses: readonly number[]):
     (excess, row) => excess > ROUNDING && Math.abs(excess - values[row]) < excess / 4,
   );
   const spoilt = excesses.filter((excess, row) => values[row] > Math.max(ROUNDING, 4 * Math.abs(excess)));
-  const isNoFluke = mended.length >= 3 || mended.some((excess) => excess > TOLERANCE);
+  const isNoFluke = mended.length >= 3 || mended.some((excess) => excess > SUM_TOLERANCE);
   return isNoFluke && 2 * mended.length > off.length && mended.length > 3 * spoilt.length;
 }

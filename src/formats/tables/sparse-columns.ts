@@ -1,14 +1,14 @@
+import { SUM_TOLERANCE } from '../../conformal/probabilities.js';
 import { ConfigError } from '../../errors.js';
 import { findClass } from '../labels.js';
 import type { Scale } from '../probabilities.js';
 import { isMissing, parseQuantity } from './cells.js';
 import { withoutPrefix } from './class-names.js';
-import { TOLERANCE } from './column-sums.js';
 import { type Column, type Columns, listHeadings } from './columns.js';
 import type { Row } from './row-splitter.js';
 
 /** The most that one row counts for, so that the next can outweigh a damaged one. */
-const MOST_WEIGHT = 2 * TOLERANCE;
+const MOST_WEIGHT = 2 * SUM_TOLERANCE;
 
 /** In fewer rows than this, any class may have nothing but zeros. */
 const HANDFUL_OF_ROWS = 10;
@@ -34,7 +34,7 @@ export async function settleSparseColumns(
 
   const verdicts = columns.map((column) => {
     const weight = doubts.get(column) ?? 1;
-    if (weight > 0 || weight < -TOLERANCE || zeroFields.includes(column)) return weight > 0;
+    if (weight > 0 || weight < -SUM_TOLERANCE || zeroFields.includes(column)) return weight > 0;
     if (arePrefixed) return isPrefixed(column);
     const isAmongClasses = proven[0].index < column.index && column.index < proven[proven.length - 1].index;
     return (writesZeros && isAmongClasses) || column.sample.length < HANDFUL_OF_ROWS || undefined;
@@ -74,9 +74,9 @@ async function weighSparseColumns(
       if (!value) continue;
       excess ??= columns.reduce((sum, each) => sum + (valueIn(each) || 0), -1);
       const [missWith, missWithout] = [Math.abs(excess), Math.abs(excess - value)];
-      if (!(Math.min(missWith, missWithout) <= TOLERANCE)) continue;
+      if (!(Math.min(missWith, missWithout) <= SUM_TOLERANCE)) continue;
       const next = weight + Math.sign(missWithout - missWith) * Math.min(Math.abs(value), MOST_WEIGHT);
-      if (next > TOLERANCE) doubts.delete(column);
+      if (next > SUM_TOLERANCE) doubts.delete(column);
       else doubts.set(column, next);
     }
   }

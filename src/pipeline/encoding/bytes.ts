@@ -15,7 +15,7 @@ function alignedRow(length: number, single: boolean): (typeof aligned)[number] {
   return aligned[kind];
 }
 
-/** Leaves the values in the aligned row of singles. Bulk copies and a comparison of bytes beat a loop threefold. */
+/** Leaves the values in the aligned row of singles. It widens them again and compares bytes, all in bulk. */
 function fitsSingle(values: Float64Array): boolean {
   const singles = alignedRow(values.length, true);
   const widened = alignedRow(values.length, false);

@@ -3,7 +3,7 @@ import type { Packr } from 'msgpackr';
 
 let loaded: Packr | undefined;
 
-/** Loaded on first use: it is a sixth of a command's start-up, and most runs store nothing. */
+/** Loaded on first use: it slows every start, and most runs store nothing. */
 function packr(): Packr {
   if (!loaded) {
     const msgpackr: typeof import('msgpackr') = createRequire(import.meta.url)('msgpackr');
