@@ -16,7 +16,9 @@ import {
 import { type Address, formatAddress } from './options.js';
 import { CODE, hasCode } from './protocol/error-codes.js';
 import { type Codec, toExchange } from './protocol/wire.js';
+import { readWholeResponses } from './response-reader.js';
 import type { Security } from './security.js';
+import { sendPieces } from './send-pieces.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 export const REQUEST_TIMEOUT_MS = 10_000;
@@ -39,6 +41,8 @@ export interface RequestOptions {
   waitMs?: number;
   /** Replaces parts of kafkajs's codec for this request. */
   adapt?(exchange: Exchange): Exchange;
+  /** The request's body, already encoded. The response then keeps its error codes. */
+  pieces?: readonly Buffer[];
 }
 
 /** Hands back the response with its error codes, where kafkajs would throw on the first. */
@@ -105,7 +109,7 @@ export class BrokerConnection {
   async request<Response>(api: string, fields: object, options: RequestOptions = {}): Promise<Response> {
     await this.connect();
     const exchange = this.#broker.lookupRequest(apiKeys[api], requests[api])(fields);
-    return this.#exchange(options.adapt?.(exchange) ?? exchange, options.waitMs);
+    return this.#exchange(options.adapt?.(exchange) ?? exchange, options);
   }
 
   /** Sends a request in a version that kafkajs lacks. */
@@ -113,7 +117,7 @@ export class BrokerConnection {
     await this.connect();
     const version = codec.versions.find((each) => each <= this.#broker.versions[codec.apiKey].maxVersion);
     if (version === undefined) throw brokersTooOld();
-    return (await this.#exchange<{ body: Response }>(toExchange(codec, version), waitMs)).body;
+    return (await this.#exchange<{ body: Response }>(toExchange(codec, version), { waitMs })).body;
   }
 
   /** Fails what is in flight at once, where kafkajs would wait for it. */
@@ -121,8 +125,11 @@ export class BrokerConnection {
     this.#fail(new ClosedError());
   }
 
-  async #exchange<Response>(exchange: Exchange, waitMs = 0): Promise<Response> {
-    const response = await this.#guard(() => this.#pool.send(exchange), REQUEST_TIMEOUT_MS + waitMs);
+  async #exchange<Response>(exchange: Exchange, { waitMs = 0, pieces }: RequestOptions): Promise<Response> {
+    const response = await this.#guard(
+      () => (pieces ? sendPieces(this.#pool, exchange, pieces) : this.#pool.send(exchange)),
+      REQUEST_TIMEOUT_MS + waitMs,
+    );
     const { throttledForMs } = this;
     if (throttledForMs > 0) this.settings.onThrottle?.(this.#name, throttledForMs);
     return response as Response;
@@ -156,15 +163,19 @@ export class BrokerConnection {
   #openSocket({ host, port }: Address, onConnect: () => void): Socket {
     if (this.#failure) throw this.#failure;
     const secureContext = this.settings.tls;
-    const socket = secureContext
-      ? connectTls({ host, port, secureContext, servername: isIP(host) ? undefined : host }, onConnect)
-      : connectTcp({ host, port }, onConnect);
+    const onread = readWholeResponses(
+      // A large answer on a slow network is not a silent broker.
+      () => {
+        for (const timer of this.#waiting.keys()) timer.refresh();
+      },
+      (response) => this.#deliver(socket, response),
+    );
+    const address = { host, port, onread };
+    const socket: Socket = secureContext
+      ? connectTls({ ...address, secureContext, servername: isIP(host) ? undefined : host }, onConnect)
+      : connectTcp(address, onConnect);
     this.#sockets.add(socket);
     socket.setNoDelay(true).setKeepAlive(true, 60_000);
-    // A large answer on a slow network is not a silent broker.
-    socket.on('data', () => {
-      for (const timer of this.#waiting.keys()) timer.refresh();
-    });
     socket.on('end', () => {
       this.#hasEnded = true;
     });
@@ -172,6 +183,16 @@ export class BrokerConnection {
     // Deferred, so that a last answer (a refused login, say) is read before the loss is reported.
     socket.on('close', () => setImmediate(() => this.#fail(this.#dropped())));
     return socket;
+  }
+
+  #deliver(socket: Socket, response: Buffer | undefined): void {
+    if (!response) {
+      this.#fail(this.#unreachable('what answers there is not a Kafka broker'));
+      return;
+    }
+    // kafkajs keeps an empty remainder of the last response, and would copy this one to join the two.
+    for (const connection of this.#pool.pool) connection.chunks = [];
+    socket.emit('data', response);
   }
 
   #fail(failure: CoversetError): void {

@@ -4,6 +4,7 @@
  * also uses kafkajs is unaffected.
  */
 import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
 
 const require = createRequire(import.meta.url);
 
@@ -36,7 +37,7 @@ export interface Decoder {
 
 /** One request, with the way to read its response. `parse` throws on the first error code. */
 export interface Exchange {
-  request: { apiKey: number; apiVersion: number; encode(): Promise<Encoder> };
+  request: { apiKey: number; apiName?: string; apiVersion: number; encode(): Promise<Encoder> };
   response: { decode(payload: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
 }
 
@@ -45,10 +46,26 @@ export interface RequestQueue {
   /** The time until which a broker has asked this connection to send nothing. */
   throttledUntil: number;
   scheduleCheckPendingRequests(): void;
+  maybeThrottle(waitMs: number | undefined): void;
+  push(request: { entry: object; expectResponse: boolean; sendRequest(): void }): void;
+}
+
+export interface Connection {
+  clientId: string;
+  socket: Socket;
+  requestQueue: RequestQueue;
+  /** What it has read of the next response. */
+  chunks: Buffer[];
+  /** False again when a login is about to lapse. */
+  isAuthenticated(): boolean;
+  authenticate(): Promise<void>;
+  failIfNotConnected(): void;
+  nextCorrelationId(): number;
 }
 
 export interface ConnectionPool {
-  pool: { requestQueue: RequestQueue }[];
+  pool: Connection[];
+  getConnectionByRequest(exchange: Exchange): Promise<Connection>;
   send(exchange: Exchange): Promise<unknown>;
 }
 
@@ -89,7 +106,7 @@ interface Codec<Value> {
   decode(bytes: Buffer): Value;
 }
 
-export const Encoder: new (initialBytes?: number) => Encoder = require('kafkajs/src/protocol/encoder');
+export const Encoder: new () => Encoder = require('kafkajs/src/protocol/encoder');
 export const Decoder: new (bytes: Buffer) => Decoder = require('kafkajs/src/protocol/decoder');
 export const Broker: new (options: object) => Broker = require('kafkajs/src/broker');
 export const ConnectionPool: new (

@@ -1,4 +1,4 @@
-import { type BrokerConnection, keepErrorCodes, REQUEST_TIMEOUT_MS } from './broker-connection.js';
+import { type BrokerConnection, REQUEST_TIMEOUT_MS } from './broker-connection.js';
 import type { Cluster } from './cluster.js';
 import { type EncodedBatch, encodeBatch, type ProducerIdentity } from './encode-batch.js';
 import { explain, explaining, isTransient, retry, TooLargeError } from './failures.js';
@@ -82,14 +82,10 @@ export class Producer {
       if (bytes >= REQUEST_BYTES) break;
     }
 
-    const encode = async (): Promise<Encoder> => this.#encodeBody([...sending.values()], bytes);
     const { topics } = await connection.request<ProduceResponse>(
       'Produce',
       { acks: ALL_REPLICAS },
-      {
-        waitMs: bytes / SLOWEST_BYTES_PER_MS,
-        adapt: ({ request, response }) => keepErrorCodes({ request: { ...request, encode }, response }),
-      },
+      { waitMs: bytes / SLOWEST_BYTES_PER_MS, pieces: this.#bodyOf([...sending.values()]) },
     );
     const failures = topics.flatMap(({ topicName, partitions }) =>
       partitions.flatMap(({ partition, errorCode, baseOffset }) => {
@@ -119,19 +115,20 @@ export class Producer {
     return undefined;
   }
 
-  #encodeBody(queues: Queue[], batchBytes: number): Encoder {
+  #bodyOf(queues: Queue[]): Buffer[] {
     const topics = byTopic(queues);
-    const body = new Encoder(batchBytes)
+    const body: Buffer[] = [];
+    let fields = new Encoder()
       .writeString(this.identity.transactionalId)
       .writeInt16(ALL_REPLICAS)
       .writeInt32(REQUEST_TIMEOUT_MS / 2)
       .writeInt32(topics.length);
     for (const { topic, partitions } of topics) {
-      body.writeString(topic).writeInt32(partitions.length);
+      fields.writeString(topic).writeInt32(partitions.length);
       for (const { partition, batch } of partitions) {
         const { byteLength, pieces } = batch as EncodedBatch;
-        body.writeInt32(partition).writeInt32(byteLength);
-        for (const piece of pieces) body.writeBuffer(piece);
+        body.push(fields.writeInt32(partition).writeInt32(byteLength).buffer, ...pieces);
+        fields = new Encoder();
       }
     }
     return body;
