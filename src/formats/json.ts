@@ -27,9 +27,21 @@ export function parseJson(text: string): unknown {
     if (standard !== text) return restoreNaN(parseJson(standard));
     throw new RecordError(`not valid JSON: ${messageOf(cause)}`, { cause });
   }
-  // Each level takes two characters, so most records are too short to need a look.
-  if (text.length > 2 * LIMITS.nesting) checkNesting(value);
+  if (mayBeTooDeep(text)) checkNesting(value);
   return value;
+}
+
+/** Each level takes a bracket. Counting those is far quicker than a walk over a wide row. */
+function mayBeTooDeep(text: string): boolean {
+  return text.length > 2 * LIMITS.nesting && countOf('[', text) + countOf('{', text) > LIMITS.nesting;
+}
+
+/** It stops counting past the limit on nesting. */
+function countOf(bracket: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(bracket); at >= 0 && count <= LIMITS.nesting; count++)
+    at = text.indexOf(bracket, at + 1);
+  return count;
 }
 
 /** Text is matched too, so that a NaN inside it is passed over. */
