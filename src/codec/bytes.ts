@@ -1,26 +1,13 @@
 import { StateError } from '../errors.js';
 import { allocateBytes, type Bytes, decodeText, encodeText } from '../platform.js';
+import type { StoredRow } from '../records/events.js';
+import { RowInBytes, SHORT_ROW } from './stored-row.js';
 
 /** Below this length, a loop over ASCII beats the call to an encoder. */
 const SHORT_TEXT = 48;
 
-/** Below this many numbers, a loop beats the calls that copy a row in bulk. */
-const SHORT_ROW = 200;
-
 /** Short ASCII texts that were read lately, by a hash of their bytes. */
 const recentTexts = new Array<string>(1024).fill('');
-
-/** Long rows are read through these, so that the engine copies and converts them in bulk. */
-const aligned: { values: Float32Array | Float64Array; bytes: Uint8Array }[] = [];
-
-function alignedRow(length: number, single: boolean): (typeof aligned)[number] {
-  const kind = Number(single);
-  if (aligned[kind]?.values.length !== length) {
-    const values = single ? new Float32Array(length) : new Float64Array(length);
-    aligned[kind] = { values, bytes: new Uint8Array(values.buffer) };
-  }
-  return aligned[kind];
-}
 
 /** False, with only some written, if one would lose precision. Four at a time, it keeps up with a bulk copy. */
 function writeSingles(values: Float64Array, view: DataView, start: number): boolean {
@@ -105,8 +92,17 @@ export class ByteWriter {
     this.length = length + 12;
   }
 
+  row(row: Float64Array | StoredRow): void {
+    if (row instanceof Float64Array) {
+      this.floats(row);
+      return;
+    }
+    this.count(row.length * 2 + Number(row.isSingle));
+    this.bytes(row.bytes());
+  }
+
   /** In single precision where that loses nothing. */
-  floats(values: Float64Array): void {
+  private floats(values: Float64Array): void {
     const { length } = values;
     const headerAt = this.length;
     this.count(length * 2);
@@ -166,12 +162,12 @@ export class ByteWriter {
 /** Reads what ByteWriter wrote. Running off the end is a StateError. */
 export class ByteReader {
   position = 0;
-  private readonly view: DataView;
+  private view: DataView;
   private readonly shared = new Map<number, string>();
 
   /** `version` is the format that the bytes were written in. */
   constructor(
-    private readonly buffer: Bytes,
+    protected buffer: Bytes,
     readonly version: number,
   ) {
     this.view = viewOf(buffer);
@@ -211,23 +207,11 @@ export class ByteReader {
     return values;
   }
 
-  floats(allocate: (length: number) => Float64Array): Float64Array {
+  row(): StoredRow {
     const header = this.count();
     const length = header >>> 1;
-    const single = (header & 1) === 1;
-    const start = this.take(length * (single ? 4 : 8));
-    const { view } = this;
-    const values = allocate(length);
-    if (length >= SHORT_ROW) {
-      const row = alignedRow(length, single);
-      row.bytes.set(new Uint8Array(view.buffer, view.byteOffset + start, row.bytes.length));
-      values.set(row.values);
-    } else if (single) {
-      for (let i = 0; i < length; i++) values[i] = view.getFloat32(start + 4 * i, true);
-    } else {
-      for (let i = 0; i < length; i++) values[i] = view.getFloat64(start + 8 * i, true);
-    }
-    return values;
+    const isSingle = (header & 1) === 1;
+    return new RowInBytes(this.view, this.take(length * (isSingle ? 4 : 8)), length, isSingle);
   }
 
   text(): string {
@@ -239,6 +223,12 @@ export class ByteReader {
     const at = this.count();
     if (at === 0) return undefined;
     return at === 1 ? this.recurringText() : this.sharedTextAt(at - 2);
+  }
+
+  protected moveTo(buffer: Bytes): void {
+    this.buffer = buffer;
+    this.view = viewOf(buffer);
+    this.position = 0;
   }
 
   protected sharedTextAt(position: number): string {

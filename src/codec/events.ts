@@ -1,10 +1,9 @@
 import { guessOf } from '../conformal/decisions/guess.js';
 import { hashId } from '../conformal/draw.js';
 import { ClassList } from '../records/class-list.js';
-import { HANDLINGS, type Label, type Outcome, type Ticket } from '../records/events.js';
+import { HANDLINGS, type KeptTicket, type Label, type Outcome, valuesOf } from '../records/events.js';
 import { NO_PROFILE } from '../records/profile.js';
 import type { Origin } from '../records/records.js';
-import { takeRow } from '../records/row-pool.js';
 import { parseSetRecipe, type SetRecipe, setRecipe, UNKNOWN_RECIPE } from '../records/set-recipe.js';
 import type { ByteReader, ByteWriter } from './bytes.js';
 
@@ -29,7 +28,7 @@ function writeFloats(writer: ByteWriter, values: readonly number[]): void {
   for (const value of values) writer.float(value);
 }
 
-function writeNotes(writer: ByteWriter, notes: Ticket | Outcome): void {
+function writeNotes(writer: ByteWriter, notes: KeptTicket | Outcome): void {
   writer.float(notes.sequence);
   writer.count(notes.effectiveCount);
   writer.float(notes.doubtRatio);
@@ -40,13 +39,17 @@ function writeNotes(writer: ByteWriter, notes: Ticket | Outcome): void {
 }
 
 /** Ends a ticket or an outcome of format 3. It has room for one flag of theirs. */
-function writeHandling(writer: ByteWriter, { handling, auditRate }: Ticket | Outcome, flag: boolean): void {
+function writeHandling(
+  writer: ByteWriter,
+  { handling, auditRate }: KeptTicket | Outcome,
+  flag: boolean,
+): void {
   writer.count(2 * HANDLINGS.indexOf(handling) + Number(flag));
   if (handling !== 'undecided') writer.float(auditRate);
 }
 
 /** Returns the flag. */
-function readHandling(reader: ByteReader, into: Ticket | Outcome): boolean {
+function readHandling(reader: ByteReader, into: KeptTicket | Outcome): boolean {
   const code = reader.count();
   into.handling = HANDLINGS[code >> 1];
   if (into.handling !== 'undecided') into.auditRate = reader.float();
@@ -54,13 +57,13 @@ function readHandling(reader: ByteReader, into: Ticket | Outcome): boolean {
 }
 
 /** All but the id, which an entry stores once. */
-export function writeTicket(writer: ByteWriter, ticket: Ticket): void {
+export function writeTicket(writer: ByteWriter, ticket: KeptTicket): void {
   const { sampleRate } = ticket;
   writer.count((ticket.named ? NAMED : 0) | (ticket.warming ? WARMING : 0) | (sampleRate ? SAMPLED : 0));
   writer.float(ticket.fingerprint);
   writer.sharedText(ticket.model);
   writer.sharedText(ticket.group);
-  writer.floats(ticket.row);
+  writer.row(ticket.row);
   writer.sharedText(ticket.classes?.json);
   if (sampleRate) writer.float(sampleRate);
   writer.float(ticket.timeMs);
@@ -72,16 +75,16 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket): void {
   writeHandling(writer, ticket, ticket.isTied);
 }
 
-export function readTicket(reader: ByteReader, id: string, idHash: number = hashId(id)): Ticket {
+export function readTicket(reader: ByteReader, id: string, idHash: number = hashId(id)): KeptTicket {
   const flags = reader.count();
   const isFormat2 = reader.version === 2;
-  const ticket: Ticket = {
+  const ticket: KeptTicket = {
     id,
     idHash,
     fingerprint: reader.float(),
     model: reader.sharedText() as string,
     group: reader.sharedText(),
-    row: reader.floats(takeRow),
+    row: reader.row(),
     classes: classListOf(reader),
     named: (flags & NAMED) !== 0,
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
@@ -112,8 +115,8 @@ function skipLevelsKey(reader: ByteReader): SetRecipe {
   return UNKNOWN_RECIPE;
 }
 
-function completeFormat2(ticket: Ticket): Ticket {
-  const { confidence, column } = guessOf(ticket.row);
+function completeFormat2(ticket: KeptTicket): KeptTicket {
+  const { confidence, column } = guessOf(valuesOf(ticket.row));
   ticket.confidence = confidence;
   ticket.isTied = column === undefined;
   if (ticket.levels.length !== ticket.sets.length) ticket.recipe = setRecipe([], true, null);

@@ -63,7 +63,8 @@ export class LabelledRows {
         const weight = 1 / (label.sampleRate ?? ticket.sampleRate ?? 1);
         joined.rows.push({
           ...matchLabel(label.name as string, ticket, this.classesOf(joined.model)),
-          probs: ticket.row,
+          // The store is never tidied, so no row has been turned into bytes.
+          probs: ticket.row as Float64Array,
           weight,
         });
       } catch (error) {

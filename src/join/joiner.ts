@@ -1,6 +1,6 @@
 import { RecordError } from '../errors.js';
 import type { SideSums } from '../records/comparison.js';
-import { isRetraction, type Label, type Ticket } from '../records/events.js';
+import { isRetraction, type KeptTicket, type Label } from '../records/events.js';
 import type { Refusal } from '../records/records.js';
 import { addCause } from '../records/refusal-causes.js';
 import { releaseRow } from '../records/row-pool.js';
@@ -15,11 +15,11 @@ import type { JoinStore } from './store/join-store.js';
  */
 export interface Pairs {
   /** `untallied` is how many of the model's predictions the Joiner has counted since its last tally. */
-  pair(ticket: Ticket, label: Label, untallied: number): void;
+  pair(ticket: KeptTicket, label: Label, untallied: number): void;
   /** Replaces the ticket's earlier label, or withdraws it if there is no new one. False if both mean the same. */
-  amend(ticket: Ticket, earlier: Label, label: Label | undefined): boolean;
+  amend(ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean;
   /** How the ticket fared, to be set beside other models of its id. Without it, models are not compared. */
-  sideOf?(ticket: Ticket, label: Label): SideSums;
+  sideOf?(ticket: KeptTicket, label: Label): SideSums;
 }
 
 /**
@@ -40,17 +40,17 @@ export class Joiner {
   ) {}
 
   /** Takes over the ticket's row. */
-  addTicket(ticket: Ticket): void {
+  addTicket(ticket: KeptTicket): void {
     this.countTicket(ticket);
     this.addCountedTicket(ticket);
   }
 
   /** Counts it as traffic, without letting a label meet it yet. */
-  countTicket(ticket: Ticket): void {
+  countTicket(ticket: KeptTicket): void {
     countTicket(this.tally, ticket);
   }
 
-  addCountedTicket(ticket: Ticket): void {
+  addCountedTicket(ticket: KeptTicket): void {
     const { counters } = this.tally;
     const entry = this.entryFor(ticket.id, ticket.idHash);
     let slot = entry.slots;
@@ -105,7 +105,7 @@ export class Joiner {
   }
 
   /** The pairs that count and have not expired, the last to change first. Add nothing while it is being read. */
-  *pairsNewestFirst(): Generator<[Ticket, Label]> {
+  *pairsNewestFirst(): Generator<[KeptTicket, Label]> {
     for (const entry of this.store.newestFirst()) {
       if (this.hasExpired(entry)) continue;
       for (let slot = entry.slots; slot; slot = slot.next)
@@ -113,7 +113,7 @@ export class Joiner {
     }
   }
 
-  private addRepeat(ticket: Ticket, entry: Entry, slot: Slot): void {
+  private addRepeat(ticket: KeptTicket, entry: Entry, slot: Slot): void {
     const { counters } = this.tally;
     releaseRow(ticket.row);
     if (ticket.fingerprint === slot.fingerprint) {

@@ -4,9 +4,10 @@ import type { SideSums } from '../records/comparison.js';
 import {
   type Correction,
   isWouldBeDecision,
+  type KeptTicket,
   type Label,
   type Outcome,
-  type Ticket,
+  valuesOf,
 } from '../records/events.js';
 import { matchLabel } from '../records/match-label.js';
 import { isKeptByRule, withAlwaysCovered } from '../records/profile.js';
@@ -29,11 +30,11 @@ export class Judge implements Pairs {
     private readonly outputs: JudgeOutputs,
   ) {}
 
-  pair(ticket: Ticket, label: Label, untallied: number): void {
+  pair(ticket: KeptTicket, label: Label, untallied: number): void {
     this.outputs.outcome(this.outcomeOf(ticket, label, untallied));
   }
 
-  amend(ticket: Ticket, earlier: Label, label: Label | undefined): boolean {
+  amend(ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean {
     const before = this.outcomeOf(ticket, earlier);
     const after = label && this.outcomeOf(ticket, label);
     if (after?.className === before.className && after.weight === before.weight) return false;
@@ -41,7 +42,7 @@ export class Judge implements Pairs {
     return true;
   }
 
-  sideOf(ticket: Ticket, label: Label): SideSums {
+  sideOf(ticket: KeptTicket, label: Label): SideSums {
     const { model, misses, setSize, isTopClass } = this.outcomeOf(ticket, label);
     const decided = Number(isWouldBeDecision(ticket));
     return {
@@ -54,7 +55,7 @@ export class Judge implements Pairs {
   }
 
   /** Scores pairs again. One whose label today's classes cannot read is left out. */
-  *outcomesOf(pairs: Iterable<[Ticket, Label]>): Generator<Outcome> {
+  *outcomesOf(pairs: Iterable<[KeptTicket, Label]>): Generator<Outcome> {
     for (const [ticket, label] of pairs) {
       try {
         yield this.outcomeOf(ticket, label);
@@ -65,20 +66,22 @@ export class Judge implements Pairs {
   }
 
   /** Throws a RecordError if the label cannot be read against the ticket. */
-  outcomeOf(ticket: Ticket, label: Label, untallied = 0): Outcome {
+  outcomeOf(ticket: KeptTicket, label: Label, untallied = 0): Outcome {
     const { sets } = ticket;
     const { classList, scorer, scoreKey, setRule } = this.settings.forModel(ticket.model);
     const { column, className } = matchLabel(label.name as string, ticket, classList);
+    const row = valuesOf(ticket.row);
+    const isMostLikely = column >= 0 && row[column] === ticket.confidence;
     const place = sets[0].indexOf(column);
     let misses = Number(place < 0);
     for (let i = 1; i < sets.length; i++) if (!sets[i].includes(column)) misses |= 1 << i;
     return {
       model: ticket.model,
       group: ticket.group,
-      width: ticket.classes ? undefined : ticket.row.length,
+      width: ticket.classes ? undefined : row.length,
       className,
-      isTopClass: column >= 0 && !ticket.isTied && ticket.row[column] === ticket.confidence,
-      score: scorer.scoreTicket(ticket, column, place),
+      isTopClass: isMostLikely && !ticket.isTied,
+      score: scorer.scoreTicket(ticket, row, column, place),
       scoreKey,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       alphas: ticket.recipe.alphas,
@@ -94,7 +97,7 @@ export class Judge implements Pairs {
       sizeRatio: ticket.sizeRatio,
       confidence: ticket.confidence,
       epoch: ticket.epoch,
-      profile: withAlwaysCovered(ticket.profile, isKeptByRule(setRule, ticket, column)),
+      profile: withAlwaysCovered(ticket.profile, isKeptByRule(setRule, ticket, isMostLikely, place >= 0)),
       warming: ticket.warming,
       handling: ticket.handling,
       auditRate: ticket.auditRate,
@@ -104,7 +107,7 @@ export class Judge implements Pairs {
   }
 }
 
-function levelsUsed({ levels, recipe, sets }: Ticket, column: number): readonly number[] {
+function levelsUsed({ levels, recipe, sets }: KeptTicket, column: number): readonly number[] {
   if (!recipe.isPerClass) return levels;
   let end = 0;
   return sets.map((members) => {

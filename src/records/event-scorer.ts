@@ -2,7 +2,7 @@ import { Draw } from '../conformal/draw.js';
 import type { ScoreSettings, Seed } from '../conformal/options.js';
 import { Scorer } from '../conformal/scores/scores.js';
 import { applyTemperature } from '../conformal/scores/temperature.js';
-import type { Ticket } from './events.js';
+import type { KeptTicket } from './events.js';
 
 /** The steps that a set and its label's score must share, to agree bit for bit. */
 export class EventScorer {
@@ -39,7 +39,12 @@ export class EventScorer {
   }
 
   /** The same for a ticket, whose label is at `place` in its first set, or -1. The set saves a pass over the row. */
-  scoreTicket({ idHash, row, sets, recipe }: Ticket, column: number, place: number): number {
+  scoreTicket(
+    { idHash, sets, recipe }: KeptTicket,
+    row: Float64Array,
+    column: number,
+    place: number,
+  ): number {
     const u = this.uForId(idHash);
     const isRanked = place >= 0 && !recipe.isPerClass && recipe.temperature === this.settings.temperature;
     return isRanked

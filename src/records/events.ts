@@ -3,13 +3,13 @@ import type { Origin } from './records.js';
 import type { SetRecipe } from './set-recipe.js';
 
 /** A prediction record that has passed its checks. */
-export interface Prediction {
+export interface Prediction<Row = Float64Array> {
   id: string;
   idHash: number;
   model: string;
   group: string | undefined;
   /** As given. It comes from the row pool, and whoever holds it last gives it back. */
-  row: Float64Array;
+  row: Row;
   fingerprint: number;
   classes: ClassList | undefined;
   /** The probabilities came by name, so the order of their columns means nothing. */
@@ -68,7 +68,7 @@ interface SetNotes {
 }
 
 /** What waits for the label: the prediction and, once the Predictor has filled it in, what was emitted for it. */
-export interface Ticket extends Prediction, SetNotes {
+export interface Ticket<Row = Float64Array> extends Prediction<Row>, SetNotes {
   /** The columns of the set at each alpha. */
   sets: readonly number[][];
   /** The guard's level at each alpha. With `by: 'class'`, that of each member of each set. */
@@ -76,6 +76,22 @@ export interface Ticket extends Prediction, SetNotes {
   recipe: SetRecipe;
   /** Whether several classes share the highest probability. */
   isTied: boolean;
+}
+
+/** A row that was read back. It stays as bytes, because the join mostly just copies it from one place to the next. */
+export interface StoredRow {
+  readonly length: number;
+  readonly isSingle: boolean;
+  bytes(): Uint8Array;
+  /** Valid until a row is next taken from the pool. */
+  unpack(): Float64Array;
+}
+
+/** A ticket past the Predictor, which may have been stored since. */
+export type KeptTicket = Ticket<Float64Array | StoredRow>;
+
+export function valuesOf(row: KeptTicket['row']): Float64Array {
+  return row instanceof Float64Array ? row : row.unpack();
 }
 
 /** A ticket that has met its label. */

@@ -17,7 +17,7 @@ export interface LabelMatch {
  */
 export function matchLabel(
   label: string,
-  { row, classes, named }: Pick<Prediction, 'row' | 'classes' | 'named'>,
+  { row, classes, named }: Pick<Prediction<{ length: number }>, 'row' | 'classes' | 'named'>,
   configured: ClassList | undefined,
 ): LabelMatch {
   // Naming the classes also serves the predictions that were already waiting.

@@ -1,3 +1,5 @@
+import type { StoredRow } from './events.js';
+
 /** Allocating a typed array costs more than scoring a short row, so finished rows are used again. */
 const spareRows = new Map<number, Float64Array[]>();
 const MOST_SPARE_BYTES = 16 * 1024 * 1024;
@@ -5,7 +7,7 @@ let spareBytes = 0;
 let lastLength = 0;
 let lastSpares: Float64Array[] = [];
 
-export function heapBytesOfRow(row: Float64Array): number {
+export function heapBytesOfRow(row: Float64Array | StoredRow): number {
   return row.length * 8 + 200;
 }
 
@@ -26,7 +28,8 @@ export function takeRow(length: number): Float64Array {
   return row;
 }
 
-export function releaseRow(row: Float64Array): void {
+export function releaseRow(row: Float64Array | StoredRow): void {
+  if (!(row instanceof Float64Array)) return;
   if (spareBytes > MOST_SPARE_BYTES) {
     spareRows.clear();
     spareBytes = lastLength = 0;

@@ -1,5 +1,5 @@
 import type { Comparisons } from './comparison.js';
-import type { Ticket } from './events.js';
+import type { KeptTicket } from './events.js';
 import { NO_PROFILE } from './profile.js';
 import type { RefusalCauses } from './refusal-causes.js';
 
@@ -90,7 +90,7 @@ export function trafficOf(tally: Tally, model: string): Traffic {
   return traffic;
 }
 
-export function countTicket(tally: Tally, ticket: Ticket): void {
+export function countTicket(tally: Tally, ticket: KeptTicket): void {
   const traffic = trafficOf(tally, ticket.model);
   const size = ticket.sets[0].length;
   traffic.predictions++;

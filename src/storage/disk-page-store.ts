@@ -50,8 +50,8 @@ export class DiskPageStore implements PageStore {
     return this.log.read(pageNumber);
   }
 
-  copy(pageNumber: number, start: number, length: number, target: Buffer): boolean {
-    return this.log.copy(pageNumber, start, length, target);
+  copy(pageNumber: number, start: number, length: number, target: Buffer, at: number): boolean {
+    return this.log.copy(pageNumber, start, length, target, at);
   }
 
   /** In this order, a crash at any point leaves every page that the stored checkpoint needs. */

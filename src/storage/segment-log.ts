@@ -20,13 +20,13 @@ export class SegmentLog {
     const segment = this.segmentOf(pageNumber);
     if (!segment) return undefined;
     const sealed = Buffer.allocUnsafe(segment.lengthOf(pageNumber));
-    segment.copy(pageNumber, 0, sealed.length, sealed);
+    segment.copy(pageNumber, 0, sealed.length, sealed, 0);
     return sealed;
   }
 
-  copy(pageNumber: number, start: number, length: number, target: Buffer): boolean {
+  copy(pageNumber: number, start: number, length: number, target: Buffer, at: number): boolean {
     const segment = this.segmentOf(pageNumber);
-    segment?.copy(pageNumber, start, length, target);
+    segment?.copy(pageNumber, start, length, target, at);
     return segment !== undefined;
   }
 

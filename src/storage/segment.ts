@@ -55,10 +55,10 @@ export class Segment {
   }
 
   /** Stops at the end of the page. */
-  copy(pageNumber: number, start: number, length: number, target: Buffer): void {
+  copy(pageNumber: number, start: number, length: number, target: Buffer, at: number): void {
     const wanted = Math.min(length, this.lengthOf(pageNumber) - start);
     const position = this.offsets[pageNumber - this.firstPage] + LENGTH_BYTES + start;
-    if (readSync(this.file, target, 0, wanted, position) < wanted)
+    if (readSync(this.file, target, at, wanted, position) < wanted)
       throw new StateError(`page ${pageNumber} of the waiting predictions has been cut short on the disk`);
   }
 

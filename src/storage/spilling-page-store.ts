@@ -24,10 +24,10 @@ export class SpillingPageStore extends MemoryPageStore {
     return super.read(pageNumber) ?? this.openDisk()?.read(pageNumber);
   }
 
-  override copy(pageNumber: number, start: number, length: number, target: Buffer): boolean {
+  override copy(pageNumber: number, start: number, length: number, target: Buffer, at: number): boolean {
     return (
-      super.copy(pageNumber, start, length, target) ||
-      (this.openDisk()?.copy(pageNumber, start, length, target) ?? false)
+      super.copy(pageNumber, start, length, target, at) ||
+      (this.openDisk()?.copy(pageNumber, start, length, target, at) ?? false)
     );
   }
 

@@ -9,7 +9,7 @@ const value = fc.oneof(
   fc.tuple(fc.constant('count'), fc.integer({ min: 0, max: 2 ** 32 - 1 })),
   fc.tuple(fc.constant('float'), fc.double()),
   fc.tuple(
-    fc.constant('floats'),
+    fc.constant('row'),
     fc.oneof(
       fc.float64Array(),
       fc.float32Array().map((row) => Float64Array.from(row)),
@@ -18,17 +18,33 @@ const value = fc.oneof(
   fc.tuple(fc.constant('text'), text),
   fc.tuple(fc.constant('sharedText'), fc.oneof(text, fc.constantFrom(undefined, 'model', 'modèle'))),
 );
-const allocate = (length) => new Float64Array(length);
+const read = (reader, kind) => (kind === 'row' ? reader.row().unpack().slice() : reader[kind]());
 
 test('what is written reads back the same', () => {
   const property = fc.property(fc.array(value, { maxLength: 200, size: 'max' }), (values) => {
     const writer = new ByteWriter();
     for (const [kind, written] of values) writer[kind](written);
     const reader = new ByteReader(writer.written);
-    expect(values.map(([kind]) => [kind, reader[kind](allocate)])).toEqual(values);
+    expect(values.map(([kind]) => [kind, read(reader, kind)])).toEqual(values);
     expect(reader.done).toBe(true);
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('a row that was read is written again in the same bytes', () => {
+  const rows = fc.oneof(
+    fc.float64Array({ maxLength: 400, size: 'max' }),
+    fc.float32Array({ maxLength: 400, size: 'max' }).map((row) => Float64Array.from(row)),
+  );
+  const property = fc.property(rows, (row) => {
+    const [first, second] = [new ByteWriter(), new ByteWriter()];
+    first.row(row);
+    const stored = new ByteReader(first.written).row();
+    second.row(stored);
+    expect(second.written).toEqual(first.written);
+    expect(stored.unpack()).toEqual(row);
+  });
+  fc.assert(property, { seed: 2 });
 });
 
 test('a row takes single precision exactly where that loses nothing', () => {
@@ -36,7 +52,7 @@ test('a row takes single precision exactly where that loses nothing', () => {
   const property = fc.property(nearSingle, ([single, nudge]) => {
     const value = single * (1 + nudge);
     const writer = new ByteWriter();
-    writer.floats(Float64Array.of(value));
+    writer.row(Float64Array.of(value));
     expect(writer.length).toBe(Math.fround(value) === value ? 5 : 9);
   });
   fc.assert(property, { seed: 4, numRuns: 2000 });
@@ -49,7 +65,7 @@ test('random bytes read as something, or end in a StateError', () => {
     (bytes, kinds) => {
       const reader = new ByteReader(Buffer.from(bytes));
       expect(() => {
-        for (let i = 0; i <= bytes.length; i++) reader[kinds[i % kinds.length][0]](allocate);
+        for (let i = 0; i <= bytes.length; i++) reader[kinds[i % kinds.length][0]]();
       }).toThrow(StateError);
     },
   );

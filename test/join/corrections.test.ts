@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { EmbeddedPipeline } from '../../src/embedded/embedded-pipeline.js';
 import { RecordError, RollingConformalClassifier } from '../../src/index.js';
+import { valuesOf } from '../../src/records/events.js';
 import { resolveSettings } from '../../src/records/settings.js';
 import { scratchFolder } from '../support/folders.js';
 import { randomFor } from '../support/rows.js';
@@ -182,7 +183,7 @@ describe('among many events', () => {
       for (const record of stream(0)) pipeline.process(record);
       const pairs = Array.from(
         pipeline.joiner.pairsNewestFirst(),
-        ([{ id, row }, { name }]) => `${[id, row, name]}`,
+        ([{ id, row }, { name }]) => `${[id, valuesOf(row), name]}`,
       );
       expect(pairs.reverse()).toEqual(kept.map(({ id, probs, label }) => `${[id, probs, label]}`));
       await pipeline.close();

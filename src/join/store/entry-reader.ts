@@ -17,11 +17,8 @@ export class EntryReader extends ByteReader {
   /** The shared text that was read last. It is nearly always the same class list, in whichever page. */
   private lastShared = { text: '', stored: allocateBytes(0), scratch: allocateBytes(COUNT_BYTES) };
 
-  constructor(
-    private readonly pageStore: PageStore,
-    private readonly scratch: Bytes = allocateBytes(LONGEST_EXTENT_BYTES),
-  ) {
-    super(scratch, FORMAT_VERSION);
+  constructor(private readonly pageStore: PageStore) {
+    super(allocateBytes(0), FORMAT_VERSION);
   }
 
   page(number: number): Page {
@@ -34,8 +31,9 @@ export class EntryReader extends ByteReader {
     const length = lengthOf(extent);
     if (length === undefined) return this.page(pageNumber).entryIn(extent, hash);
     this.pageNumber = pageNumber;
-    this.position = 0;
-    this.copy(startOf(extent), length, this.scratch);
+    // Its rows stay where they are read to, so each entry goes behind the last.
+    if (this.position + length > this.buffer.length) this.moveTo(allocateBytes(LONGEST_EXTENT_BYTES));
+    this.copy(startOf(extent), length, this.buffer, this.position);
     return readEntry(this, hash, pageNumber, extent);
   }
 
@@ -56,8 +54,8 @@ export class EntryReader extends ByteReader {
     return this.lastShared.text;
   }
 
-  private copy(start: number, length: number, target: Bytes): void {
-    if (!this.pageStore.copy(this.pageNumber, BODY_START + start, length, target))
+  private copy(start: number, length: number, target: Bytes, at = 0): void {
+    if (!this.pageStore.copy(this.pageNumber, BODY_START + start, length, target, at))
       throw missing(this.pageNumber);
   }
 }

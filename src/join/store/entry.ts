@@ -1,4 +1,4 @@
-import { isRetraction, type Label, type Ticket } from '../../records/events.js';
+import { isRetraction, type KeptTicket, type Label } from '../../records/events.js';
 
 /** One model's prediction of an id. */
 export interface Slot {
@@ -7,7 +7,7 @@ export interface Slot {
    * The ticket is kept after its label has come, to judge a correction. It is absent after an id conflict, and if a
    * release of format 2 joined the label.
    */
-  ticket: Ticket | undefined;
+  ticket: KeptTicket | undefined;
   /** The label that counts for the ticket. It is the entry's own, unless this model could not read that one. */
   label: Label | undefined;
   fingerprint: number;

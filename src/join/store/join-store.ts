@@ -34,7 +34,7 @@ function releaseRows(entry: Entry): void {
 export class JoinStore {
   private readonly memory = new EntryList();
   /** About how much heap the entries in memory take. */
-  private memoryBytes = 0;
+  memoryBytes = 0;
   private tidyAtLength = FEWEST_ENTRIES_TO_TIDY;
 
   constructor(readonly paged: PagedEntries) {}

@@ -10,9 +10,9 @@ export class MemoryPageStore implements PageStore {
     return this.held.get(pageNumber)?.sealed;
   }
 
-  copy(pageNumber: number, start: number, length: number, target: Bytes): boolean {
+  copy(pageNumber: number, start: number, length: number, target: Bytes, at: number): boolean {
     const page = this.held.get(pageNumber);
-    if (page) target.set(page.sealed.subarray(start, start + length));
+    if (page) target.set(page.sealed.subarray(start, start + length), at);
     return page !== undefined;
   }
 

@@ -13,8 +13,8 @@ export type SealedPage = Pick<Page, 'number' | 'sealed'>;
 /** Keeps sealed pages by number. */
 export interface PageStore {
   read(pageNumber: number): Bytes | undefined;
-  /** Copies part of a page to the start of `target`, stopping at the page's end. False if there is no such page. */
-  copy(pageNumber: number, start: number, length: number, target: Bytes): boolean;
+  /** Copies part of a page into `target`, stopping at the page's end. False if there is no such page. */
+  copy(pageNumber: number, start: number, length: number, target: Bytes, at: number): boolean;
   /** Copies in the next pages, and stores the checkpoint. Pages numbered below `keepFrom` are no longer needed. */
   write(pages: readonly SealedPage[], keepFrom: number, checkpoint?: Bytes): void;
 }

@@ -2,7 +2,7 @@ import { RecordError, StateError, UnavailableError } from '../../../errors.js';
 import { Joiner, refusalOf } from '../../../join/joiner.js';
 import { Judge } from '../../../join/judge.js';
 import type { JoinStore } from '../../../join/store/join-store.js';
-import type { Label, Ticket } from '../../../records/events.js';
+import type { KeptTicket, Label } from '../../../records/events.js';
 import type { Refusal } from '../../../records/records.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
 import type { Settings } from '../../../records/settings.js';
@@ -25,6 +25,8 @@ import type { StateFolder } from './state-folder.js';
 
 /** Each label may need a read from a slow disk, while heartbeats and open transactions wait for this thread. */
 const LONGEST_TURN_MS = 500;
+/** A few bytes of labels can bring many wide rows back into memory. */
+const MOST_BYTES_PER_TURN = 32 * 1024 * 1024;
 
 /**
  * Joins one partition. A transaction holds its outcomes, the entries that changed (as pages) and a checkpoint.
@@ -110,7 +112,9 @@ export class JoinTask implements StageTask, JoinItems {
     if (fetched.outOfRange) throw new UnavailableError('Another instance has moved this partition on.');
     const { messages, nextOffset, stableOffset } = fetched;
     let taken = 0;
-    while (taken < messages.length && (taken === 0 || performance.now() < deadlineMs))
+    const hasRoom = (): boolean =>
+      performance.now() < deadlineMs && this.store.memoryBytes < MOST_BYTES_PER_TURN;
+    while (taken < messages.length && (taken === 0 || hasRoom()))
       readJoinBatch(messages[taken++].value, this);
     this.position.offset = messages[taken]?.offset ?? nextOffset;
     this.lag = Math.max(0, stableOffset - this.position.offset);
@@ -119,7 +123,7 @@ export class JoinTask implements StageTask, JoinItems {
     return this.takeWrites();
   }
 
-  ticket(ticket: Ticket): void {
+  ticket(ticket: KeptTicket): void {
     this.joiner.addTicket(ticket);
   }
 

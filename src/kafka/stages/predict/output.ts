@@ -1,5 +1,5 @@
 import { Draw } from '../../../conformal/draw.js';
-import type { Ticket } from '../../../records/events.js';
+import type { KeptTicket } from '../../../records/events.js';
 import type { PredictionSet } from '../../../records/records.js';
 import type { RefusalCauses } from '../../../records/refusal-causes.js';
 import { releaseRow } from '../../../records/row-pool.js';
@@ -31,7 +31,7 @@ export class Output {
   /** Takes over the ticket's row. Throws a RecordError, and keeps neither, if the set or the ticket is too large. */
   addAnswer(
     { topics, sizeLimits }: Context,
-    ticket: Ticket,
+    ticket: KeptTicket,
     set: PredictionSet,
     { value, headers }: Pick<OutgoingMessage, 'value' | 'headers'>,
     inputPartition: number,

@@ -2,7 +2,7 @@ import { ByteReader } from '../../../codec/bytes.js';
 import { unseal, versionOf } from '../../../codec/envelope.js';
 import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../codec/events.js';
 import { StateError } from '../../../errors.js';
-import type { Label, Ticket } from '../../../records/events.js';
+import type { KeptTicket, Label } from '../../../records/events.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
 import { Packer } from './packer.js';
 
@@ -21,7 +21,7 @@ export interface Watermark {
 }
 
 export interface JoinItems {
-  ticket(ticket: Ticket): void;
+  ticket(ticket: KeptTicket): void;
   label(label: Label): void;
   watermark(watermark: Watermark): void;
   refusals(cause: RefusalCause): void;
@@ -34,7 +34,7 @@ export class JoinBatch extends Packer implements JoinItems {
   }
 
   /** Keeps the ticket only if it fits a message of `maxBytes`. Returns the size of the message that it needs. */
-  ticket(ticket: Ticket, maxBytes = Infinity): number {
+  ticket(ticket: KeptTicket, maxBytes = Infinity): number {
     // If it does not fit behind the others, it may yet fit alone.
     for (let isAlone = false; ; isAlone = true) {
       const writer = this.item(TICKET);

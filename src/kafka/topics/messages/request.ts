@@ -2,13 +2,13 @@ import { ByteReader, ByteWriter } from '../../../codec/bytes.js';
 import { seal, unseal, versionOf } from '../../../codec/envelope.js';
 import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../codec/events.js';
 import { StateError } from '../../../errors.js';
-import type { Label, Ticket } from '../../../records/events.js';
+import type { KeptTicket, Label } from '../../../records/events.js';
 
 const ANSWER = 0;
 const LABEL = 1;
 
 /** One record that came over HTTP. A prediction travels as its ticket, with the very set that was made for it. */
-export type StoredRequest = { ticket: Ticket; setJson: string } | { label: Label };
+export type StoredRequest = { ticket: KeptTicket; setJson: string } | { label: Label };
 
 const writer = new ByteWriter();
 
