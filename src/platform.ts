@@ -13,7 +13,10 @@ export function allocateBytes(length: number): Bytes {
 }
 
 export function copyBytes(bytes: Bytes): Bytes {
-  return Buffer.from(bytes);
+  // Buffer.from would first fill it with zeros.
+  const copy = allocateBytes(bytes.length);
+  copy.set(bytes);
+  return copy;
 }
 
 export function areEqualBytes(first: Uint8Array, second: Uint8Array): boolean {

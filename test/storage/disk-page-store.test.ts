@@ -32,8 +32,8 @@ test('gives back its pages and its last checkpoint, and not those of another par
     undefined,
   ]);
   const target = Buffer.alloc(4);
-  expect(reopened.copy(6, 98, 4, target)).toBe(true);
-  expect([...target]).toEqual([7, 7, 0, 0]);
+  expect(reopened.copy(6, 98, 4, target, 1)).toBe(true);
+  expect([...target]).toEqual([0, 7, 7, 0]);
 });
 
 test('forgets a page that a crash cut short, and takes it again', () => {

@@ -7,6 +7,9 @@ export const SUM_TOLERANCE = 0.05;
 /** A sum that is written at the very edge may round to just past it. */
 const WIDEST_GAP = SUM_TOLERANCE + 1e-9;
 
+/** A class that is likelier than this is the top class of any row that has passed the check. */
+export const MAJORITY = 0.5 + SUM_TOLERANCE;
+
 export interface RowFault {
   /** What is wrong, and its likely cause. */
   reason: string;

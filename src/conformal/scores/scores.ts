@@ -1,6 +1,7 @@
 import type { ScoreSettings } from '../options.js';
 import { gatherAtLeast } from './gather.js';
 import { fromUnits, toUnits } from './mass.js';
+import { MAJORITY } from './probabilities.js';
 
 /**
  * The conformity scores. For a class, `A` is the mass of the likelier classes, `T` the mass of those tied
@@ -29,10 +30,10 @@ export class Scorer {
     return r > this.kReg ? aps + this.lambda * (r - this.kReg) : aps;
   }
 
-  /** One class's score, in a single pass over an unsorted row. */
+  /** One class's score, in at most one pass over an unsorted row that has been checked. */
   ofClass(row: Float64Array, column: number, u: number): number {
     const probability = row[column];
-    if (this.isLac) return this.ofBlock(probability, 0, 0, 0, u);
+    if (this.isLac || probability > MAJORITY) return this.ofBlock(probability, 0, toUnits(probability), 1, u);
     if (row.length >= this.gathered.length) this.gathered = new Int32Array(row.length + 1);
     const { gathered } = this;
     const r = gatherAtLeast(row, probability, gathered);
