@@ -37,7 +37,7 @@ const fromKafkaSchema = z.strictObject({
  * outages. A message that cannot be decoded goes to `onProblem`.
  *
  * With `toKafka` further down the pipe, reading waits for the sink and for asynchronous operators, and a
- * prediction's offset is committed only once its set is stored. Without it, a record counts as handled once emitted.
+ * prediction's offset is committed only once all that was made of it is stored. Without it, a record counts as handled once emitted.
  *
  * @example
  * fromKafka({ brokers, groupId, topics: ['predictions', 'labels'], fromBeginning: true })

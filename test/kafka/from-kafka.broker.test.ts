@@ -186,7 +186,7 @@ describeWithBroker('fromKafka and toKafka', () => {
     await untilCommitted(50_000);
   });
 
-  it('read no further while an asynchronous operator is stalled, and commit up to its set', async () => {
+  it('read no further while an asynchronous operator is stalled, and commit nothing since it was last idle', async () => {
     const { source, sink, run, sendPredictions, committed, untilCommitted } = await setUp();
     await sendPredictions(unlabelled(80_000));
     const gate = newGate();
@@ -195,7 +195,7 @@ describeWithBroker('fromKafka and toKafka', () => {
       if (set.id === 'e70') await gate.opened;
       return set;
     };
-    run(
+    const sets = run(
       source().pipe(
         tap(() => read++),
         predictionSets(),
@@ -203,10 +203,11 @@ describeWithBroker('fromKafka and toKafka', () => {
         sink(),
       ),
     );
-    await untilCommitted(70);
+    await expect.poll(() => sets.length, SOON).toBe(70);
     await sleep(A_FEW_ROUNDS_MS);
-    expect(read).toBeLessThan(40_000);
-    expect(await committed()).toBe(70);
+    // A commit may follow the very first record, and find the pipeline idle.
+    expect(await committed()).toBeLessThanOrEqual(1);
+    expect(read).toBe((await committed()) + 100);
     gate.open();
     await untilCommitted(80_000);
   });
@@ -224,8 +225,7 @@ describeWithBroker('fromKafka and toKafka', () => {
     for (const { sendPredictions } of [one, two]) await sendPredictions(unlabelled(20));
     await expect.poll(() => sets.map(({ length }) => length), SOON).toEqual([19, 20, 19]);
     await sleep(A_FEW_ROUNDS_MS);
-    expect(await one.committed()).toBe(7);
-    expect(await two.committed()).toBeLessThanOrEqual(7);
+    for (const { committed } of [one, two]) expect(await committed()).toBeLessThanOrEqual(1);
     gate.open();
     for (const { untilCommitted } of [one, two]) await untilCommitted(20);
   });

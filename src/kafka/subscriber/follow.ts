@@ -31,7 +31,7 @@ export interface Recipient {
   deliver(message: IncomingMessage, source: TopicPartition): unknown;
   /** Reading waits for it. Resolves to how much of what was delivered may be committed, which is all without it. */
   confirm?(delivered: Position[]): Promise<Position[]>;
-  /** While true, no further round is read. */
+  /** While true, nothing further is delivered, and `confirm` is asked again and again. */
   readonly isFull?: boolean;
 }
 
@@ -79,7 +79,6 @@ class Follower {
         await this.#deliver(fetched.filter(({ outOfRange }) => !outOfRange));
         for (const each of fetched) if (each.outOfRange) await this.#skipGap(each);
         await this.#commit();
-        await this.#waitForRoom();
         outage.end();
       }),
       repeatRounds(signal, (error) => outage.endure(error)),
@@ -103,6 +102,7 @@ class Follower {
     for (const fetched of round) await recipient.prepare?.(fetched);
     const queues = round.map((fetched) => ({ ...fetched, position: cursor.positionOf(fetched), taken: 0 }));
     for (let queue = oldestOf(queues); queue; queue = oldestOf(queues)) {
+      if (recipient.isFull) await this.#waitForRoom();
       if (this.options.signal.aborted || cursor.isOutdated) return;
       const message = queue.messages[queue.taken++];
       try {
@@ -135,12 +135,11 @@ class Follower {
     this.#cursor.restart(position, { offset: range.low, topicId: range.topicId });
   }
 
-  /** Commits go on meanwhile, or a crash would repeat all the slow work that was done. */
   async #waitForRoom(): Promise<void> {
     const { signal } = this.options;
-    while (!signal.aborted && this.recipient.isFull) {
-      await pause(ROOM_CHECK_MS, signal);
-      if (performance.now() >= this.#commitAtMs) await this.#commit();
+    for (let pauseMs = 0; !signal.aborted && this.recipient.isFull; pauseMs = ROOM_CHECK_MS) {
+      await pause(pauseMs, signal);
+      await this.#commit();
     }
   }
 

@@ -1,17 +1,22 @@
 import type { Subscriber, Subscription } from 'rxjs';
-import { CoversetError, messageOf, RecordError } from '../../errors.js';
+import { ConfigError, CoversetError, messageOf, RecordError } from '../../errors.js';
 import type { MessageDecoder } from '../../formats/types.js';
+import { quote } from '../../records/read-fields.js';
 import type { InputRecord, PredictionRecord } from '../../records/records.js';
 import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
 import { chainFrom, countWaits, emitterFor } from './downstream.js';
 import type { Flow } from './flow.js';
 import type { FollowOptions, Recipient } from './follow.js';
+import { Stretch } from './stretch.js';
 import { idText, Unanswered } from './unanswered.js';
 
-/** Reading waits while asynchronous operators hold this many records. */
-const MOST_IN_FLIGHT = 10_000;
+/** Reading may stand still this long with no sign of progress, as a Kafka consumer's may by default. */
+const LONGEST_STALL_MINUTES = 5;
 
-/** Emits the records of `fromKafka`, and lets their offsets be committed once the flow's sinks have their sets. */
+/**
+ * Emits the records of `fromKafka`, and lets their offsets be committed once the flow's sinks have all that was made
+ * of them. One value at a sink does not say whether more will follow, so that is known only while no operator waits.
+ */
 export class RecordEmitter implements Recipient {
   readonly missingTopicAdvice = 'Create it, or leave it out of the topics.';
   readonly unanswered = new Unanswered();
@@ -19,10 +24,11 @@ export class RecordEmitter implements Recipient {
   readonly #lastSubscriber: Subscription;
   /** The waits that each subscription has even at rest, such as the timer of `bufferTime`. */
   readonly #fewestWaits = new WeakMap<Subscription, number>();
+  readonly #stretch = new Stretch();
   #predictions = 0;
-  /** Labels get no answer. They count as through once a set has come, or the pipeline is at rest. */
-  #labelsInFlight = 0;
-  #latestAnswerSeen = 0;
+  /** An operator such as `take` ended the subscription on a record, and so cut nothing off by accident. */
+  #hasHadEnough = false;
+  #stall: { unheardOf: number; sinceMs: number } | undefined;
 
   constructor(
     private readonly subscriber: Subscriber<InputRecord>,
@@ -44,23 +50,19 @@ export class RecordEmitter implements Recipient {
     const { offset } = message;
     for (const record of this.#decode(message, { topic, partition, offset })) {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
-      const { id, model, probs } = record as PredictionRecord;
+      const { model, probs } = record as PredictionRecord;
+      const id = idText(record.id);
+      this.unanswered.noteRecord(id);
+      this.#stretch.add();
       if (probs == null || this.flow.sinks.size === 0) {
-        this.#labelsInFlight++;
         this.#emit(record);
-        continue;
+      } else {
+        const headers = this.decoder.passedHeaders(message);
+        const sequence = ++this.#predictions;
+        const sent = { topic, partition, offset, id, model, headers, sequence };
+        this.unanswered.send(sent, () => this.#emit(record));
       }
-      const headers = this.decoder.passedHeaders(message);
-      const sent = {
-        topic,
-        partition,
-        offset,
-        id: idText(id),
-        model,
-        headers,
-        sequence: ++this.#predictions,
-      };
-      this.unanswered.send(sent, () => this.#emit(record));
+      this.#hasHadEnough = this.subscriber.closed;
     }
   }
 
@@ -69,22 +71,45 @@ export class RecordEmitter implements Recipient {
     const { signal } = this.options;
     if (flow.sinks.size === 0) return delivered;
     // Once the subscription has ended, its operators wait for nothing, whatever they still held.
-    const isAtRest = !signal.aborted && this.#isAtRest();
-    if (isAtRest) unanswered.forgetDropped();
-    if (isAtRest || unanswered.latestAnswered > this.#latestAnswerSeen) this.#labelsInFlight = 0;
-    this.#latestAnswerSeen = unanswered.latestAnswered;
-    // A set at one sink says nothing of what is on its way to another.
-    const answered = isAtRest || flow.sinks.size === 1 ? unanswered.limit(delivered) : [];
-    // A sink that feeds another joined the flow after it.
-    for (const sink of [...flow.sinks].reverse()) if (!(await sink.flush())) return [];
+    const isSettled = (): boolean => (!signal.aborted || this.#hasHadEnough) && this.#isAtRest();
+    let isThrough = isSettled();
+    if (isThrough && !signal.aborted) unanswered.forgetDropped();
+    const answered = isThrough ? unanswered.limit(delivered) : [];
+    // A sink that feeds another joined the flow after it, and what it emits may begin new waits.
+    const sinks = [...flow.sinks].reverse();
+    for (const sink of sinks) {
+      isThrough &&= isSettled();
+      if (isThrough && sink === sinks.at(-1)) unanswered.release();
+      if (!(await sink.flush())) return [];
+    }
+    if (unanswered.lateId !== undefined)
+      return this.#fail(
+        `A value of prediction ${quote(unanswered.lateId)} reached toKafka after its offset was released, so a crash could have lost it. An operator such as bufferCount held it without a sign. Put that operator before the one that makes several values.`,
+      );
+    if (!isThrough) return this.#checkProgress();
+    this.#stretch.end();
+    this.#stall = undefined;
     return answered;
   }
 
-  /** Whether asynchronous operators hold as much as they may. */
+  /** Whether the pipeline must come to rest before it is given more. */
   get isFull(): boolean {
-    const inFlight = this.unanswered.size + this.#labelsInFlight;
-    const sinks = this.flow.sinks.size;
-    return (sinks > 1 || (sinks === 1 && inFlight >= MOST_IN_FLIGHT)) && !this.#isAtRest();
+    return this.#stretch.isFull && this.flow.sinks.size > 0;
+  }
+
+  #checkProgress(): [] {
+    if (!this.isFull) return [];
+    const { unheardOf } = this.unanswered;
+    if (this.#stall?.unheardOf !== unheardOf) this.#stall = { unheardOf, sinceMs: performance.now() };
+    if (performance.now() - this.#stall.sinceMs < LONGEST_STALL_MINUTES * 60_000) return [];
+    return this.#fail(
+      `An operator before toKafka is still waiting after ${LONGEST_STALL_MINUTES} minutes, so no offset can be committed. Every promise, timer and inner Observable that a record starts must end.`,
+    );
+  }
+
+  #fail(message: string): [] {
+    this.subscriber.error(new ConfigError(message));
+    return [];
   }
 
   #isAtRest(): boolean {

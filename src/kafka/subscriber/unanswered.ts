@@ -22,15 +22,26 @@ export class Unanswered {
   readonly #waiting = new Set<SentPrediction>();
   readonly #byId = new Map<string, SentPrediction[]>();
   #inHand: SentPrediction | undefined;
-  /** The highest sequence whose set has come. */
-  latestAnswered = 0;
-  /** Values at a sink that carry no id of a waiting prediction. */
+  /** The last sent of those whose set has come. */
+  #latestAnswered: SentPrediction | undefined;
+  /** Values at a sink that carry no id of a waiting prediction, while none has carried one. */
   #anonymousAnswers = 0;
+  #makesSeveral = false;
+  /** The latest prediction that may be committed. A buffer that hides values will hold one of this. */
+  #released: { sequence: number; id?: string } = { sequence: 0 };
+  /** Set once a value has come for a prediction that was taken to be through. */
+  lateId: string | undefined;
   /** Prompt while every set has come during its own prediction's emission. */
   #pace: 'unknown' | 'prompt' | 'deferred' = 'unknown';
 
-  get size(): number {
-    return this.#waiting.size;
+  /** How many predictions no value has come for. */
+  get unheardOf(): number {
+    return Math.max(0, this.#waiting.size - this.#anonymousAnswers);
+  }
+
+  /** A value with this id may from now on be made from a new record. */
+  noteRecord(id: string): void {
+    if (id === this.#released.id) this.#released.id = undefined;
   }
 
   /** Runs `emit`, and keeps the prediction unless its set comes meanwhile. */
@@ -51,10 +62,13 @@ export class Unanswered {
     const candidates = sameId && inHand ? [...sameId, inHand] : sameId;
     const prediction = candidates?.find((each) => each.model === model) ?? candidates?.[0] ?? inHand;
     if (!prediction) {
-      this.#anonymousAnswers++;
+      if (this.#pace === 'unknown') this.#anonymousAnswers++;
+      else this.#makesSeveral = true;
+      if (id && id === this.#released.id) this.lateId = id;
       return undefined;
     }
-    this.latestAnswered = Math.max(this.latestAnswered, prediction.sequence);
+    this.#anonymousAnswers = 0;
+    if (prediction.sequence > (this.#latestAnswered?.sequence ?? 0)) this.#latestAnswered = prediction;
     if (prediction === inHand) {
       this.#inHand = undefined;
       if (this.#pace === 'unknown') this.#pace = 'prompt';
@@ -70,23 +84,36 @@ export class Unanswered {
    * buffer. A buffer gives up its oldest first, and a pipeline that has one is not prompt.
    */
   forgetDropped(): void {
-    let surplus = Math.max(this.#anonymousAnswers, this.size - MOST_BUFFERED);
+    let surplus = Math.max(this.#anonymousAnswers, this.#waiting.size - MOST_BUFFERED);
     this.#anonymousAnswers = 0;
     for (const prediction of this.#waiting) {
-      const isOvertaken = prediction.sequence < this.latestAnswered;
+      const isOvertaken = prediction.sequence < (this.#latestAnswered?.sequence ?? 0);
       if (surplus-- <= 0 && !isOvertaken && this.#pace !== 'prompt') return;
       this.#forget(prediction);
     }
   }
 
-  /** Moves each position back to its partition's first unanswered prediction. */
+  /** Moves each position back to its partition's first prediction that a buffer may hold a value of. */
   limit(positions: readonly Position[]): Position[] {
     const limited = new Map(positions.map((position) => [partitionKey(position), { ...position }]));
-    for (const prediction of this.#waiting) {
+    const latest = this.#latestAnswered;
+    for (const prediction of latest && this.#mayBeSplit ? [latest, ...this.#waiting] : this.#waiting) {
       const position = limited.get(partitionKey(prediction));
       if (position) position.offset = Math.min(position.offset, prediction.offset);
     }
     return [...limited.values()];
+  }
+
+  /** From now on, no value may come for the predictions that `limit` lets through. */
+  release(): void {
+    const latest = this.#latestAnswered;
+    if (latest && !this.#mayBeSplit && latest.sequence > this.#released.sequence)
+      this.#released = { ...latest };
+  }
+
+  /** A buffer that fills between two values of the latest prediction gives up the first and keeps the second. */
+  get #mayBeSplit(): boolean {
+    return this.#makesSeveral && this.#pace === 'deferred';
   }
 
   #keep(prediction: SentPrediction): void {

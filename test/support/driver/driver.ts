@@ -20,7 +20,7 @@ const STEP_MS = 50;
  */
 export function newDriver({ seed = 0, partitions = 3 } = {}) {
   vi.useFakeTimers({
-    toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout'],
+    toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'],
     now: Date.UTC(2026, 0, 1),
   });
   const random = seedrandom.alea(String(seed));
