@@ -6,6 +6,7 @@ import { parseOptions } from '../parse-options.js';
 import { pipelineShape } from '../records/options.js';
 import type { InputRecord } from '../records/records.js';
 import { connectionShape } from './client/options.js';
+import { FailureWatch } from './subscriber/downstream.js';
 import { currentFlow, Flow } from './subscriber/flow.js';
 import { follow } from './subscriber/follow.js';
 import { callback, type ProblemListener, warnOfProblem } from './subscriber/problems.js';
@@ -52,7 +53,8 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
   const topics = [...new Set(settings.topics)];
   const { onProblem = warnOfProblem } = options;
 
-  return new Observable<InputRecord>((subscriber) => {
+  const failures = new FailureWatch();
+  const records$ = new Observable<InputRecord>((subscriber) => {
     const stop = new AbortController();
     const following = {
       connection: settings,
@@ -66,12 +68,13 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
       onRegistryWait: (message) => onProblem({ kind: 'unavailable', message }),
     });
     const flow = currentFlow.getStore() ?? new Flow();
-    const emitter = new RecordEmitter(subscriber, decoder, flow, following);
+    const emitter = new RecordEmitter(subscriber, failures, decoder, flow, following);
     flow.sources.add(emitter.unanswered);
     currentFlow
       .run(flow, () => follow(following, emitter))
       .catch((error) => currentFlow.run(flow, () => subscriber.error(error)))
       .finally(() => flow.sources.delete(emitter.unanswered));
     return new Subscription(() => stop.abort());
-  }) as Observable<Item>;
+  });
+  return failures.follow(records$) as Observable<Item>;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { PredictionSet } from '../records/records.js';
 import { type ConnectionOptions, connectionShape } from './client/options.js';
-import { emitterFor } from './subscriber/downstream.js';
+import { FailureWatch } from './subscriber/downstream.js';
 import { callback, type SubscriptionProblem, warnOfProblem } from './subscriber/problems.js';
 import { followSets } from './subscriber/set-follower.js';
 
@@ -44,9 +44,10 @@ export function subscribeToSets(options: SubscribeOptions = {}): Observable<Pred
   const { groupId, topic, fromBeginning, ...connection } = parseOptions(subscribeSchema, options);
   const { handle, onProblem = warnOfProblem } = options;
 
-  return new Observable((subscriber) => {
+  const failures = new FailureWatch();
+  const sets$ = new Observable<PredictionSet>((subscriber) => {
     const stop = new AbortController();
-    const emit = emitterFor(subscriber);
+    const emit = failures.emitterFor(subscriber);
     const deliver = handle
       ? async (set: PredictionSet): Promise<void> => {
           await handle(set);
@@ -58,4 +59,5 @@ export function subscribeToSets(options: SubscribeOptions = {}): Observable<Pred
     );
     return () => stop.abort();
   });
+  return failures.follow(sets$);
 }

@@ -2,7 +2,7 @@
  * What became of a value after a source emitted it. RxJS has no acknowledgements, so this reads two fields of its
  * subscriptions that are not public. They have been the same since RxJS 7.5, and nothing else here depends on them.
  */
-import type { Subscriber, Subscription } from 'rxjs';
+import { Observable, type Subscriber, type Subscription } from 'rxjs';
 
 interface SubscriptionInside {
   /** The next operator's subscriber, or the final observer. */
@@ -10,9 +10,6 @@ interface SubscriptionInside {
   /** What ends with it: among them, its upstream subscribers and their timers. */
   _finalizers?: unknown[] | null;
 }
-
-const watched = new WeakSet<object>();
-const failed = new WeakSet<object>();
 
 function isSubscription(value: unknown): value is Subscription {
   return typeof value === 'object' && value !== null && 'add' in value && 'unsubscribe' in value;
@@ -24,25 +21,46 @@ export function chainFrom(subscriber: Subscriber<unknown>): Subscriber<unknown>[
   return [subscriber, ...(isSubscription(destination) ? chainFrom(destination as Subscriber<unknown>) : [])];
 }
 
-/**
- * Emits as `subscriber.next` does, but throws if an operator fails on the value. To a source, that otherwise
- * looks just like `take` having had enough.
- */
-export function emitterFor<Value>(subscriber: Subscriber<Value>): (value: Value) => void {
-  const chain = chainFrom(subscriber);
-  for (const link of chain.filter((each) => !watched.has(each))) {
-    const passOn = link.error.bind(link);
-    link.error = (error): void => {
-      failed.add(link);
-      passOn(error);
-    };
-    watched.add(link);
+/** Learns of the failures of the operators after one source. To the source, they look like `take` having had enough. */
+export class FailureWatch {
+  readonly #watched = new WeakSet<object>();
+  #failure: { cause: unknown } | undefined;
+
+  /** A `share` hides its subscribers from the source, so they are watched as they subscribe to what is piped from it. */
+  follow<Value>(source$: Observable<Value>): Observable<Value> {
+    const { lift } = Observable.prototype;
+    source$.lift = (operator) =>
+      this.follow(
+        lift.call(source$, {
+          call: (subscriber, source) => {
+            this.#watch(subscriber);
+            return operator?.call(subscriber, source);
+          },
+        }) as Observable<never>,
+      );
+    return source$;
   }
-  return (value) => {
-    subscriber.next(value);
-    if (subscriber.closed && chain.some((link) => failed.has(link)))
-      throw new Error('An operator has failed.');
-  };
+
+  /** Emits as `subscriber.next` does, but throws if an operator fails on the value. */
+  emitterFor<Value>(subscriber: Subscriber<Value>): (value: Value) => void {
+    this.#watch(subscriber);
+    return (value) => {
+      this.#failure = undefined;
+      subscriber.next(value);
+      if (this.#failure) throw new Error('An operator has failed.', this.#failure);
+    };
+  }
+
+  #watch(subscriber: Subscriber<unknown>): void {
+    for (const link of chainFrom(subscriber).filter((each) => !this.#watched.has(each))) {
+      const passOn = link.error.bind(link);
+      link.error = (cause): void => {
+        this.#failure = { cause };
+        passOn(cause);
+      };
+      this.#watched.add(link);
+    }
+  }
 }
 
 /**

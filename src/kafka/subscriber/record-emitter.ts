@@ -4,7 +4,7 @@ import type { MessageDecoder } from '../../formats/types.js';
 import { quote } from '../../records/read-fields.js';
 import type { InputRecord, PredictionRecord } from '../../records/records.js';
 import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
-import { chainFrom, countWaits, emitterFor } from './downstream.js';
+import { chainFrom, countWaits, type FailureWatch } from './downstream.js';
 import type { Flow } from './flow.js';
 import type { FollowOptions, Recipient } from './follow.js';
 import { Stretch } from './stretch.js';
@@ -32,11 +32,12 @@ export class RecordEmitter implements Recipient {
 
   constructor(
     private readonly subscriber: Subscriber<InputRecord>,
+    failures: FailureWatch,
     private readonly decoder: MessageDecoder,
     private readonly flow: Flow,
     private readonly options: Pick<FollowOptions, 'signal' | 'onProblem'>,
   ) {
-    this.#emit = emitterFor(subscriber);
+    this.#emit = failures.emitterFor(subscriber);
     this.#lastSubscriber = chainFrom(subscriber).at(-1) as Subscription;
   }
 
