@@ -69,7 +69,7 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
         coverage: brief.total?.skew ? supportedCoverage(brief.total) : coverageWithUnsized(figures),
       };
     }),
-    earlier: earlier.map((figures) => alphaBrief(figures, { abandonedShare: 0 })),
+    earlier: earlier.map((figures) => alphaBrief(figures, { abandonedShare: 0, stalledShare: 0 })),
     ...describeActing(statistics, calibration, skews),
     amended: { ...counts.amended },
     unlistedLabels: counts.unlistedLabels,

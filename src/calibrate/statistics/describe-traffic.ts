@@ -20,6 +20,8 @@ export interface Skews {
   recent?: LabelSkew;
   /** The share of its sets that were calibrated, if its labels stopped when the warming sets did. Else 0. */
   abandonedShare: number;
+  /** The share of its recent sets that came after the last one with a label, if labels have stalled. Else 0. */
+  stalledShare: number;
 }
 
 /**
@@ -32,38 +34,47 @@ export function skewsOf(
   alerts: readonly Alert[],
 ): Skews {
   const { warmingLabels } = first.counts;
+  const isStalled = alerts.some(({ kind }) => kind === 'labels-stalled');
   const isAbandoned =
-    alerts.some(({ kind }) => kind === 'labels-stalled') &&
-    first.total.count - warmingLabels < Math.min(warmingLabels, FEWEST_CHECKED_LABELS);
+    isStalled && first.total.count - warmingLabels < Math.min(warmingLabels, FEWEST_CHECKED_LABELS);
   return {
     total: traffic.skew('total'),
     recent: traffic.skew('recent'),
     abandonedShare: isAbandoned ? 1 - counts.warming / counts.predictions : 0,
+    stalledShare: isStalled
+      ? Math.min(1, traffic.cohorts.setsAfterLabels / Math.max(1, traffic.recent.size))
+      : 0,
   };
 }
 
 export function describeTraffic(
   { pooled, predictions, traffic }: ModelCalibration,
   { current: [first] }: ModelStatistics,
-  { recent, abandonedShare }: Skews,
+  { recent, abandonedShare, stalledShare }: Skews,
 ): TrafficFigures {
   if (pooled.window.size === 0)
     return { unverifiedShare: Number(predictions > 0), advice: null, estimatedCoverage: null };
   const inGaps = recent ? shareInGaps(recent.gaps, traffic.recent.profiles) : 0;
-  const unverifiedShare = Math.max(inGaps, traffic.outlook.shareOutOfReach, abandonedShare);
-  if (unverifiedShare === 0)
-    return { unverifiedShare, advice: null, estimatedCoverage: traffic.cohorts.estimatedCoverage ?? null };
+  const ofSomeKind = Math.max(inGaps, traffic.outlook.shareOutOfReach, abandonedShare);
+  const unverifiedShare = Math.max(ofSomeKind, stalledShare);
+  const lead = `No labels speak for ${Math.max(1, Math.round(100 * unverifiedShare))}% of the recent traffic.`;
+  // The estimate needs only earlier labels for every kind of event, so a stall leaves it standing.
+  if (ofSomeKind === 0)
+    return {
+      unverifiedShare,
+      advice: stalledShare > 0 ? `${lead} Labels have stopped coming, so check what sends them.` : null,
+      estimatedCoverage: traffic.cohorts.estimatedCoverage ?? null,
+    };
   let events = 'events that are less confident than any with a recent label';
   if (abandonedShare > 0) events = 'sets that are no longer warming';
-  else if (recent && 2 * inGaps >= unverifiedShare)
+  else if (recent && 2 * inGaps >= ofSomeKind)
     events = describeGaps(
       recent.gaps,
       [...first.byClass.rows.keys()].filter((name) => name !== null),
     );
-  const percent = Math.max(1, Math.round(100 * unverifiedShare));
   return {
     unverifiedShare,
-    advice: `No labels speak for ${percent}% of the recent traffic. Label a random share of the ${events}, or of all events (--audit-rate marks them).`,
+    advice: `${lead} Label a random share of the ${events}, or of all events (--audit-rate marks them).`,
     estimatedCoverage: null,
   };
 }

@@ -63,6 +63,11 @@ export class Cohorts {
     );
   }
 
+  /** How many sets were made after the newest one with a label. */
+  get setsAfterLabels(): number {
+    return Math.max(0, this.newest - this.newestLabelled);
+  }
+
   /** The coverage that is expected of the sets that were made after the newest one with a label. */
   get estimatedCoverage(): number | undefined {
     let sets = 0;

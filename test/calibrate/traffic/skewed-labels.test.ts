@@ -125,6 +125,16 @@ describe('a kind of event that is never labelled', () => {
     expect(model.advice).toMatch(/no longer warming/);
   });
 
+  it('is unverified from the last labelled set on, once labels have stalled', () => {
+    const stoppingAt = (last, count) =>
+      run({ rule: ({ id }) => Number(id < last) }, {}, stream.slice(0, count)).summary.models[0];
+    expect(stoppingAt(3000, 3300).unverifiedShare).toBe(0);
+    expect(stoppingAt(3000, 6000)).toMatchObject({
+      unverifiedShare: 1,
+      advice: expect.stringContaining('Labels have stopped'),
+    });
+  });
+
   it('leaves only the interval in the metrics', async () => {
     const { summary } = run({ rule: skewedRules(0).confident }, {}, stream.slice(0, 5000));
     const instance = { read: () => ({ answered: 0, refused: 0, latencyMs: null, lag: [] }) };
