@@ -109,11 +109,21 @@ export interface AlphaBrief {
   warmingLabels: number;
 }
 
+/** A class with its last 200 to 400 labels. */
+export interface ShortClass {
+  /** Its first 100 characters. */
+  name: string;
+  coverage: number;
+  labelled: number;
+}
+
 /** Figures are for the first alpha. With `by`, the thresholds are those of a pooled window that makes no sets. */
 export interface ModelBrief extends AlphaBrief {
   model: string;
   /** On the `recent` labels and the open alerts. */
   verdict: Verdict;
+  /** Up to three that are clearly covered far less than the target. Only `by: 'class'` promises otherwise. */
+  shortClasses: ShortClass[];
   status: SetStatus;
   /** Only in a replay's report: it was idle for so long that its windows were dropped. */
   forgotten?: true;

@@ -21,6 +21,7 @@ import type { Breakdown } from './breakdown.js';
 import { describeActing } from './describe-decisions.js';
 import { describeTraffic, type Skews, skewsOf } from './describe-traffic.js';
 import type { Span } from './history.js';
+import { shortClassesOf } from './short-classes.js';
 import { verdictOf } from './verdict.js';
 
 const RECENT_LABELS = 1000;
@@ -44,6 +45,8 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
   const lastLabelAtMs = Math.max(0, ...labelled.map((figures) => figures.counts.lastLabelAtMs));
   const skews = skewsOf(calibration, statistics, alerts);
   const traffic = describeTraffic(calibration, statistics, skews);
+  // A class's figures are not weighted to match the traffic, so under a skew they prove nothing.
+  const shortClasses = skews.total || skews.recent ? [] : shortClassesOf(first.byClass, alpha);
   return {
     model,
     verdict: verdictOf({
@@ -53,8 +56,10 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
       unverifiedShare: traffic.unverifiedShare,
       calibratedLabels: first.total.count - first.counts.warmingLabels,
       alpha,
+      failsClass: calibration.settings.by === 'class' && shortClasses.length > 0,
       alerts,
     }),
+    shortClasses,
     status,
     ...(isForgotten ? { forgotten: true } : {}),
     predictions: counts.predictions,

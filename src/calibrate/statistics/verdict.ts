@@ -14,6 +14,8 @@ export interface Evidence {
   calibratedLabels: number;
   unverifiedShare: number;
   alpha: number;
+  /** A class falls far short, though the promise is made for each class. */
+  failsClass: boolean;
   /** The open alerts that concern the model. */
   alerts: readonly Alert[];
 }
@@ -25,10 +27,11 @@ export function verdictOf({
   calibratedLabels,
   unverifiedShare,
   alpha,
+  failsClass,
   alerts,
 }: Evidence): Verdict {
   if (status === 'unreachable' || alerts.some(({ kind }) => FAILING_KINDS.includes(kind))) return 'failing';
-  if (alerts.length > 0 || recent.interval(SHORTFALL_Z).high < 1 - alpha) return 'watch';
+  if (alerts.length > 0 || failsClass || recent.interval(SHORTFALL_Z).high < 1 - alpha) return 'watch';
   if (status === 'warming') return 'warming';
   const isChecked =
     Math.min(recent.count, calibratedLabels) >= FEWEST_CHECKED_LABELS && unverifiedShare === 0;

@@ -1,7 +1,7 @@
 import type { Alert } from '../../records/alert.js';
 import { FEWEST_CHECKED_LABELS, isOpen, supportedCoverage, type Verdict } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
-import { count, duration, plural } from './format.js';
+import { count, duration, percent, plural } from './format.js';
 import type { Period } from './least-covered.js';
 import { isPartial } from './notices.js';
 import { alertsOf, isShort, type Scene } from './scene.js';
@@ -44,7 +44,11 @@ export function headlineOf(scene: Scene, model: ShownModel): Headline {
   if (verdict !== 'on-target') return headline;
   if (run && isPartial(run)) return { ...headline, tone: 'unchecked', words: 'Only part was checked' };
   const silenceMs = nowMs === undefined ? 0 : nowMs - model.activeAtMs;
-  if (silenceMs < SILENT_AFTER_MS) return headline;
+  if (silenceMs < SILENT_AFTER_MS) {
+    if (model.shortClasses.length === 0) return headline;
+    const caveat = `${describeShortClasses(model)} The promise is for all traffic together; --by class makes it for each class.`;
+    return { ...headline, words: 'On target overall, not for every class', reason: `${reason} ${caveat}` };
+  }
   const words = `Silent for ${duration(silenceMs)}`;
   return { tone: 'unchecked', words, reason: 'It was on target as of its latest record.', period };
 }
@@ -55,6 +59,13 @@ function causeOfFailure({ summary }: Scene, { model, status }: ShownModel): Part
   const wrong = open.find(({ kind }) => kind === 'decision-error');
   if (fall || !wrong || status === 'unreachable') return { alert: fall };
   return { alert: wrong, words: 'Do not trust the decisions' };
+}
+
+function describeShortClasses({ shortClasses }: ShownModel): string {
+  const each = shortClasses.map(
+    ({ name, coverage, labelled }) => `class ${name} (${percent(coverage)} of ${count(labelled)})`,
+  );
+  return `Covered far less than the target of late: ${each.join(', ')}.`;
 }
 
 function isOnlyUnverified(model: ShownModel): boolean {
@@ -75,7 +86,12 @@ function reasonFor({ summary, run }: Scene, model: ShownModel, period: Period): 
   }
   if (status === 'unreachable')
     return 'Too many labels name no listed class for any set to reach the target.';
-  if (verdict === 'watch') return 'Recent coverage is further below the target than chance explains.';
+  if (verdict === 'watch') {
+    const isOnlyClasses = model.shortClasses.length > 0 && !(model.recent && isShort(model.recent, alpha));
+    return isOnlyClasses
+      ? describeShortClasses(model)
+      : 'Recent coverage is further below the target than chance explains.';
+  }
   if (verdict === 'warming') {
     return `Scores so far: ${count(calibrationCount)}. Until there are enough, sets hold every class.`;
   }

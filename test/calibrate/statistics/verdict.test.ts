@@ -11,6 +11,7 @@ function missing(misses) {
 it.each([
   ['on-target', 'coverage is within chance of the target', { recent: missing(120) }],
   ['watch', 'coverage is well below the target, with no alert yet', { recent: missing(140) }],
+  ['watch', 'a class with a promise of its own falls far short', { failsClass: true }],
   ['watch', 'scores drift', { alerts: [{ kind: 'drift' }] }],
   ['watch', 'labels stall during the warm-up', { status: 'warming', alerts: [{ kind: 'labels-stalled' }] }],
   ['failing', 'the coverage alert is open', { alerts: [{ kind: 'drift' }, { kind: 'coverage' }] }],
@@ -24,6 +25,7 @@ it.each([
     calibratedLabels: 1000,
     alpha: 0.1,
     unverifiedShare: 0,
+    failsClass: false,
     alerts: [],
   };
   expect(verdictOf({ ...steady, ...evidence })).toBe(verdict);

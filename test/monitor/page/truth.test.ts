@@ -32,6 +32,15 @@ describeWith('chromium')('what the page claims', () => {
     await expectText(page, '.card .facts').toContain(`The last 1,000 labels\n${percent(recent.coverage)}`);
   });
 
+  it('says in the headline that a class falls far short, and that the promise is not for it', async () => {
+    const records = Array.from(labelledRecords(4000), (each, i) =>
+      i % 25 ? each : { ...each, probs: { cat: 0.7, dog: 0.3, owl: 0 }, label: 'owl' },
+    );
+    const page = await open(reportOf(records).url);
+    await expectText(page, '.card h2').toContain('On target overall, not for every class');
+    await expectText(page, '.card').toMatch(/class owl \(.* of 160\)\. The promise is for all traffic/);
+  });
+
   it('gives no figure for a handful of labels', async () => {
     const page = await open(reportOf(labelledRecords(5)).url);
     await expectText(page, '.card').toContain('5 labels so far');
