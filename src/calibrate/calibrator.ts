@@ -69,6 +69,15 @@ export class Calibrator implements CalibratorView {
     this.statistics.record(outcome, calibration);
   }
 
+  /** For an outcome that has been counted, but had a score then that its windows could not take. */
+  recordMissed(given: Outcome): void {
+    const watch = this.live.watches.get(given.model);
+    if (!watch) return;
+    const outcome = asCounted(given, watch.calibration);
+    if (outcome.weight > 0 && watch.calibration.canHold(outcome))
+      watch.record(outcome, watch.calibration.record(outcome));
+  }
+
   /** Replaces or withdraws an earlier outcome. A model that has been forgotten since stays so. */
   correct(given: Correction): void {
     const { before, after } = given;

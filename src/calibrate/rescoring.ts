@@ -6,7 +6,10 @@ import type { Calibrator } from './calibrator.js';
 import { AuditWeights } from './decisions/audit-weights.js';
 import { hasNamedStrata } from './windows/strata.js';
 
-/** Gathers labelled events, scored again under new settings, for the models whose windows those would empty. */
+/**
+ * Gathers labelled events, scored again under new settings, for the models whose windows those would empty. If it
+ * takes the place of one that was under way, it also gathers what that kept out of the windows which stay.
+ */
 export class Rescoring {
   /** By model, and then by tag, so that an event which is sent twice counts once. */
   private readonly outcomes = new Map<string, Map<number, Outcome>>();
@@ -17,23 +20,34 @@ export class Rescoring {
   /** Says which of a model's outcomes its windows would take. */
   private readonly takes = new Map<string, (outcome: Outcome) => boolean>();
 
+  /** For each model, the score of its windows, and the tags of the events that were joined under another. */
+  private readonly missed = new Map<string, { scoreKey: string; tags: Set<number> }>();
+
+  /** The models that keep their windows, and need only what those have missed. */
+  private readonly kept = new Set<string>();
+
   constructor(
     readonly settings: Settings,
     { models }: CalibratorState,
+    abandoned?: Rescoring,
   ) {
     for (const [model, { calibration: before }] of models) {
       const { scoreKey, by } = settings.forModel(model);
-      if (before.scoreKey === scoreKey && (!hasNamedStrata(by) || before.by === by)) continue;
+      const isKept = before.scoreKey === scoreKey && (!hasNamedStrata(by) || before.by === by);
+      const missed = abandoned?.missed.get(model);
+      if (isKept && !missed) continue;
+      this.missed.set(model, missed ?? { scoreKey: before.scoreKey, tags: new Set() });
       this.outcomes.set(model, new Map());
       const audits = new AuditWeights();
       if (before.audits) audits.state = { ...before.audits };
       this.takes.set(model, (outcome) => outcome.epoch >= before.epoch && audits.weigh(outcome).weight > 0);
-      if (before.pooled.window.scores.length > 0) this.calibrated.add(model);
+      if (isKept) this.kept.add(model);
+      else if (before.pooled.window.scores.length > 0) this.calibrated.add(model);
     }
   }
 
   get isNeeded(): boolean {
-    return this.calibrated.size > 0;
+    return this.calibrated.size > 0 || this.kept.size > 0;
   }
 
   /**
@@ -59,12 +73,19 @@ export class Rescoring {
     }
   }
 
+  /** For a label that has just been joined. */
+  record(outcome: Outcome): void {
+    this.noteIfMissed(outcome);
+    this.add(outcome);
+  }
+
   add(outcome: Outcome): void {
     if (outcome.scoreKey === this.settings.forModel(outcome.model).scoreKey)
       this.outcomes.get(outcome.model)?.set(tagOf(outcome), outcome);
   }
 
   correct({ before, after }: Correction): void {
+    if (after) this.noteIfMissed(after);
     if (this.outcomes.get(before.model)?.delete(tagOf(before)) && after) this.add(after);
   }
 
@@ -78,10 +99,19 @@ export class Rescoring {
     const cold: string[] = [];
     for (const [model, outcomes] of this.outcomes) {
       const oldestFirst = [...outcomes].sort(([a], [b]) => a - b).map(([, outcome]) => outcome);
-      if (!calibrator.models.get(model)?.refill(oldestFirst) && this.calibrated.has(model))
+      if (this.kept.has(model)) {
+        const missed = this.missed.get(model)?.tags;
+        for (const outcome of oldestFirst) if (missed?.has(tagOf(outcome))) calibrator.recordMissed(outcome);
+      } else if (!calibrator.models.get(model)?.refill(oldestFirst) && this.calibrated.has(model)) {
         cold.push(quote(model));
+      }
     }
     if (cold.length === 0) return undefined;
     return `The settings of model ${cold.join(', ')} have changed, and no labelled rows are left to score again. The windows start empty, unless a calibration file fills them.`;
+  }
+
+  private noteIfMissed(outcome: Outcome): void {
+    const missed = this.missed.get(outcome.model);
+    if (missed && outcome.scoreKey !== missed.scoreKey) missed.tags.add(tagOf(outcome));
   }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { WarmStart } from '../../../src/calibrate/warm-start.js';
 import { resetModel } from '../../../src/kafka/reset.js';
+import { sealCommand } from '../../../src/kafka/topics/messages/outcome-batch.js';
 import { resolveSettings } from '../../../src/records/settings.js';
 import { newDriver } from '../../support/driver/driver.js';
 import { referenceThreshold } from '../../support/reference.js';
@@ -51,6 +52,40 @@ test('a new score takes over the latest labels, a rollback restores the old, and
     for (const set of await probe(driver)) expect(set).toMatchObject({ threshold, calibrationCount: 600 });
   }
   expect(warningsOf(driver)).toEqual([]);
+});
+
+test('labels that join during a change of score which is rolled back reach the window, once', async () => {
+  const driver = newDriver();
+  const options = { guard: false, score: 'lac', labelHorizon: '60s' };
+  const propose = (changes) => {
+    const value = sealCommand({ options: resolveSettings({ ...options, ...changes }).text });
+    driver.log.append([{ topic: 'coverset-outcomes', partition: 0, value }]);
+  };
+  const events = makeEvents(600);
+  const instance = await driver.start(options);
+  // These are past their horizon, so only the window has them.
+  await label(driver, instance, events.slice(0, 200));
+  await driver.advance(200_000);
+  const other = await driver.start(options);
+  await label(driver, other, events.slice(200, 300));
+  driver.sendPredictions(events.slice(300).map(predictionOf));
+  await driver.until(() => instance.summary().predictions === 600);
+  // Its partitions hold the change up until its session ends.
+  await other.kill();
+  propose({ score: 'aps' });
+  driver.sendLabels(events.slice(300).map(labelOf));
+  await driver.until(() => instance.summary().labelled > 300);
+  expect(instance.summary().models[0]).toMatchObject({ calibrationCount: 300, settings: { score: 'lac' } });
+  propose({});
+  await driver.until(() => instance.summary().labelled === 600);
+  await driver.advance(5000);
+  const threshold = referenceThreshold(
+    events.map(({ probs, label }) => 1 - probs[label]),
+    0.1,
+  );
+  for (const set of await probe(driver)) expect(set).toMatchObject({ threshold, calibrationCount: 600 });
+  expect(instance.summary().labelled).toBe(600);
+  expect(warningsOf(driver).filter((message) => message.includes('start empty'))).toEqual([]);
 });
 
 test('a change to --by class fills the window of each class', async () => {

@@ -66,7 +66,7 @@ export class Fold implements OutcomeItems {
 
   outcome(outcome: Outcome): void {
     this.calibrator.record(outcome);
-    this.pending?.rescoring.add(outcome);
+    this.pending?.rescoring.record(outcome);
   }
 
   correction(correction: Correction): void {
@@ -105,8 +105,7 @@ export class Fold implements OutcomeItems {
     if (!this.hasRecordedSettings) this.changedAtOffset = this.offset + 1;
     this.hasRecordedSettings = true;
     if (settings.text === this.newestSettings.text) return;
-    this.pending = undefined;
-    const rescoring = new Rescoring(settings, this.calibrator.save());
+    const rescoring = new Rescoring(settings, this.calibrator.save(), this.pending?.rescoring);
     if (rescoring.isNeeded) this.pending = { rescoring, offset: this.offset, donePartitions: new Set() };
     else this.change(rescoring);
   }
