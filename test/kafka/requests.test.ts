@@ -118,6 +118,31 @@ test('a retry gets the first set from a newcomer too, and a new set once the win
   expect(driver.log.messages('coverset-requests')).toEqual([]);
 });
 
+test.each([
+  ['neither attempt was', false],
+  ['only the first attempt was', true],
+])(
+  'a set is published once after a long downtime, before which %s forwarded',
+  async (_, isFirstForwarded) => {
+    const driver = newDriver();
+    const first = await startApi(driver);
+    const { sets } = await driver.finish(send(first, 'predictions', makeEvents(1)));
+    if (isFirstForwarded) await driver.until(() => driver.sets().length === 1);
+    await first.kill();
+    // Another instance's attempt, which raced with the first.
+    const [{ key, value }] = driver.log.messages('coverset-requests');
+    driver.log.append([{ topic: 'coverset-requests', partition: 0, key, value }]);
+    await driver.advance(3 * RETRY_WINDOW.ms);
+    // One message to a fetch, as in a long backlog.
+    const read = driver.log.read.bind(driver.log);
+    driver.log.read = (position, maxBytes) =>
+      read(position, position.topic === 'coverset-requests' ? 1 : maxBytes);
+    await startApi(driver);
+    await driver.advance(30_000);
+    expect(driver.sets()).toEqual(sets);
+  },
+);
+
 test('an instance without a token forwards what a later one answers', async () => {
   const driver = newDriver({ partitions: 1 });
   const plain = await driver.start();

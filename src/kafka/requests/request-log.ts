@@ -10,6 +10,7 @@ import { rangeOf, Trimmer } from '../topics/logs.js';
 import { MessageFinder } from '../topics/message-finder.js';
 import { readRequestSet } from '../topics/messages/request.js';
 import { FirstAttempts, KEPT_MS, type Place, RETRY_WINDOW } from './first-attempts.js';
+import { Retries } from './retries.js';
 
 const LONGEST_REACH_MS = 100;
 const TOPIC_CHECK_MS = 2000;
@@ -34,6 +35,7 @@ export class RequestLog {
   /** Emits a retry key with its first attempt's set, or a promise of it, each time that a message has that key. */
   readonly attempts = new EventEmitter().setMaxListeners(0);
   private firstAttempts = new FirstAttempts();
+  private retries = new Retries();
   /** The topic is known to reach this far. Undefined while a restore is due. */
   private knownEnd: number | undefined;
   private topicId: string | undefined;
@@ -94,7 +96,9 @@ export class RequestLog {
 
   /** Deletes what has been forwarded and no retry needs. */
   trimBefore(forwardedOffset: number): void {
-    this.trimmer.trimIfDue(() => Math.min(forwardedOffset, this.firstAttempts.oldestNeeded));
+    this.trimmer.trimIfDue(() =>
+      Math.min(this.retries.forgetBefore(forwardedOffset), this.firstAttempts.oldestNeeded),
+    );
   }
 
   /** The set of the first attempt, if a message with this key would now be a retry. */
@@ -103,9 +107,9 @@ export class RequestLog {
     return first && this.setAt(first);
   }
 
-  /** For a message that has been folded. One that lies too far back to be known counts as a first attempt. */
-  isRetry(message: IncomingMessage): boolean {
-    return this.firstAttempts.before(String(message.key), message) !== undefined;
+  /** For a message that has been folded, and not yet forwarded. */
+  isRetry({ offset }: IncomingMessage): boolean {
+    return this.retries.has(offset);
   }
 
   private hurryTo(end: number): void {
@@ -122,6 +126,7 @@ export class RequestLog {
       return { positions: [], maxWaitMs: TOPIC_CHECK_MS };
     }
     this.knownEnd ??= await this.restore();
+    await this.retries.reviewIfDue(() => this.forwardedOffset());
     if (this.offset >= this.knownEnd) {
       this.state = 'following';
       await this.alarm.sleep(POLL_MS);
@@ -139,9 +144,23 @@ export class RequestLog {
     const { low, high, topicId } = await rangeOf(this.context, { topic: topics.requests, partition: 0 });
     this.topicId = topicId;
     this.firstAttempts = new FirstAttempts();
+    this.retries = new Retries();
     this.finder?.forget();
-    this.offset = Math.max(low, recent, high - RETRY_WINDOW.records);
+    const forwarded = await this.forwardedOffset();
+    // What has not been forwarded may be of any age, and may repeat an attempt that has been.
+    const from =
+      forwarded < high ? forwarded - RETRY_WINDOW.records : Math.max(recent, high - RETRY_WINDOW.records);
+    this.offset = Math.max(low, from);
     return high;
+  }
+
+  private async forwardedOffset(): Promise<number> {
+    const { client, topics, appId } = this.context;
+    const [committed] = await client.committedOffsets(`${appId}-predict`, [
+      { topic: topics.requests, partition: 0 },
+    ]);
+    // An offset in an earlier topic of the same name says nothing of this one.
+    return committed && (committed.topicId ?? this.topicId) === this.topicId ? committed.offset : 0;
   }
 
   private foldFetched({ messages, nextOffset, stableOffset, outOfRange }: Fetched): void {
@@ -161,12 +180,15 @@ export class RequestLog {
       if (!message.key || message.offset < this.offset) continue;
       const key = message.key.toString();
       const first = this.firstAttempts.add(key, message);
+      if (first) this.retries.add(message.offset, first.offset);
       if (this.attempts.listenerCount(key) > 0)
         this.attempts.emit(key, first ? this.setAt(first) : readRequestSet(message.value));
     }
     this.offset = Math.max(this.offset, nextOffset);
     this.folded$.next();
-    this.firstAttempts.sweepIfDue({ offset: this.offset, timeMs: Date.now() });
+    // In a backlog, the retry of an old attempt may be in the next fetch, so age goes by the log's own time.
+    const reachedMs = messages.at(-1)?.timeMs ?? (this.state === 'following' ? Infinity : 0);
+    this.firstAttempts.sweepIfDue({ offset: this.offset, timeMs: Math.min(reachedMs, Date.now()) });
   }
 
   /** Retries are rare and sets can be large, so they are fetched again and not kept. */
