@@ -70,7 +70,16 @@ export default defineCommand({
     warnOfLeftOut(counts);
     warnOfUnlisted(rows);
 
-    const search = tuneInSteps(rows, { ...pick(options, tuneShape), randomState: options.seed });
+    // A model's own options come before the shared ones, as they do when its sets are made.
+    const own = Object.entries(options.models ?? {}).find(([name]) => name === counts.model)?.[1];
+    const { alpha = options.alpha, randomized = options.randomized, setRule = options.setRule } = own ?? {};
+    const given = { alpha, randomized, setRule };
+    const search = tuneInSteps(rows, {
+      ...pick(options, tuneShape),
+      ...given,
+      alpha: [alpha].flat()[0],
+      randomState: options.seed,
+    });
     let step = search.next();
     for (; !step.done; step = search.next()) {
       await setImmediate();
@@ -80,7 +89,7 @@ export default defineCommand({
       await writeFile(options.report, `${JSON.stringify({ ...step.value, ...counts, refused }, null, 2)}\n`);
     }
     // Last, since a closed pipe ends the process.
-    process.stdout.write(describeResult(step.value, options));
+    process.stdout.write(describeResult(step.value, given, own ? counts.model : options.model));
     return refused > 0 ? EXIT.refused : EXIT.ok;
   },
 });
@@ -145,8 +154,9 @@ function commentTable<Row>(columns: Column<Row>[], rows: Row[]): string[] {
 
 /** The tables are comments, so the whole output is a configuration file. */
 function describeResult(
-  { best, alpha, objective, rows, comparison, decisions }: TuneResult,
-  { randomized, setRule, model }: { randomized: boolean; setRule: string; model?: string },
+  { best, objective, rows, comparison, decisions }: TuneResult,
+  { alpha, randomized, setRule }: { alpha: number | readonly number[]; randomized: boolean; setRule: string },
+  model: string | undefined,
 ): string {
   const settings = { alpha, score: 'raps', ...best, randomized, setRule };
   return [

@@ -113,3 +113,17 @@ it("reads labels by the chosen model's own classes", async () => {
   expect(status).toBe(0);
   expect(report.comparison).toEqual(JSON.parse(JSON.stringify(expected.comparison)));
 });
+
+it.each([
+  ['is chosen', ['--model', 'v2'], 0.2],
+  ['is the only one', [], 0.2],
+  ['has several alphas', [], [0.2, 0.05]],
+])("tunes at a model's own alpha and set rule, where it %s", async (_, flags, alpha) => {
+  const input = toJsonLines(records.map((record) => ({ ...record, model: 'v2' })));
+  const own = { alpha, setRule: 'exact', randomized: false };
+  const config = scratchFolder()('models.yaml', JSON.stringify({ alpha: 0.1, models: { v2: own } }));
+  const { report, stdout } = await tuneFile('own.jsonl', input, '--config', config, ...flags);
+  const atOwn = tune(probs, y, { ...own, alpha: 0.2 });
+  expect(report).toMatchObject(JSON.parse(JSON.stringify(atOwn)));
+  expect(parse(stdout)).toEqual({ models: { v2: { ...own, score: 'raps', ...atOwn.best } } });
+});
