@@ -1,19 +1,18 @@
 import type { CalibratorState } from '../codec/schemas/calibrator.js';
 import type { WarmStartPart } from '../codec/schemas/warm-start.js';
-import { Draw } from '../conformal/draw.js';
 import type { Correction, HeldOutScore, Outcome } from '../records/events.js';
 import { recordsOf, type Settings } from '../records/settings.js';
 import type { Tally } from '../records/tally.js';
 import type { CalibratorView } from '../records/thresholds.js';
 import { AlertLog } from './alerts/alert-log.js';
-import type { ModelWatch } from './alerts/model-watch.js';
 import { RefusalWatch } from './alerts/refusals.js';
 import { UnmatchedWatch } from './alerts/unmatched.js';
-import { CalibrationFiles } from './calibration-files.js';
+import type { CalibrationFiles } from './calibration-files.js';
+import { HeldOutIntake } from './held-out-intake.js';
 import { withAlphas } from './judged-alphas.js';
 import { LiveModels } from './live-models.js';
 import { Statistics } from './statistics/statistics.js';
-import { ModelCalibration } from './windows/model-calibration.js';
+import type { ModelCalibration } from './windows/model-calibration.js';
 
 const EARLIER_SETTINGS_KEPT = 100;
 
@@ -27,21 +26,21 @@ export class Calibrator implements CalibratorView {
   readonly alerts = new AlertLog(this);
   nowMs = 0;
   labelled = 0;
-  private heldOutScores = 0;
-  readonly files = new CalibrationFiles();
+  readonly files: CalibrationFiles;
   /** The JSON of the settings that sets have been made under, by id, oldest first. */
   settingsRecords = new Map<string, string>();
   private watermarksMs = new Map<number, number>();
   private readonly live: LiveModels;
+  private readonly heldOut: HeldOutIntake;
   private readonly unmatched = new UnmatchedWatch();
   private readonly refusals = new RefusalWatch();
-  /** These stand for the models that are not known yet. */
-  private readonly blanks = new Map<Settings, ModelCalibration>();
 
   constructor(readonly settings: Settings) {
     this.statistics = new Statistics(settings);
     this.live = new LiveModels(settings, this.alerts, this.statistics);
     this.models = this.live.calibrations;
+    this.heldOut = new HeldOutIntake(settings, this.live);
+    this.files = this.heldOut.files;
     this.noteSettings();
   }
 
@@ -51,7 +50,7 @@ export class Calibrator implements CalibratorView {
 
   /** For reading only. A model that is not known yet has an empty one. */
   calibrationOf(model: string): ModelCalibration {
-    return this.models.get(model) ?? this.blank(this.settings.forModel(model));
+    return this.live.calibrationOf(model);
   }
 
   /**
@@ -59,7 +58,7 @@ export class Calibrator implements CalibratorView {
    * counts toward coverage.
    */
   record(given: Outcome): void {
-    const watch = this.watchFor(given);
+    const watch = this.live.activateFor(given);
     const { calibration } = watch;
     calibration.learnAudits(given);
     const outcome = asCounted(given, calibration);
@@ -147,51 +146,26 @@ export class Calibrator implements CalibratorView {
 
   /** Forgets the model's calibration. Labels for the sets that it has made so far will only be counted. */
   reset(model: string): void {
-    if (this.models.has(model)) this.live.restart(model).calibration.epoch++;
+    if (this.models.has(model)) this.live.beginEpoch(model);
     this.files.retire(model);
   }
 
   /** Takes part of a calibration file, once. Returns the model if this has replaced scores of its own. */
   offer(part: WarmStartPart): string | undefined {
-    const { file, scoreKey, scores } = part;
-    const calibration = this.calibrationOf(scores[0].model);
-    if (scoreKey !== calibration.settings.scoreKey) return undefined;
-    const use = this.files.take(part, calibration);
-    const replaced = use === 'replace' && calibration.pooled.window.size > 0 ? file?.model : undefined;
-    if (replaced !== undefined) this.live.restart(replaced).calibration.epoch++;
-    if (use !== 'skip') this.addHeldOut(this.files.scoresOf(part), { strataOnly: use === 'strata' });
-    return replaced;
+    return this.heldOut.offer(part);
   }
 
-  /** Scores of another width than their model's are left out. */
-  addHeldOut(scores: readonly HeldOutScore[], { strataOnly = false } = {}): void {
-    const draws = new Draw(this.settings.seed, 'seed');
-    const drawn = scores
-      .filter((heldOut) => this.calibrationOf(heldOut.model).accepts(heldOut.width))
-      .map((heldOut) => ({ heldOut, draw: draws.forCount(this.heldOutScores++) }));
-    const shuffled = drawn.toSorted((a, b) => a.draw - b.draw);
-    // Held-out files are often sorted by class, and the end of one would be all that a window kept.
-    const overflows = scores.some(({ model }) => {
-      const { guard, window } = this.settings.forModel(model);
-      return guard && scores.length > window;
-    });
-    for (const { heldOut } of overflows ? shuffled : drawn)
-      this.watchFor(heldOut).calibration.addHeldOut(heldOut, strataOnly);
-    if (strataOnly) return;
-    for (const { heldOut, draw } of shuffled) this.live.activate(heldOut.model).addHeldOut(heldOut, draw);
-    for (const [model, { decider, predictions }] of this.models) {
-      const own = decider ? drawn.map(({ heldOut }) => heldOut).filter((each) => each.model === model) : [];
-      if (own.length > 0) decider?.addHeldOut(own, predictions);
-    }
+  addHeldOut(scores: readonly HeldOutScore[]): void {
+    this.heldOut.add(scores);
   }
 
   /** May share objects with the live state: encode it before the next call. */
   save(): CalibratorState {
-    const { nowMs, labelled, heldOutScores } = this;
+    const { nowMs, labelled } = this;
     return {
       nowMs,
       labelled,
-      heldOutScores,
+      heldOutScores: this.heldOut.count,
       watermarksMs: this.watermarksMs,
       models: this.live.save(),
       files: this.files.state,
@@ -209,7 +183,7 @@ export class Calibrator implements CalibratorView {
     this.nowMs = state.nowMs;
     this.watermarksMs = state.watermarksMs;
     this.labelled = state.labelled;
-    this.heldOutScores = state.heldOutScores;
+    this.heldOut.count = state.heldOutScores;
     this.statistics.restore(state.statistics);
     this.alerts.restore(state.alerts);
     this.unmatched.state = state.unmatched;
@@ -226,30 +200,6 @@ export class Calibrator implements CalibratorView {
     for (const { id } of current) settingsRecords.delete(id);
     for (const id of [...settingsRecords.keys()].slice(0, -EARLIER_SETTINGS_KEPT)) settingsRecords.delete(id);
     for (const record of current) settingsRecords.set(record.id, JSON.stringify(record));
-  }
-
-  private blank(settings: Settings): ModelCalibration {
-    const blank = this.blanks.get(settings) ?? new ModelCalibration(settings);
-    this.blanks.set(settings, blank);
-    return blank;
-  }
-
-  /** A model that is not established starts again at the width of its newest score. */
-  private watchFor({
-    model,
-    width,
-    epoch,
-  }: Pick<Outcome, 'model' | 'width'> & { epoch?: number }): ModelWatch {
-    const watch = this.live.activate(model);
-    const { calibration } = watch;
-    const givesWay =
-      !calibration.fits(width) &&
-      !calibration.isEstablished &&
-      (epoch ?? calibration.epoch) >= calibration.epoch;
-    if (!givesWay) return watch;
-    const restarted = this.live.restart(model);
-    restarted.calibration.widthRun = calibration.widthRun;
-    return restarted;
   }
 }
 

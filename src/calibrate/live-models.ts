@@ -1,6 +1,7 @@
 import type { CalibratorState } from '../codec/schemas/calibrator.js';
 import { LIMITS } from '../limits.js';
 import { ALERT_KINDS } from '../records/alert.js';
+import type { Outcome } from '../records/events.js';
 import type { Settings } from '../records/settings.js';
 import { ROWS_THAT_COUNT } from '../records/thresholds.js';
 import type { AlertLog } from './alerts/alert-log.js';
@@ -22,6 +23,8 @@ function isWeaker(first: ModelCalibration, second: ModelCalibration): boolean {
 export class LiveModels {
   readonly calibrations = new Map<string, ModelCalibration>();
   readonly watches = new Map<string, ModelWatch>();
+  /** These stand for the models that are not known yet. */
+  private readonly blanks = new Map<Settings, ModelCalibration>();
 
   constructor(
     private readonly settings: Settings,
@@ -33,6 +36,11 @@ export class LiveModels {
     return this.calibrations.size >= LIMITS.models && this.weakest() === undefined;
   }
 
+  /** For reading only. A model that is not known yet has an empty one. */
+  calibrationOf(model: string): ModelCalibration {
+    return this.calibrations.get(model) ?? this.blank(this.settings.forModel(model));
+  }
+
   /** Notes that the model has had traffic, and gives it a place if it has none. */
   activate(model: string): ModelWatch {
     const watch = this.watches.get(model) ?? this.enrol(model);
@@ -40,8 +48,27 @@ export class LiveModels {
     return watch;
   }
 
+  /** A model that is not established starts again at the width of its newest score. */
+  activateFor({ model, width, epoch }: Pick<Outcome, 'model' | 'width'> & { epoch?: number }): ModelWatch {
+    const watch = this.activate(model);
+    const { calibration } = watch;
+    const givesWay =
+      !calibration.fits(width) &&
+      !calibration.isEstablished &&
+      (epoch ?? calibration.epoch) >= calibration.epoch;
+    if (!givesWay) return watch;
+    const restarted = this.restart(model);
+    restarted.calibration.widthRun = calibration.widthRun;
+    return restarted;
+  }
+
+  /** Restarts the model, and keeps the labels of the sets that it has made so far out of its windows. */
+  beginEpoch(model: string): void {
+    this.restart(model).calibration.epoch++;
+  }
+
   /** Forgets all that shapes the model's sets, and ends its alerts. Its counts and figures stay. */
-  restart(model: string): ModelWatch {
+  private restart(model: string): ModelWatch {
     const before = this.activate(model);
     const watch = this.open(model);
     watch.calibration.takeCountsFrom(before.calibration);
@@ -72,6 +99,12 @@ export class LiveModels {
       watch.calibration.restore(saved.calibration);
       watch.restore(saved.watch, saved.calibration.scoreKey === watch.calibration.settings.scoreKey);
     }
+  }
+
+  private blank(settings: Settings): ModelCalibration {
+    const blank = this.blanks.get(settings) ?? new ModelCalibration(settings);
+    this.blanks.set(settings, blank);
+    return blank;
   }
 
   private enrol(model: string): ModelWatch {
