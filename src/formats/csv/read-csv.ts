@@ -1,6 +1,6 @@
 import { ConfigError } from '../../errors.js';
 import { LookAhead } from '../files/look-ahead.js';
-import type { Line } from '../files/read-lines.js';
+import { bytesOfLine, type Line } from '../files/read-lines.js';
 import type { FileOptions } from '../options.js';
 import { isFilled } from '../tables/cells.js';
 import { keyHeadingTest } from '../tables/columns.js';
@@ -16,7 +16,7 @@ export async function* readCsv(
   options: FileOptions,
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
-  const file = new LookAhead(batchesOfLines, (line) => (typeof line === 'string' ? line.length + 1 : 1));
+  const file = new LookAhead(batchesOfLines, bytesOfLine);
   try {
     const sample = await file.first(SAMPLE_ROWS, (line) => line !== '');
     const layout = findHeader(sample, keyHeadingTest(options));

@@ -9,7 +9,7 @@ import type { Row } from '../tables/cells.js';
 import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
 import { addRefusal, emptyBatch } from './batch.js';
 import { LookAhead } from './look-ahead.js';
-import type { Line } from './read-lines.js';
+import { bytesOfLine, type Line } from './read-lines.js';
 import { ValueReader } from './value-reader.js';
 
 /** How many of the first lines show whether the records are rows of a table. */
@@ -22,7 +22,7 @@ export async function* readJson(
   options: FileOptions,
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
-  const file = new LookAhead(batchesOfLines, (line) => (typeof line === 'string' ? line.length + 1 : 1));
+  const file = new LookAhead(batchesOfLines, bytesOfLine);
   try {
     if (role !== 'labels' && !hasPaths(options) && (await holdsFlatRows(file, options))) {
       const { readTable } = await import('../tables/read-table.js');

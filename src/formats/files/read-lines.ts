@@ -6,6 +6,11 @@ import { NOT_UTF8 } from '../json.js';
 /** A line's text without its ending, or why it cannot be read. */
 export type Line = string | { reason: string };
 
+/** About what the line takes up in memory, with its ending. */
+export function bytesOfLine(line: Line): number {
+  return typeof line === 'string' ? line.length + 1 : 1;
+}
+
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const LINE_END = /\r\n?|\n/;
