@@ -189,8 +189,11 @@ export class ByteReader {
 
   /** A count, then that many items of at least a byte each. */
   list<Item>(readItem: (reader: ByteReader) => Item): Item[] {
-    const items: Item[] = [];
-    for (let left = this.count(); left > 0; left--) items.push(readItem(this));
+    const length = this.count();
+    if (length > this.buffer.length - this.position) throw damaged();
+    // One that grew would take room for 17 items, and most hold one.
+    const items = new Array<Item>(length);
+    for (let i = 0; i < length; i++) items[i] = readItem(this);
     return items;
   }
 
@@ -198,7 +201,7 @@ export class ByteReader {
     return this.view.getFloat64(this.take(8), true);
   }
 
-  /** A count, then that many floats. Unlike a list that grows, it takes no more room than it needs. */
+  /** A count, then that many floats. */
   floatList(): number[] {
     const length = this.count();
     const start = this.take(8 * length);

@@ -25,14 +25,10 @@ export type EnvelopeKind = (typeof KINDS)[number];
 export const ENVELOPE_BYTES = 7;
 const CHECKSUM_AT = 3;
 
-export function seal(kind: EnvelopeKind, ...parts: Uint8Array[]): Bytes {
-  const sealed = allocateBytes(parts.reduce((length, part) => length + part.length, ENVELOPE_BYTES));
+export function seal(kind: EnvelopeKind, body: Uint8Array, allocate = allocateBytes): Bytes {
+  const sealed = allocate(ENVELOPE_BYTES + body.length);
   markKind(kind, sealed);
-  let at = ENVELOPE_BYTES;
-  for (const part of parts) {
-    sealed.set(part, at);
-    at += part.length;
-  }
+  sealed.set(body, ENVELOPE_BYTES);
   return withChecksum(sealed);
 }
 

@@ -1,3 +1,4 @@
+import type { Arena } from '../../codec/arena.js';
 import { heapBytesOfRow, releaseRow } from '../../records/row-pool.js';
 import { type Entry, isWaiting, newEntry } from './entry.js';
 import { EntryList } from './entry-list.js';
@@ -119,8 +120,8 @@ export class JoinStore {
   }
 
   /** Moves entries from memory into pages. Nothing else may be asked of the store until they are persisted. */
-  takePages(logOffset: number): Page[] {
-    return this.takeDrafts(logOffset, false).map((draft) => draft.finished());
+  takePages(logOffset: number, arena: Arena): Page[] {
+    return this.takeDrafts(logOffset, false).map((draft) => draft.finished(arena.allocate));
   }
 
   private takeDrafts(logOffset: number, keepsWaiting: boolean): Page[] {

@@ -7,7 +7,7 @@ import {
   versionOf,
   withChecksum,
 } from '../../codec/envelope.js';
-import { type Bytes, copyBytes } from '../../platform.js';
+import { allocateBytes, type Bytes } from '../../platform.js';
 import { type Entry, isWaiting } from './entry.js';
 import { readEntry, writeEntry } from './entry-bytes.js';
 import { extentOf, startOf } from './extent.js';
@@ -67,8 +67,10 @@ export class Page {
   }
 
   /** A copy that has its checksum, and so can leave the process. */
-  finished(): Page {
-    return new Page(withChecksum(copyBytes(this.sealed)));
+  finished(allocate = allocateBytes): Page {
+    const copy = allocate(this.sealed.length);
+    copy.set(this.sealed);
+    return new Page(withChecksum(copy));
   }
 
   hashAt(position: number): number {

@@ -1,3 +1,4 @@
+import { Arena } from '../../../codec/arena.js';
 import { RecordError, StateError, UnavailableError } from '../../../errors.js';
 import { Joiner, refusalOf } from '../../../join/joiner.js';
 import { Judge } from '../../../join/judge.js';
@@ -40,7 +41,8 @@ export class JoinTask implements StageTask, JoinItems {
   private joiner: Joiner;
   private settings: Settings;
   private rescore: Rescore | undefined;
-  private readonly outcomes: OutcomeBatch;
+  private readonly arena = new Arena();
+  private readonly outcomes = new OutcomeBatch(this.arena);
   private readonly lateRefusals: Refusal[] = [];
   private readonly watermarksMs: (number | undefined)[] = [];
   private readonly joinTrimmer: Trimmer;
@@ -57,7 +59,6 @@ export class JoinTask implements StageTask, JoinItems {
     this.position = { topic: topics.join, partition, offset: checkpoint.joinOffset };
     this.logOffset = logOffset;
     this.store = store;
-    this.outcomes = new OutcomeBatch();
     this.settings = settings;
     this.joiner = this.newJoiner(checkpoint.watermarkMs);
     this.joinTrimmer = new Trimmer(context, { topic: topics.join, partition });
@@ -174,9 +175,10 @@ export class JoinTask implements StageTask, JoinItems {
   private async takeWrites(rescoredFor?: number): Promise<Writes> {
     const { context, store, joiner, partition, logOffset } = this;
     const { topics } = context;
+    // First, so that this task's entries are freed before the next task makes its own.
+    const pages = store.takePages(logOffset, this.arena);
     const deadLetters = await toDeadLetters(context, this.lateRefusals.splice(0));
     for (const { reason } of deadLetters) joiner.countRefused(reason);
-    const pages = store.takePages(logOffset);
     const reached = { joinOffset: this.position.offset, watermarkMs: joiner.nowMs };
     const { firstPage, nextPage } = store.paged;
     const checkpoint = sealCheckpoint({
@@ -205,6 +207,7 @@ export class JoinTask implements StageTask, JoinItems {
       onCommitted: (ends): void => {
         this.logOffset = (ends.find(({ topic }) => topic === topics.waiting) as Position).offset;
         store.paged.persist(pages, bookmark(this.logOffset - 1, checkpoint));
+        this.arena.release();
         reportDeadLetters(context, deadLetters);
         this.joinTrimmer.trimIfDue(() => reached.joinOffset);
         this.logTrimmer.trimIfDue(() => store.paged.oldest?.logOffset ?? logOffset);

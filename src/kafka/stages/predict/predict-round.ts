@@ -24,7 +24,7 @@ export async function answerRound({ shares, fetchedAtMs }: TaskRound<PredictTask
  */
 export function toWrites({ context, pacer }: PredictShared, { tasks, output }: Answered): Writes | undefined {
   const { topics } = context;
-  const [{ writer, groupMetadata }] = tasks;
+  const [{ writer, groupMetadata, arena }] = tasks;
   const inputs = tasks.flatMap((task) => task.inputs);
   const joinMessages = takeJoinMessages(topics.join, tasks, output);
   const hasMoved = inputs.some((input) => input.offset !== input.committedOffset);
@@ -42,6 +42,7 @@ export function toWrites({ context, pacer }: PredictShared, { tasks, output }: A
     messages: output.setMessages.concat(joinMessages, deadLetters, output.positionMessages),
     consumed: { groupMetadata, offsets },
     onCommitted(ends): void {
+      arena.release();
       for (const input of inputs) input.committedOffset = input.offset;
       for (const end of ends) if (end.topic === topics.join) pacer.noteWritten(end);
       const nowMs = Date.now();

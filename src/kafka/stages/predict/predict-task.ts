@@ -1,3 +1,4 @@
+import { Arena } from '../../../codec/arena.js';
 import { findGap } from '../../client/gaps.js';
 import type { Fetched, GroupMetadata, Membership, TransactionalWriter } from '../../client/types.js';
 import type { RequestLog } from '../../requests/request-log.js';
@@ -27,6 +28,7 @@ export interface PredictShared {
 /** Reads one partition number of every input topic, for one generation of the group. Number 0 also reads the requests. */
 export class PredictTask implements StageTask {
   readonly inputs: Input[] = [];
+  readonly arena = new Arena();
   private readonly forwarding = new ForwardingPace();
   private taskCount = 0;
   private checkPartitionsAtMs = 0;
@@ -78,7 +80,10 @@ export class PredictTask implements StageTask {
 
   /** For the rounds that it leads. What a failed one leaves in them is thrown away with the task. */
   get joinBatches(): JoinBatch[] {
-    this.batches ??= Array.from({ length: this.shared.context.topics.joinPartitions }, () => new JoinBatch());
+    this.batches ??= Array.from(
+      { length: this.shared.context.topics.joinPartitions },
+      () => new JoinBatch(this.arena),
+    );
     return this.batches;
   }
 

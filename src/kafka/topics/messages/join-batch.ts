@@ -1,3 +1,4 @@
+import type { Arena } from '../../../codec/arena.js';
 import { ByteReader } from '../../../codec/bytes.js';
 import { unseal, versionOf } from '../../../codec/envelope.js';
 import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../codec/events.js';
@@ -29,8 +30,8 @@ export interface JoinItems {
 }
 
 export class JoinBatch extends Packer implements JoinItems {
-  constructor() {
-    super('join batch');
+  constructor(arena?: Arena) {
+    super('join batch', arena);
   }
 
   /** Keeps the ticket only if it fits a message of `maxBytes`. Returns the size of the message that it needs. */

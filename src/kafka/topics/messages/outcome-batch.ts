@@ -1,3 +1,4 @@
+import type { Arena } from '../../../codec/arena.js';
 import { ByteReader } from '../../../codec/bytes.js';
 import { isKind, seal, unseal, versionOf } from '../../../codec/envelope.js';
 import { readOutcome, writeOutcome } from '../../../codec/events.js';
@@ -21,8 +22,8 @@ const RETRACTION = 2;
 const RESCORED = 3;
 
 export class OutcomeBatch extends Packer {
-  constructor() {
-    super('outcome batch');
+  constructor(arena?: Arena) {
+    super('outcome batch', arena);
   }
 
   outcome(outcome: Outcome): void {

@@ -1,3 +1,4 @@
+import type { Arena } from '../../../codec/arena.js';
 import { ByteWriter } from '../../../codec/bytes.js';
 import { type EnvelopeKind, seal } from '../../../codec/envelope.js';
 
@@ -11,7 +12,11 @@ export class Packer {
   private readonly sealed: Buffer[] = [];
   private lastItemAt = 0;
 
-  constructor(private readonly kind: EnvelopeKind) {}
+  /** Without an arena, each message has memory of its own. */
+  constructor(
+    private readonly kind: EnvelopeKind,
+    private readonly arena?: Arena,
+  ) {}
 
   get isEmpty(): boolean {
     return this.writer.length === 0 && this.sealed.length === 0;
@@ -43,7 +48,7 @@ export class Packer {
   }
 
   private cut(): void {
-    this.sealed.push(seal(this.kind, this.writer.written));
+    this.sealed.push(seal(this.kind, this.writer.written, this.arena?.allocate));
     this.writer.reset();
   }
 }

@@ -8,7 +8,7 @@ const LAST_PART = 1;
 /** Its parts go in one transaction, so a reader sees all of them or none. */
 export function sealSnapshot(snapshot: Snapshot): Buffer[] {
   return cutIntoParts(encodeData(snapshotSchema, snapshot)).map(({ part, isLast }) =>
-    seal('snapshot', Buffer.of(isLast ? LAST_PART : 0), part),
+    seal('snapshot', Buffer.concat([Buffer.of(isLast ? LAST_PART : 0), part])),
   );
 }
 
