@@ -19,6 +19,7 @@ import { kafkaFormatsRow } from './rows/kafka-formats.js';
 import { lateLabelsRow } from './rows/late-labels.js';
 import { latencyRow } from './rows/latency.js';
 import { operatorsRow } from './rows/operators.js';
+import { optionsRow } from './rows/options.js';
 import { batchRow, perEventRow, smallOperatorsRow } from './rows/python-peers.js';
 import { recoveryRow } from './rows/recovery.js';
 import { replayRow } from './rows/replay.js';
@@ -33,6 +34,7 @@ const ROWS: Record<string, (run: Run) => Promise<void>> = {
   batch: batchRow,
   'fast-paths': fastPathsRow,
   operators: operatorsRow,
+  options: optionsRow,
   window: windowRow,
   replay: replayRow,
   features: featuresRow,

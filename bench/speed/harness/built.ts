@@ -8,6 +8,7 @@ export const CLI = cliOf(DIST);
 
 interface Modules {
   index: typeof import('../../../src/index.js');
+  'kafka/index': typeof import('../../../src/kafka/index.js');
   'estimators/index': typeof import('../../../src/estimators/index.js');
   'conformal/scores/scores': typeof import('../../../src/conformal/scores/scores.js');
   'conformal/sets/class-thresholds': typeof import('../../../src/conformal/sets/class-thresholds.js');

@@ -102,11 +102,16 @@ export function quixStreams(commitIntervalSeconds: number): KafkaSide {
   return { name: `Quix Streams, committing every ${commitIntervalSeconds} s`, start };
 }
 
-export const KAFKAJS_ONLY: KafkaSide = {
-  name: 'kafkajs alone',
-  start: (wiring) => ({
-    processes: [new SideProcess(compiledSide(wiring.stateDir, 'kafkajs-only')(JSON.stringify(wiring)))],
-    groupId: wiring.appId,
-    isReady: async () => true,
-  }),
-};
+function program(name: string, file: string): KafkaSide {
+  return {
+    name,
+    start: (wiring) => ({
+      processes: [new SideProcess(compiledSide(wiring.stateDir, file)(JSON.stringify(wiring)))],
+      groupId: wiring.appId,
+      isReady: async () => true,
+    }),
+  };
+}
+
+export const KAFKAJS_ONLY = program('kafkajs alone', 'kafkajs-only');
+export const OPERATORS = program('`fromKafka` to `toKafka`', 'kafka-operators');

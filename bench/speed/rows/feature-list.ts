@@ -1,5 +1,7 @@
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { dump } from 'npyjs';
+import { allJoined } from '../harness/files.js';
+import { idOf } from '../harness/inputs.js';
 
 /** One labelled prediction, ready to be written in any layout. */
 export interface Event {
@@ -36,6 +38,16 @@ const unlabelled: Layout = ({ id, probs }) => ({ id, probs });
 const labelOnly: Layout = ({ id, label }) => ({ id, label });
 const named = (probs: number[]): object => Object.fromEntries(CLASSES.map((name, at) => [name, probs[at]]));
 const logOf = (prob: number): number => Number(Math.log(prob + 1e-30).toFixed(6));
+
+const linesOf = (...records: unknown[]): string => records.map((record) => JSON.stringify(record)).join('\n');
+
+/** One label in ten is replaced a thousand events later, and one in fifty is withdrawn. */
+function amendmentsAfter({ number, label }: Event): object[] {
+  const earlier = number - 1000;
+  if (earlier < 0) return [];
+  if (earlier % 10 === 0) return [{ id: idOf(earlier), label }];
+  return earlier % 50 === 1 ? [{ id: idOf(earlier), retract: true }] : [];
+}
 
 const flagged = (...flags: string[]): Feature => ({ name: flags.join(' '), flags });
 
@@ -88,6 +100,33 @@ export const FEATURES: Feature[] = [
   {
     name: 'weights (sampleRate)',
     line: ({ id, probs, label, number }) => ({ id, probs, label, sampleRate: (20 + (number % 80)) / 100 }),
+  },
+  flagged('--by', 'confidence'),
+  flagged('--max-error', '0.05'),
+  {
+    name: 'labels skewed to the unsure',
+    line: (event) =>
+      (event.number % 5 === 0 || Math.max(...event.probs) < 0.7 ? labelled : unlabelled)(event),
+    totals: (events) => `${events} sets`,
+  },
+  {
+    name: 'corrections and retractions',
+    line: (event) => linesOf(labelled(event), ...amendmentsAfter(event)),
+    totals: (events) => `${events} sets`,
+  },
+  {
+    name: 'two models on the same ids',
+    line: ({ id, probs, label }) =>
+      linesOf({ id, probs, model: 'a' }, { id, probs, model: 'b' }, { id, label }),
+    totals: (events) => allJoined(2 * events),
+  },
+  {
+    name: 'resume under another score',
+    commands: (file, scratch, oneEvent) => [
+      ['replay', file, '--state', scratch],
+      ['replay', oneEvent, '--state', scratch, '--score', 'lac'],
+    ],
+    totals: (events) => `${events + 1} sets`,
   },
   flagged('--alpha', '0.1,0.05,0.01'),
   flagged('--explain'),

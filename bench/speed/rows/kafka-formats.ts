@@ -38,6 +38,7 @@ function encodings(registryUrl: string): Encoding[] {
   });
   return [
     AS_JSON,
+    ...['--by confidence', '--max-error 0.05'].map((name) => ({ ...AS_JSON, name, flags: name.split(' ') })),
     PACKED,
     registered('Avro', [1], (record) => avroType.toBuffer(record)),
     registered('Protobuf', [2, 0], (record) => protoType.encode(record).finish()),
@@ -86,7 +87,7 @@ export async function kafkaFormatsRow(run: Run): Promise<void> {
   });
   registry.close();
   printGrowth(
-    'Formats on Kafka',
+    'Formats and options on Kafka',
     `The service's CPU milliseconds for backlogs of ${sizes.map(compact).join(' and ')} labelled events of ${input}.`,
     growths,
   );

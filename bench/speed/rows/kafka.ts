@@ -6,7 +6,7 @@ import { fastestQuix } from '../kafka/best-quix.js';
 import { withCluster } from '../kafka/cluster.js';
 import { Deployment, type Drained } from '../kafka/deployment.js';
 import { AS_JSON, PACKED, trafficOf } from '../kafka/encodings.js';
-import { coverset, KAFKAJS_ONLY } from '../kafka/services.js';
+import { coverset, KAFKAJS_ONLY, OPERATORS } from '../kafka/services.js';
 
 /** Backlogs that keep each side busy for seconds. Quix goes round the same rows fewer times. */
 const CASES = [
@@ -34,11 +34,11 @@ export async function kafkaRow(run: Run): Promise<void> {
       const { side: quixSide, tried } = await fastestQuix(run, cluster, traffic);
       triedIntervals = tried;
       const deployments = await Promise.all(
-        [coverset(), quixSide, KAFKAJS_ONLY].map((side) =>
+        [coverset(), quixSide, KAFKAJS_ONLY, OPERATORS].map((side) =>
           Deployment.open(run, cluster, { side, traffic, waiting: waitingFor(run) }),
         ),
       );
-      const [ours, quix, plain] = await alternate(deployments, run.quick ? 1 : 3, (deployment) =>
+      const [ours, quix, plain, piped] = await alternate(deployments, run.quick ? 1 : 3, (deployment) =>
         deployment.drain((deployment.plan.side === quixSide ? quixEvents : events) / (run.quick ? 5 : 1)),
       );
       for (const deployment of deployments) await deployment.close();
@@ -51,10 +51,12 @@ export async function kafkaRow(run: Run): Promise<void> {
       throughput.push(
         { ...compare(eventsPerSecond, quixSide.name, quix), target: { atLeast } },
         { ...compare(eventsPerSecond, KAFKAJS_ONLY.name, plain), target: { atLeast: 0.5 } },
+        compare(eventsPerSecond, OPERATORS.name, piped),
       );
       cpu.push(
         { ...compare(cpuMicrosecondsPerEvent, quixSide.name, quix), target: { atMost: 1 / 3 } },
         compare(cpuMicrosecondsPerEvent, KAFKAJS_ONLY.name, plain),
+        compare(cpuMicrosecondsPerEvent, OPERATORS.name, piped),
       );
       equivalence.compare(
         input,
@@ -67,7 +69,7 @@ export async function kafkaRow(run: Run): Promise<void> {
   });
   printComparisons(
     'Kafka throughput',
-    'Events per second through a backlog on 6 partitions, exactly once, until every set is committed and every label joined. ' +
+    'Events per second through a backlog on 6 partitions, exactly once (the operators: at least once), until every set is committed and every label joined. ' +
       `Each label is for a random one of ${waitingFor(run).toLocaleString('en')} waiting predictions. Start-up is left out. Every prediction was seen to have one set. Quix Streams did ${triedIntervals}, on the first input.`,
     throughput,
   );

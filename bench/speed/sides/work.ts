@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { from } from 'rxjs';
 import seedrandom from 'seedrandom';
 import type { ScoreSettings } from '../../../src/conformal/options.js';
+import type { PipelineOptions } from '../../../src/records/options.js';
 import type { LabelRecord, PredictionRecord, PredictionSet } from '../../../src/records/records.js';
 import { importBuilt } from '../harness/built.js';
 import { idOf, type PoolFile, readPool } from '../harness/inputs.js';
@@ -24,6 +25,9 @@ export interface Job {
   waiting?: number;
   /** A peer's rule, with the guard off, in place of the defaults. */
   rule?: Rule;
+  options?: PipelineOptions;
+  /** After so many events, the label of a recent one is corrected. */
+  correctsEvery?: number;
 }
 
 export interface Work {
@@ -37,6 +41,7 @@ type Records = (PredictionRecord | LabelRecord)[];
 type Driver = (records: Records, onSet: (set: PredictionSet) => void) => unknown;
 
 const STEP_EVENTS = 2000;
+const CORRECTION_DELAY = 1000;
 
 export function prepareWork(job: Job): Promise<Work> {
   return {
@@ -49,10 +54,14 @@ export function prepareWork(job: Job): Promise<Work> {
   }[job.work](job);
 }
 
-async function perEvent({ side, pool, window, checked, rule }: Job): Promise<Work> {
+async function perEvent({ side, pool, window, checked, rule, options, correctsEvery }: Job): Promise<Work> {
   const { RollingConformalClassifier, predictionSets, createConformalStream } = await importBuilt('index');
   const { rows, labels } = readPool(pool);
-  const classifier = new RollingConformalClassifier({ window, ...(rule && { ...rule, guard: false }) });
+  const classifier = new RollingConformalClassifier({
+    window,
+    ...options,
+    ...(rule && { ...rule, guard: false }),
+  });
   classifier.calibrate(
     Array.from({ length: window }, (_, event) => ({
       probs: rows[event % rows.length],
@@ -61,9 +70,9 @@ async function perEvent({ side, pool, window, checked, rule }: Job): Promise<Wor
   );
   const drivers: Record<string, Driver> = {
     class(records, onSet): void {
-      for (let at = 0; at < records.length; at += 2) {
-        onSet(classifier.predict(records[at] as PredictionRecord));
-        classifier.observe(records[at + 1] as LabelRecord);
+      for (const record of records) {
+        if ('probs' in record) onSet(classifier.predict(record));
+        else classifier.observe(record);
       }
     },
     operator: (records, onSet) => from(records).pipe(predictionSets({ classifier })).forEach(onSet),
@@ -80,6 +89,9 @@ async function perEvent({ side, pool, window, checked, rule }: Job): Promise<Wor
       const [id, labelId] = JSON.parse(`["${idOf(nextEvent)}","${idOf(nextEvent)}"]`);
       const row = nextEvent % rows.length;
       records.push({ id, probs: rows[row] }, { id: labelId, label: labels[row] });
+      const corrected = nextEvent - CORRECTION_DELAY;
+      if (correctsEvery && corrected >= window && corrected % correctsEvery === 0)
+        records.push({ id: idOf(corrected), label: (labels[corrected % rows.length] + 1) % pool.classes });
     }
     return records;
   }
