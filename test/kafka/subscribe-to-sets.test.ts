@@ -1,4 +1,4 @@
-import { map, merge, NEVER, share, shareReplay, take } from 'rxjs';
+import { map, merge, NEVER, publish, refCount, share, shareReplay, take } from 'rxjs';
 import { expect, it, vi } from 'vitest';
 import { subscribeToSets } from '../../src/kafka/index.js';
 import { newSubscriberDriver } from '../support/driver/subscriber-driver.js';
@@ -23,6 +23,7 @@ async function run(branchesOf) {
 
 it.each([
   ['share', (sets$) => sets$.pipe(share(), route)],
+  ['publish and refCount', (sets$) => sets$.pipe(publish(), refCount(), route)],
   ['shareReplay, which stays subscribed', (sets$) => sets$.pipe(shareReplay(1), route)],
   [
     'two shares and a merge',

@@ -2,7 +2,7 @@
  * What became of a value after a source emitted it. RxJS has no acknowledgements, so this reads two fields of its
  * subscriptions that are not public. They have been the same since RxJS 7.5, and nothing else here depends on them.
  */
-import { Observable, type Subscriber, type Subscription } from 'rxjs';
+import { Observable, type Operator, type Subscriber, type Subscription } from 'rxjs';
 
 interface SubscriptionInside {
   /** The next operator's subscriber, or the final observer. */
@@ -28,16 +28,17 @@ export class FailureWatch {
 
   /** A `share` hides its subscribers from the source, so they are watched as they subscribe to what is piped from it. */
   follow<Value>(source$: Observable<Value>): Observable<Value> {
-    const { lift } = Observable.prototype;
-    source$.lift = (operator) =>
-      this.follow(
-        lift.call(source$, {
-          call: (subscriber, source) => {
-            this.#watch(subscriber);
-            return operator?.call(subscriber, source);
-          },
-        }) as Observable<never>,
-      );
+    const watch = this;
+    // `publish` lends this method to an Observable of its own, so it must go by `this`.
+    source$.lift = function <Result>(operator?: Operator<Value, Result>): Observable<Result> {
+      const lifted$ = Observable.prototype.lift.call(this, {
+        call: (subscriber, source) => {
+          watch.#watch(subscriber);
+          return operator?.call(subscriber, source);
+        },
+      });
+      return watch.follow(lifted$ as Observable<Result>);
+    };
     return source$;
   }
 
