@@ -11,6 +11,10 @@ interface SubscriptionInside {
   _finalizers?: unknown[] | null;
 }
 
+type ErrorListener = (cause: unknown) => void;
+
+const errorListeners = new WeakMap<object, Set<ErrorListener>>();
+
 function isSubscription(value: unknown): value is Subscription {
   return typeof value === 'object' && value !== null && 'add' in value && 'unsubscribe' in value;
 }
@@ -23,7 +27,6 @@ export function chainFrom(subscriber: Subscriber<unknown>): Subscriber<unknown>[
 
 /** Learns of the failures of the operators after one source. To the source, they look like `take` having had enough. */
 export class FailureWatch {
-  readonly #watched = new WeakSet<object>();
   #failure: { cause: unknown } | undefined;
 
   /** A `share` hides its subscribers from the source, so they are watched as they subscribe to what is piped from it. */
@@ -53,15 +56,29 @@ export class FailureWatch {
   }
 
   #watch(subscriber: Subscriber<unknown>): void {
-    for (const link of chainFrom(subscriber).filter((each) => !this.#watched.has(each))) {
-      const passOn = link.error.bind(link);
-      link.error = (cause): void => {
-        this.#failure = { cause };
-        passOn(cause);
-      };
-      this.#watched.add(link);
+    const listener = (cause: unknown): void => {
+      this.#failure = { cause };
+    };
+    for (const link of chainFrom(subscriber)) {
+      const listeners = errorListenersOf(link);
+      listeners.add(listener);
+      subscriber.add(() => listeners.delete(listener));
     }
   }
+}
+
+/** A subscriber after `retry` or `switchMap` outlives any number of sources, so it is wrapped only once. */
+function errorListenersOf(link: Subscriber<unknown>): Set<ErrorListener> {
+  const known = errorListeners.get(link);
+  if (known) return known;
+  const listeners = new Set<ErrorListener>();
+  const passOn = link.error.bind(link);
+  link.error = (cause): void => {
+    for (const listener of listeners) listener(cause);
+    passOn(cause);
+  };
+  errorListeners.set(link, listeners);
+  return listeners;
 }
 
 /**
