@@ -105,3 +105,20 @@ it('stores the values that a buffer hid behind stored ones, and then fails', asy
   expect(errors).toMatchObject([{ message: expect.stringContaining('"e4"') }]);
   expect([sets().length, committed()]).toEqual([17, 5]);
 });
+
+function runTwoSources(operator) {
+  const driver = newSubscriberDriver();
+  const sources = ['predictions', 'labels'].map((topic) =>
+    fromKafka({ topics: [topic], groupId: topic === 'labels' ? 'other' : 'group', fromBeginning: true }),
+  );
+  return { ...driver, errors: driver.subscribe(merge(...sources).pipe(operator, toKafka())) };
+}
+
+it('takes no value of another source for a late one of the same id', async () => {
+  const { until, advance, sendPredictions, sendLabels, sets, committed, errors } = runTwoSources(pipe());
+  sendPredictions([{ id: 'a', probs: [0.5, 0.5] }]);
+  await until(() => committed('predictions') === 1);
+  sendLabels([{ id: 'a', label: 0 }]);
+  await advance(5000);
+  expect([sets().length, errors]).toEqual([2, []]);
+});

@@ -53,7 +53,8 @@ export class RecordEmitter implements Recipient {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
       const { model, probs } = record as PredictionRecord;
       const id = idText(record.id);
-      this.unanswered.noteRecord(id);
+      // Every source of the flow sees the values made of it.
+      for (const source of this.flow.sources) source.noteRecord(id);
       this.#stretch.add();
       if (probs == null || this.flow.sinks.size === 0) {
         this.#emit(record);
