@@ -70,10 +70,14 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
     const flow = currentFlow.getStore() ?? new Flow();
     const emitter = new RecordEmitter(subscriber, failures, decoder, flow, following);
     flow.sources.add(emitter.unanswered);
+    flow.stretches.add(emitter.stretch);
     currentFlow
       .run(flow, () => follow(following, emitter))
       .catch((error) => currentFlow.run(flow, () => subscriber.error(error)))
-      .finally(() => flow.sources.delete(emitter.unanswered));
+      .finally(() => {
+        flow.sources.delete(emitter.unanswered);
+        flow.stretches.delete(emitter.stretch);
+      });
     return new Subscription(() => stop.abort());
   });
   return failures.follow(records$) as Observable<Item>;

@@ -122,3 +122,15 @@ it('takes no value of another source for a late one of the same id', async () =>
   await advance(5000);
   expect([sets().length, errors]).toEqual([2, []]);
 });
+
+it.each([200, 4000])('lets two sources take turns at work of %i ms a record', async (ms) => {
+  const { advance, sendPredictions, sendLabels, sets, committed, errors } = runTwoSources(slowly(ms));
+  const rows = (prefix) => Array.from({ length: 3000 }, (_, i) => ({ id: prefix + i, probs: [0.5, 0.5] }));
+  sendPredictions(rows('a'));
+  sendLabels(rows('b'));
+  await advance(ms === 200 ? 400_000 : 900_000);
+  expect(errors).toEqual([]);
+  expect(committed('predictions')).toBeGreaterThanOrEqual(100);
+  for (const prefix of 'ab')
+    expect(sets().filter(({ id }) => id[0] === prefix).length).toBeGreaterThan(sets().length / 4);
+});

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Subscription } from 'rxjs';
+import type { Stretch } from './stretch.js';
 import type { Unanswered } from './unanswered.js';
 
 export interface FlowSink {
@@ -13,6 +14,14 @@ export interface FlowSink {
 export class Flow {
   readonly sources = new Set<Unanswered>();
   readonly sinks = new Set<FlowSink>();
+  /** One for each source. */
+  readonly stretches = new Set<Stretch>();
+
+  /** All sources pause for one, or the first to read on would end the rest before the others had seen it. */
+  get needsRest(): boolean {
+    for (const stretch of this.stretches) if (stretch.isFull) return this.sinks.size > 0;
+    return false;
+  }
 }
 
 /**

@@ -20,11 +20,11 @@ const LONGEST_STALL_MINUTES = 5;
 export class RecordEmitter implements Recipient {
   readonly missingTopicAdvice = 'Create it, or leave it out of the topics.';
   readonly unanswered = new Unanswered();
+  readonly stretch = new Stretch();
   readonly #emit: (record: InputRecord) => void;
   readonly #lastSubscriber: Subscription;
   /** The waits that each subscription has even at rest, such as the timer of `bufferTime`. */
   readonly #fewestWaits = new WeakMap<Subscription, number>();
-  readonly #stretch = new Stretch();
   #predictions = 0;
   /** An operator such as `take` ended the subscription on a record, and so cut nothing off by accident. */
   #hasHadEnough = false;
@@ -55,7 +55,7 @@ export class RecordEmitter implements Recipient {
       const id = idText(record.id);
       // Every source of the flow sees the values made of it.
       for (const source of this.flow.sources) source.noteRecord(id);
-      this.#stretch.add();
+      this.stretch.add();
       if (probs == null || this.flow.sinks.size === 0) {
         this.#emit(record);
       } else {
@@ -89,19 +89,19 @@ export class RecordEmitter implements Recipient {
         `A value of prediction ${quote(unanswered.lateId)} reached toKafka after its offset was released, so a crash could have lost it. An operator such as bufferCount held it without a sign. Put that operator before the one that makes several values.`,
       );
     if (!isThrough) return this.#checkProgress();
-    this.#stretch.end();
+    this.stretch.end();
     this.#stall = undefined;
     return answered;
   }
 
   /** Whether the pipeline must come to rest before it is given more. */
   get isFull(): boolean {
-    return this.#stretch.isFull && this.flow.sinks.size > 0;
+    return this.flow.needsRest;
   }
 
   #checkProgress(): [] {
     if (!this.isFull) return [];
-    const { unheardOf } = this.unanswered;
+    const unheardOf = [...this.flow.sources].reduce((sum, source) => sum + source.unheardOf, 0);
     if (this.#stall?.unheardOf !== unheardOf) this.#stall = { unheardOf, sinceMs: performance.now() };
     if (performance.now() - this.#stall.sinceMs < LONGEST_STALL_MINUTES * 60_000) return [];
     return this.#fail(
