@@ -11,11 +11,13 @@ import {
   of,
   pipe,
   Subject,
+  share,
   switchMap,
   takeUntil,
   timer,
 } from 'rxjs';
 import { expect, it, vi } from 'vitest';
+import { ConfigError } from '../../src/errors.js';
 import { fromKafka, toKafka } from '../../src/kafka/index.js';
 import { newSubscriberDriver } from '../support/driver/subscriber-driver.js';
 
@@ -133,4 +135,22 @@ it.each([200, 4000])('lets two sources take turns at work of %i ms a record', as
   expect(committed('predictions')).toBeGreaterThanOrEqual(100);
   for (const prefix of 'ab')
     expect(sets().filter(({ id }) => id[0] === prefix).length).toBeGreaterThan(sets().length / 4);
+});
+
+it('fails the other branches of a share when a sink fails, where they would stand still', async () => {
+  const { log, advance, subscribe, sendPredictions, committed } = newSubscriberDriver();
+  const append = log.append.bind(log);
+  vi.spyOn(log, 'append').mockImplementation((messages, ...rest) => {
+    if (messages[0]?.topic === 'closed') throw new ConfigError('refused');
+    return append(messages, ...rest);
+  });
+  const shared$ = fromKafka({ topics: ['predictions'], groupId: 'group', fromBeginning: true }).pipe(share());
+  const errors = ['open', 'closed'].map((topic) => subscribe(shared$.pipe(toKafka({ topic }))));
+  sendPredictions([{ id: 'a', probs: [0.5, 0.5] }]);
+  await advance(5000);
+  expect(errors).toMatchObject([
+    [{ message: expect.stringContaining('could not store') }],
+    [{ message: 'refused' }],
+  ]);
+  expect(committed('predictions')).toBe(0);
 });

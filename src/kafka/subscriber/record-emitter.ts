@@ -82,7 +82,12 @@ export class RecordEmitter implements Recipient {
     for (const sink of sinks) {
       isThrough &&= isSettled();
       if (isThrough && sink === sinks.at(-1)) unanswered.release();
-      if (!(await sink.flush())) return [];
+      if (await sink.flush()) continue;
+      // Behind a `share`, the source outlives a sink that has failed.
+      if (signal.aborted) return [];
+      return this.#fail(
+        'A toKafka of this pipeline could not store its values, so no offset can be committed.',
+      );
     }
     if (unanswered.lateId !== undefined)
       return this.#fail(
