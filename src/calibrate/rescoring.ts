@@ -6,6 +6,15 @@ import type { Calibrator } from './calibrator.js';
 import { AuditWeights } from './decisions/audit-weights.js';
 import { hasNamedStrata } from './windows/strata.js';
 
+/** What a model's windows mean, until the change. */
+type Windows = Pick<Settings, 'scoreKey' | 'by'>;
+
+/** The score of a model's windows, and the tags of the events that were joined under another. */
+interface Missed {
+  scoreKey: string;
+  tags: Set<number>;
+}
+
 /**
  * Gathers labelled events, scored again under new settings, for the models whose windows those would empty. If it
  * takes the place of one that was under way, it also gathers what that kept out of the windows which stay.
@@ -14,14 +23,15 @@ export class Rescoring {
   /** By model, and then by tag, so that an event which is sent twice counts once. */
   private readonly outcomes = new Map<string, Map<number, Outcome>>();
 
+  private readonly known = new Set<string>();
+
   /** Those that would lose something, and not only the labels that come while the change is under way. */
   private readonly calibrated = new Set<string>();
 
   /** Says which of a model's outcomes its windows would take. */
   private readonly takes = new Map<string, (outcome: Outcome) => boolean>();
 
-  /** For each model, the score of its windows, and the tags of the events that were joined under another. */
-  private readonly missed = new Map<string, { scoreKey: string; tags: Set<number> }>();
+  private readonly missed = new Map<string, Missed>();
 
   /** The models that keep their windows, and need only what those have missed. */
   private readonly kept = new Set<string>();
@@ -32,17 +42,14 @@ export class Rescoring {
     abandoned?: Rescoring,
   ) {
     for (const [model, { calibration: before }] of models) {
-      const { scoreKey, by } = settings.forModel(model);
-      const isKept = before.scoreKey === scoreKey && (!hasNamedStrata(by) || before.by === by);
+      this.known.add(model);
       const missed = abandoned?.missed.get(model);
-      if (isKept && !missed) continue;
-      this.missed.set(model, missed ?? { scoreKey: before.scoreKey, tags: new Set() });
-      this.outcomes.set(model, new Map());
+      if (!missed && this.keepsWindows(model, before)) continue;
+      this.enrol(model, before, missed);
       const audits = new AuditWeights();
       if (before.audits) audits.state = { ...before.audits };
       this.takes.set(model, (outcome) => outcome.epoch >= before.epoch && audits.weigh(outcome).weight > 0);
-      if (isKept) this.kept.add(model);
-      else if (before.pooled.window.scores.length > 0) this.calibrated.add(model);
+      if (!this.kept.has(model) && before.pooled.window.scores.length > 0) this.calibrated.add(model);
     }
   }
 
@@ -73,8 +80,10 @@ export class Rescoring {
     }
   }
 
-  /** For a label that has just been joined. */
-  record(outcome: Outcome): void {
+  /** For a label that has just been joined. Its model may be new since the change was proposed. */
+  record(outcome: Outcome, current: Settings): void {
+    const { model } = outcome;
+    if (!this.known.has(model)) this.enrol(model, current.forModel(model));
     this.noteIfMissed(outcome);
     this.add(outcome);
   }
@@ -108,6 +117,19 @@ export class Rescoring {
     }
     if (cold.length === 0) return undefined;
     return `The settings of model ${cold.join(', ')} have changed, and no labelled rows are left to score again. The windows start empty, unless a calibration file fills them.`;
+  }
+
+  private keepsWindows(model: string, before: Windows): boolean {
+    const { scoreKey, by } = this.settings.forModel(model);
+    return before.scoreKey === scoreKey && (!hasNamedStrata(by) || before.by === by);
+  }
+
+  private enrol(model: string, before: Windows, missed?: Missed): void {
+    this.known.add(model);
+    this.missed.set(model, missed ?? { scoreKey: before.scoreKey, tags: new Set() });
+    this.outcomes.set(model, new Map());
+    this.takes.set(model, () => true);
+    if (this.keepsWindows(model, before)) this.kept.add(model);
   }
 
   private noteIfMissed(outcome: Outcome): void {

@@ -88,6 +88,40 @@ test('labels that join during a change of score which is rolled back reach the w
   expect(warningsOf(driver).filter((message) => message.includes('start empty'))).toEqual([]);
 });
 
+test.each([
+  ['goes through', { score: 'lac' }, 'aps'],
+  ['is rolled back', { score: 'aps' }, 'lac'],
+])(
+  'a model that is first seen during a change of score which %s keeps all its labels',
+  async (_, to, from) => {
+    const driver = newDriver();
+    const options = { guard: false, score: from };
+    const propose = (changes) => {
+      const value = sealCommand({ options: resolveSettings({ ...options, ...changes }).text });
+      driver.log.append([{ topic: 'coverset-outcomes', partition: 0, value }]);
+    };
+    const events = makeEvents(400);
+    const newcomers = events.slice(100);
+    const instance = await driver.start(options);
+    const other = await driver.start(options);
+    await label(driver, other, events.slice(0, 100));
+    await driver.advance(5000);
+    // Its partitions hold the change up until its session ends.
+    await other.kill();
+    propose(to);
+    driver.sendPredictions(newcomers.map((event) => ({ ...predictionOf(event), model: 'v2' })));
+    driver.sendLabels(newcomers.map(labelOf));
+    await driver.until(() => instance.summary().labelled > 100);
+    expect(instance.summary().models[0].settings.score).toBe(from);
+    if (from === 'lac') propose({});
+    await driver.until(() => instance.summary().labelled === 400);
+    await driver.advance(5000);
+    const scores = newcomers.map(({ probs, label }) => 1 - probs[label]);
+    const [set] = await probe(driver, { model: 'v2' });
+    expect(set).toMatchObject({ threshold: referenceThreshold(scores, 0.1), calibrationCount: 300 });
+  },
+);
+
 test('a change to --by class fills the window of each class', async () => {
   const driver = newDriver();
   const first = await driver.start();

@@ -66,7 +66,7 @@ export class Fold implements OutcomeItems {
 
   outcome(outcome: Outcome): void {
     this.calibrator.record(outcome);
-    this.pending?.rescoring.record(outcome);
+    this.pending?.rescoring.record(outcome, this.calibrator.settings);
   }
 
   correction(correction: Correction): void {
