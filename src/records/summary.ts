@@ -25,8 +25,8 @@ export interface Judged {
   high: number;
   meanSetSize: number;
   /**
-   * Only where the labels were skewed, and have been weighted to match the traffic. `coverage` is then for the
-   * events that labels speak for, and the interval allows the others to be all covered or all missed.
+   * Only where the labels were skewed, and weighted to match the traffic, or left out a group. `coverage` is then for
+   * the events that labels speak for, and the interval allows the others to be all covered or all missed.
    */
   skew?: {
     /** The share of the predictions that no labels speak for. */

@@ -2,6 +2,7 @@ import type { Comparisons } from './comparison.js';
 import type { KeptTicket } from './events.js';
 import { NO_PROFILE } from './profile.js';
 import type { RefusalCauses } from './refusal-causes.js';
+import { NO_GROUP } from './thresholds.js';
 
 export const COUNTER_NAMES = [
   'refused',
@@ -44,6 +45,14 @@ export interface WidthRun {
   rows: number;
 }
 
+/** Predictions one by one, in the order in which they came. */
+export interface Sightings {
+  /** The sequence and then the profile of each. */
+  pairs: number[];
+  /** The group of each, up to the last that has one. */
+  groups: string[];
+}
+
 /** All of one model's predictions, labelled or not. Sizes are at the first alpha. */
 export interface Traffic {
   predictions: number;
@@ -53,8 +62,7 @@ export interface Traffic {
   conflicts: number;
   setSizeSum: number;
   setSizes: number[];
-  /** The sequence and then the profile of each prediction, in the order in which they came. */
-  sightings: number[];
+  sightings: Sightings;
   widthRun?: WidthRun;
 }
 
@@ -82,7 +90,7 @@ export function trafficOf(tally: Tally, model: string): Traffic {
       conflicts: 0,
       setSizeSum: 0,
       setSizes,
-      sightings: [],
+      sightings: { pairs: [], groups: [] },
       widthRun: undefined,
     };
     tally.models.set(model, traffic);
@@ -104,7 +112,13 @@ export function countTicket(tally: Tally, ticket: KeptTicket): void {
     if (traffic.widthRun?.width === width) traffic.widthRun.rows++;
     else traffic.widthRun = { width, rows: 1 };
   }
-  if (ticket.profile !== NO_PROFILE) traffic.sightings.push(ticket.sequence, ticket.profile);
+  if (ticket.profile === NO_PROFILE) return;
+  const { pairs, groups } = traffic.sightings;
+  if (ticket.group !== undefined) {
+    while (2 * groups.length < pairs.length) groups.push(NO_GROUP);
+    groups.push(ticket.group);
+  }
+  pairs.push(ticket.sequence, ticket.profile);
 }
 
 /** Two smaller tallies that amount to this one when absorbed in order. Undefined if it has nothing to divide. */
@@ -114,9 +128,13 @@ export function halveTally(tally: Tally): [Tally, Tally] | undefined {
   const first = { ...tally, models: new Map(models.slice(0, Math.ceil(models.length / 2))) };
   if (models.length > 1) return [first, { ...rest, models: new Map(models.slice(first.models.size)) }];
   const [[model, traffic] = []] = models;
-  if (model === undefined || !traffic || traffic.sightings.length <= 2) return undefined;
-  const half = 2 * Math.floor(traffic.sightings.length / 4);
-  first.models.set(model, { ...traffic, sightings: traffic.sightings.slice(0, half) });
-  trafficOf(rest, model).sightings = traffic.sightings.slice(half);
+  if (model === undefined || !traffic || traffic.sightings.pairs.length <= 2) return undefined;
+  const { pairs, groups } = traffic.sightings;
+  const half = Math.floor(pairs.length / 4);
+  first.models.set(model, {
+    ...traffic,
+    sightings: { pairs: pairs.slice(0, 2 * half), groups: groups.slice(0, half) },
+  });
+  trafficOf(rest, model).sightings = { pairs: pairs.slice(2 * half), groups: groups.slice(half) };
   return [first, rest];
 }

@@ -1,7 +1,14 @@
 import { binOf } from '../../conformal/confidence-grid.js';
 import { type CoverageCounts, SIZE_STRATA } from '../../conformal/metrics.js';
-import type { ActedOn, DecisionFigures, ErrorFigures, ModelBrief } from '../../records/summary.js';
+import {
+  type ActedOn,
+  type DecisionFigures,
+  type ErrorFigures,
+  MOST_UNVERIFIED_SHARE,
+  type ModelBrief,
+} from '../../records/summary.js';
 import { BINS_PER_STEP, BY_DIFFICULTY, stepOfCell } from '../traffic/cells.js';
+import type { Standing } from '../traffic/label-skew.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { Skews } from './describe-traffic.js';
 import type { ModelStatistics } from './model-statistics.js';
@@ -21,11 +28,10 @@ export function describeActing(
     singleClass: {
       share: counts.predictions > 0 ? counts.setSizes[1] / counts.predictions : null,
       ...errorsOf((period) => {
-        const skew = skews[period];
-        const standing = skew?.standingIn(isSingleClass);
+        const standing = standingOf(skews, period, isSingleClass);
         if (standing === 'unverified') return 'withheld';
         return standing === 'weighted'
-          ? skew?.counts(0, isSingleClass)
+          ? skews[period]?.counts(0, isSingleClass)
           : smallest?.[period].withoutEmptySets();
       }),
     },
@@ -55,13 +61,17 @@ function describeDecisions(
     share: counts.predictions > since ? decided / (counts.predictions - since) : null,
     // Audits are a fair sample by design. Cells do not say which events were decided, so no weights can mend others.
     ...errorsOf((period) =>
-      auditsOnly || (skews[period]?.standingIn(isDecided) ?? 'fair') === 'fair'
-        ? decisions.checked[period]
-        : 'withheld',
+      auditsOnly || standingOf(skews, period, isDecided) === 'fair' ? decisions.checked[period] : 'withheld',
     ),
     auditsOnly,
     ignoredLabels,
   };
+}
+
+/** Cells do not say which events were of an unlabelled group, so any of them may have been. */
+function standingOf(skews: Skews, period: Period, isIncluded: (cell: number) => boolean): Standing {
+  if (skews.groups[period] > MOST_UNVERIFIED_SHARE) return 'unverified';
+  return skews[period]?.standingIn(isIncluded) ?? 'fair';
 }
 
 type Checked = CoverageCounts | 'withheld' | undefined;

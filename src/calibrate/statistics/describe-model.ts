@@ -13,7 +13,7 @@ import type {
 import { supportedCoverage } from '../../records/summary.js';
 import { SET_SIZE_BINS } from '../../records/tally.js';
 import type { Calibrator } from '../calibrator.js';
-import type { LabelSkew } from '../traffic/label-skew.js';
+import { NO_UNLABELLED_GROUPS } from '../traffic/unlabelled-groups.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { Stratum } from '../windows/stratum.js';
 import type { AlphaStatistics } from './alpha-statistics.js';
@@ -74,7 +74,9 @@ export function describeBrief(calibrator: Calibrator, model: string, openAlerts:
         coverage: brief.total?.skew ? supportedCoverage(brief.total) : coverageWithUnsized(figures),
       };
     }),
-    earlier: earlier.map((figures) => alphaBrief(figures, { abandonedShare: 0, stalledShare: 0 })),
+    earlier: earlier.map((figures) =>
+      alphaBrief(figures, { groups: NO_UNLABELLED_GROUPS, abandonedShare: 0, stalledShare: 0 }),
+    ),
     ...describeActing(statistics, calibration, skews),
     amended: { ...counts.amended },
     unlistedLabels: counts.unlistedLabels,
@@ -108,10 +110,8 @@ function alphaBrief({ alpha, counts, history, total }: AlphaStatistics, skews: S
   return {
     alpha,
     total:
-      total.count > 0
-        ? { ...judgedUnderSkew(total, skews.total, place, skews.abandonedShare), labelled: total.count }
-        : null,
-    recent: recent.count > 0 ? judgedUnderSkew(recent, skews.recent, place, skews.abandonedShare) : null,
+      total.count > 0 ? { ...judgedUnderSkew(total, skews, 'total', place), labelled: total.count } : null,
+    recent: recent.count > 0 ? judgedUnderSkew(recent, skews, 'recent', place) : null,
     warmingLabels: counts.warmingLabels,
   };
 }
@@ -156,14 +156,15 @@ function judged(counts: CoverageCounts): Judged {
 /** The interval allows the events that no labels speak for to be all covered or all missed. */
 function judgedUnderSkew(
   asLabelled: CoverageCounts,
-  skew: LabelSkew | undefined,
+  skews: Skews,
+  period: 'total' | 'recent',
   placeOfAlpha: number,
-  abandonedShare: number,
 ): Judged {
   const plain = judged(asLabelled);
-  if (!skew && abandonedShare === 0) return plain;
+  const skew = skews[period];
+  const unverifiedShare = Math.max(skew?.gaps.share ?? 0, skews.groups[period], skews.abandonedShare);
+  if (!skew && unverifiedShare === 0) return plain;
   const figures = skew ? judged(skew.counts(placeOfAlpha)) : plain;
-  const unverifiedShare = Math.max(skew?.gaps.share ?? 0, abandonedShare);
   return {
     ...figures,
     low: (1 - unverifiedShare) * figures.low,

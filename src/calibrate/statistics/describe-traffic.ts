@@ -3,14 +3,16 @@ import type { Alert } from '../../records/alert.js';
 import { answerOf, profileOfSet } from '../../records/profile.js';
 import { quote } from '../../records/read-fields.js';
 import { FEWEST_CHECKED_LABELS, type ModelBrief } from '../../records/summary.js';
+import { NO_GROUP } from '../../records/thresholds.js';
 import { CellCounts } from '../traffic/cell-counts.js';
 import { BINS_PER_STEP, BY_ANSWER, BY_DIFFICULTY, stepOfCell } from '../traffic/cells.js';
 import type { Gaps, LabelSkew } from '../traffic/label-skew.js';
+import { findUnlabelledGroups, type UnlabelledGroups } from '../traffic/unlabelled-groups.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { ModelStatistics } from './model-statistics.js';
 
 const SIZE_NAMES = ['no class', 'one class', 'two classes', '3 to 5 classes', 'more than 5 classes'];
-const MOST_CLASSES_NAMED = 3;
+const MOST_NAMED = 3;
 
 type TrafficFigures = Pick<ModelBrief, 'unverifiedShare' | 'advice' | 'estimatedCoverage'>;
 
@@ -18,6 +20,7 @@ type TrafficFigures = Pick<ModelBrief, 'unverifiedShare' | 'advice' | 'estimated
 export interface Skews {
   total?: LabelSkew;
   recent?: LabelSkew;
+  groups: UnlabelledGroups;
   /** The share of its sets that were calibrated, if its labels stopped when the warming sets did. Else 0. */
   abandonedShare: number;
   /** The share of its recent sets that came after the last one with a label, if labels have stalled. Else 0. */
@@ -40,6 +43,7 @@ export function skewsOf(
   return {
     total: traffic.skew('total'),
     recent: traffic.skew('recent'),
+    groups: findUnlabelledGroups(traffic.cohorts),
     abandonedShare: isAbandoned ? 1 - counts.warming / counts.predictions : 0,
     stalledShare: isStalled
       ? Math.min(1, traffic.cohorts.setsAfterLabels / Math.max(1, traffic.recent.size))
@@ -50,12 +54,13 @@ export function skewsOf(
 export function describeTraffic(
   { pooled, predictions, traffic }: ModelCalibration,
   { current: [first] }: ModelStatistics,
-  { recent, abandonedShare, stalledShare }: Skews,
+  { recent, groups, abandonedShare, stalledShare }: Skews,
 ): TrafficFigures {
   if (pooled.window.size === 0)
     return { unverifiedShare: Number(predictions > 0), advice: null, estimatedCoverage: null };
   const inGaps = recent ? shareInGaps(recent.gaps, traffic.recent.profiles) : 0;
-  const ofSomeKind = Math.max(inGaps, traffic.outlook.shareOutOfReach, abandonedShare);
+  const ofSomeProfile = Math.max(inGaps, traffic.outlook.shareOutOfReach, abandonedShare);
+  const ofSomeKind = Math.max(ofSomeProfile, groups.latestShare);
   const unverifiedShare = Math.max(ofSomeKind, stalledShare);
   const lead = `No labels speak for ${Math.max(1, Math.round(100 * unverifiedShare))}% of the recent traffic.`;
   // The estimate needs only earlier labels for every kind of event, so a stall leaves it standing.
@@ -67,16 +72,29 @@ export function describeTraffic(
     };
   let events = 'events that are less confident than any with a recent label';
   if (abandonedShare > 0) events = 'sets that are no longer warming';
-  else if (recent && 2 * inGaps >= ofSomeKind)
+  else if (recent && 2 * inGaps >= ofSomeProfile)
     events = describeGaps(
       recent.gaps,
       [...first.byClass.rows.keys()].filter((name) => name !== null),
     );
+  const kinds = [...describeGroups(groups.names), ...(ofSomeProfile > 0 ? [events] : [])];
   return {
     unverifiedShare,
-    advice: `${lead} Label a random share of the ${events}, or of all events (--audit-rate marks them).`,
+    advice: `${lead} Label a random share of the ${kinds.join(', and of the ')}, or of all events (--audit-rate marks them).`,
     estimatedCoverage: null,
   };
+}
+
+function describeGroups(groups: readonly string[]): string[] {
+  const names = groups.filter((name) => name !== NO_GROUP);
+  const named = names.slice(0, MOST_NAMED).map((name) => quote(name));
+  const others = names.length > named.length ? ` (and ${names.length - named.length} more)` : '';
+  return [
+    ...(names.length > 0
+      ? [`events of the group${names.length > 1 ? 's' : ''} ${named.join(', ')}${others}`]
+      : []),
+    ...(names.length < groups.length ? ['events with no group'] : []),
+  ];
 }
 
 function shareInGaps({ grouping, runs }: Gaps, profiles: readonly number[]): number {
@@ -118,7 +136,7 @@ function describeAnswers(cells: readonly CellCounts[], classNames: readonly stri
     BY_ANSWER.first + answerOf(profileOfSet([/^\d+$/.test(name) ? Number(name) : name], 0));
   const named = cells
     .flatMap(({ cell }) => classNames.find((name) => cellOf(name) === cell) ?? [])
-    .slice(0, MOST_CLASSES_NAMED);
+    .slice(0, MOST_NAMED);
   if (named.length === 0) return 'sets that begin with a class for which the model never gets labels';
   return `sets that begin with ${named.map((name) => quote(name)).join(' or ')}${named.length < cells.length ? ' (and some other classes)' : ''}`;
 }

@@ -1,7 +1,10 @@
 import type { CohortCounts, CohortsState } from '../../codec/schemas/traffic.js';
 import type { Outcome } from '../../records/events.js';
 import { PREDICTIONS_PER_REVIEW } from '../../records/tally.js';
+import { NO_GROUP } from '../../records/thresholds.js';
 import { CellTable } from './cell-table.js';
+import { LateGroups } from './late-groups.js';
+import { SumsByName } from './sums-by-name.js';
 
 /** Cohorts start short, so that a skew is seen early, and grow to this many predictions. */
 const LONGEST_NEW_COHORT = 1024;
@@ -12,6 +15,9 @@ const RECENT_LABELS = 2000;
 /** The predictions from one sequence up to the next cohort's, and their labels, whenever those came. */
 export interface Cohort extends CohortCounts {
   table: CellTable;
+  /** Of the events that have a group. The two are kept apart, so that it does not matter which is counted first. */
+  groupPredictions: SumsByName;
+  groupWeights: SumsByName;
 }
 
 /**
@@ -25,15 +31,17 @@ export class Cohorts {
   private newest = 0;
   private newestLabelled = 0;
   private nextFrom = 0;
+  private readonly lateGroups = new LateGroups();
 
   constructor(private readonly alphas: readonly number[]) {
     this.list = [this.newCohort(0)];
   }
 
-  addPrediction(sequence: number, profile: number): void {
+  addPrediction(sequence: number, profile: number, group: string): void {
     const cohort = this.cohortOf(sequence);
     cohort.predictions++;
     cohort.table.addPrediction(profile);
+    if (group !== NO_GROUP) cohort.groupPredictions.add(group, 1);
     if (sequence > this.newest) this.newest = sequence;
   }
 
@@ -45,6 +53,14 @@ export class Cohorts {
     cohort.weight += times * outcome.weight;
     cohort.table.addLabel(outcome, times);
     if (outcome.sequence > this.newestLabelled) this.newestLabelled = outcome.sequence;
+    if (outcome.group !== undefined) cohort.groupWeights.add(outcome.group, times * outcome.weight);
+    if (times > 0 && cohort.groupWeights.state.total > 0)
+      this.lateGroups.noteLabel(outcome.group ?? NO_GROUP, outcome.sequence, this.newestLabelled);
+  }
+
+  /** Whether the group's labels have lately been so far behind the others that more may yet come. */
+  isAwaited(group: string): boolean {
+    return this.lateGroups.isAwaited(group, this.newestLabelled);
   }
 
   /** Notes the coverage that is expected of this many sets, which were made up to that sequence. */
@@ -96,21 +112,26 @@ export class Cohorts {
 
   save(): CohortsState {
     const { alphas, newest, newestLabelled, nextFrom } = this;
-    const list = this.list.map(({ table, ...counts }) => ({
+    const list = this.list.map(({ table, groupPredictions, groupWeights, ...counts }) => ({
       counts,
       cells: table.cells,
       sums: table.sums,
+      groupPredictions: groupPredictions.state,
+      groupWeights: groupWeights.state,
     }));
-    return { alphas: [...alphas], newest, newestLabelled, nextFrom, list };
+    return { alphas: [...alphas], newest, newestLabelled, nextFrom, list, lateGroups: this.lateGroups.state };
   }
 
   /** On a new one, which stays empty if the alphas have changed. */
-  restore({ alphas, list, ...sequences }: CohortsState): void {
+  restore({ alphas, list, lateGroups, ...sequences }: CohortsState): void {
     if (!this.isAt(alphas)) return;
     Object.assign(this, sequences);
-    this.list = list.map(({ counts, cells, sums }) => ({
+    this.lateGroups.state = { ...lateGroups, until: new Map(lateGroups.until) };
+    this.list = list.map(({ counts, cells, sums, groupPredictions, groupWeights }) => ({
       ...counts,
       table: new CellTable(alphas.length, [...cells], [...sums]),
+      groupPredictions: new SumsByName(groupPredictions),
+      groupWeights: new SumsByName(groupWeights),
     }));
   }
 
@@ -145,10 +166,22 @@ export class Cohorts {
     cohort.estimatedSets += next.estimatedSets;
     cohort.estimatedCovered += next.estimatedCovered;
     cohort.table.merge(next.table);
+    cohort.groupPredictions.merge(next.groupPredictions);
+    cohort.groupWeights.merge(next.groupWeights);
   }
 
   private newCohort(from: number): Cohort {
     const table = new CellTable(this.alphas.length);
-    return { from, predictions: 0, labels: 0, weight: 0, estimatedSets: 0, estimatedCovered: 0, table };
+    return {
+      from,
+      predictions: 0,
+      labels: 0,
+      weight: 0,
+      estimatedSets: 0,
+      estimatedCovered: 0,
+      table,
+      groupPredictions: new SumsByName(),
+      groupWeights: new SumsByName(),
+    };
   }
 }

@@ -24,6 +24,8 @@ export interface Gaps {
   share: number;
 }
 
+export type Standing = 'fair' | 'weighted' | 'unverified';
+
 /** How the labelled events of some cohorts differ from all of their events. */
 export class LabelSkew {
   private constructor(
@@ -67,7 +69,7 @@ export class LabelSkew {
    * What the labels are worth for the events in some cells of `BY_DIFFICULTY`: they are a fair sample of those, or
    * weights make them one, or neither. Weights by answer cannot be applied to a part of the cells by difficulty.
    */
-  standingIn(isIncluded: (cell: number) => boolean): 'fair' | 'weighted' | 'unverified' {
+  standingIn(isIncluded: (cell: number) => boolean): Standing {
     const { gaps, weights, passed } = this;
     if (weights.grouping !== BY_DIFFICULTY) return 'unverified';
     const cellsOf = (cohorts: readonly Cohort[]): CellCounts[] =>

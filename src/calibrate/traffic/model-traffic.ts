@@ -1,7 +1,8 @@
 import type { ModelTrafficState } from '../../codec/schemas/traffic.js';
 import type { Correction, Outcome } from '../../records/events.js';
 import { NO_PROFILE } from '../../records/profile.js';
-import { PREDICTIONS_PER_REVIEW } from '../../records/tally.js';
+import { PREDICTIONS_PER_REVIEW, type Sightings } from '../../records/tally.js';
+import { NO_GROUP } from '../../records/thresholds.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { Cohorts } from './cohorts.js';
 import { LabelSkew } from './label-skew.js';
@@ -60,11 +61,11 @@ export class ModelTraffic {
   }
 
   /** Acts only at a review, so how the predictions were cut into tallies never matters. */
-  absorb(sightings: readonly number[]): void {
-    for (let at = 0; at < sightings.length; at += 2) {
-      const sequence = sightings[at];
-      const profile = sightings[at + 1];
-      this.cohorts.addPrediction(sequence, profile);
+  absorb({ pairs, groups }: Sightings): void {
+    for (let at = 0; at < pairs.length; at += 2) {
+      const sequence = pairs[at];
+      const profile = pairs[at + 1];
+      this.cohorts.addPrediction(sequence, profile, at < 2 * groups.length ? groups[at / 2] : NO_GROUP);
       const count = this.fresh.push(profile);
       // With several Predictors, sequences have gaps.
       if (sequence % PREDICTIONS_PER_REVIEW === 0 || count >= 2 * PREDICTIONS_PER_REVIEW)

@@ -19,6 +19,8 @@ export const counters: Schema<Counters> = struct({
 
 export const widthRun: Schema<WidthRun> = struct({ width: ['width', number], rows: ['rows', number] });
 
+const sightings = struct({ pairs: ['pairs', numbers], groups: ['groups', list(text)] });
+
 const traffic: Schema<Traffic> = struct({
   predictions: ['predictions', number],
   warming: ['warming', number],
@@ -27,7 +29,7 @@ const traffic: Schema<Traffic> = struct({
   conflicts: ['conflicts', number],
   setSizeSum: ['setSizeSum', number],
   setSizes: ['setSizes', numbers],
-  sightings: ['sightings', numbers, () => []],
+  sightings: ['sightings', sightings, () => ({ pairs: [], groups: [] })],
   widthRun: ['widthRun', optional(widthRun)],
 });
 

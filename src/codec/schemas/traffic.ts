@@ -1,4 +1,4 @@
-import { list, number, numbers, optional, struct, type ValueOf } from '../schema.js';
+import { list, mapOf, number, numbers, optional, struct, text, type ValueOf } from '../schema.js';
 import { drift } from './alerts.js';
 
 const cohortCounts = struct({
@@ -13,6 +13,21 @@ const cohortCounts = struct({
 });
 export type CohortCounts = ValueOf<typeof cohortCounts>;
 
+const sumsByName = struct({
+  sums: ['sums', mapOf(text, number)],
+  total: ['total', number],
+  slack: ['slack', number],
+});
+export type SumsByNameState = ValueOf<typeof sumsByName>;
+
+const lateGroups = struct({
+  /** The sequence that the labels must reach for a group's own to be overdue. */
+  until: ['until', mapOf(text, number)],
+  /** The same for all groups, as some had no room. */
+  othersUntil: ['othersUntil', number],
+});
+export type LateGroupsState = ValueOf<typeof lateGroups>;
+
 const cohorts = struct({
   alphas: ['alphas', numbers],
   newest: ['newest', number],
@@ -20,8 +35,17 @@ const cohorts = struct({
   nextFrom: ['nextFrom', number],
   list: [
     'list',
-    list(struct({ counts: ['counts', cohortCounts], cells: ['cells', numbers], sums: ['sums', numbers] })),
+    list(
+      struct({
+        counts: ['counts', cohortCounts],
+        cells: ['cells', numbers],
+        sums: ['sums', numbers],
+        groupPredictions: ['groupPredictions', sumsByName],
+        groupWeights: ['groupWeights', sumsByName],
+      }),
+    ),
   ],
+  lateGroups: ['lateGroups', lateGroups],
 });
 export type CohortsState = ValueOf<typeof cohorts>;
 

@@ -1,0 +1,25 @@
+import type { LateGroupsState } from '../../codec/schemas/traffic.js';
+import { keepLargest } from './sums-by-name.js';
+
+/** A group's next labels may be this many times as late as its last. */
+const PATIENCE = 2;
+
+/**
+ * How long to wait for groups whose labels come later than other labels do, such as in a nightly batch. Time is told by
+ * `reached`, the highest sequence that any label has had.
+ */
+export class LateGroups {
+  state: LateGroupsState = { until: new Map(), othersUntil: 0 };
+
+  noteLabel(group: string, sequence: number, reached: number): void {
+    const { state } = this;
+    const until = reached + PATIENCE * (reached - sequence);
+    if (until <= Math.max(reached, state.until.get(group) ?? 0)) return;
+    state.until.set(group, until);
+    state.othersUntil = Math.max(state.othersUntil, keepLargest(state.until));
+  }
+
+  isAwaited(group: string, reached: number): boolean {
+    return reached < Math.max(this.state.until.get(group) ?? 0, this.state.othersUntil);
+  }
+}
