@@ -49,6 +49,8 @@ export class EmbeddedPipeline {
   readonly alerts$ = new Subject<Alert>();
   readonly refusals$ = new Subject<Refusal>();
   warn: (message: string) => void = warn;
+  /** Saved for `replay`: by the digest of each file without ids, how many predictions came before it. */
+  numberedFiles = new Map<string, number>();
   private readonly reader: PredictionReader;
   private readonly predictor: Predictor;
   private readonly judge: Judge;
@@ -221,6 +223,7 @@ export class EmbeddedPipeline {
       clock: this.clock.state,
       recordsSinceTick,
       heldOutRows,
+      numberedFiles: this.numberedFiles,
       firstPage,
       pageCount,
     };
@@ -248,6 +251,7 @@ export class EmbeddedPipeline {
       if (downtimeMs > this.settings.forgetModelsAfterMs / 2) this.calibrator.excuseSilence(downtimeMs);
       this.recordsSinceTick = state.recordsSinceTick;
       this.heldOutRows = state.heldOutRows;
+      this.numberedFiles = state.numberedFiles;
     });
   }
 

@@ -121,8 +121,8 @@ export type MappingOptions = z.output<z.ZodObject<typeof mappingShape & typeof t
 export type FormatOptions = MappingOptions & z.output<z.ZodObject<typeof messageShape>>;
 export type FileOptions = MappingOptions &
   z.output<z.ZodObject<typeof fileShape>> & {
-    /** How many predictions a resumed state has seen, which keeps this run's made-up ids apart from theirs. */
-    earlierPredictions?: number;
+    /** How many predictions a resumed state had seen before this file, which keeps its made-up ids apart from theirs. */
+    idsAfter?: number;
     /** Some of the labels in a second file, which show how much of a heading is its class's name. */
     knownLabels?: readonly string[];
   };

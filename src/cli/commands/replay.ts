@@ -104,7 +104,7 @@ export default defineCommand({
         pipeline.calibrator.statistics.totals;
       await feedRecords(path, {
         pipeline,
-        options: { ...options, earlierPredictions },
+        options,
         writeSets,
         progress,
         signal,

@@ -1,4 +1,4 @@
-import { flag, number, optional, struct, type ValueOf } from '../schema.js';
+import { flag, mapOf, number, optional, struct, text, type ValueOf } from '../schema.js';
 import { calibratorSchema } from './calibrator.js';
 
 const clock = struct({
@@ -17,6 +17,7 @@ export const savedStateSchema = struct({
   clock: ['clock', clock],
   recordsSinceTick: ['recordsSinceTick', number],
   heldOutRows: ['heldOutRows', number],
+  numberedFiles: ['numberedFiles', mapOf(text, number), () => new Map()],
   firstPage: ['firstPage', number],
   pageCount: ['pageCount', number],
 });

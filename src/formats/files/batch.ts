@@ -21,6 +21,6 @@ export function addRefusal(batch: RecordBatch, line: number, error: unknown): vo
  * The id of a row that has none. Rows count from 1, without titles, the header and blank lines. The earlier
  * predictions are not added to the row, since a refused row takes a number and makes no prediction.
  */
-export function rowId(row: number, earlierPredictions = 0): string {
-  return earlierPredictions > 0 ? `row-${row}-after-${earlierPredictions}` : `row-${row}`;
+export function rowId(row: number, idsAfter = 0): string {
+  return idsAfter > 0 ? `row-${row}-after-${idsAfter}` : `row-${row}`;
 }

@@ -40,7 +40,7 @@ export async function* readNpy(
         const cells = new Array(width);
         for (let column = 0; column < width; column++)
           cells[column] = values[at * rowStep + column * columnStep];
-        const id = rowId(++row, options.earlierPredictions);
+        const id = rowId(++row, options.idsAfter);
         try {
           const record = role === 'labels' ? labelOf(id, cells) : predictionOf(id, cells, options);
           if (record) addRecord(batch, row, record);

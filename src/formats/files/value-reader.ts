@@ -49,7 +49,7 @@ export class ValueReader {
       this.add(readNativeRecord(value, role, options), line, batch);
       return;
     }
-    const spareId = rowId(this.rowCount, options.earlierPredictions);
+    const spareId = rowId(this.rowCount, options.idsAfter);
     for (const record of readMapped(
       { value, key: undefined, headers: {}, classes: options.classes },
       role,
@@ -83,7 +83,7 @@ export class ValueReader {
     if ('label' in record) {
       const hasProbs = 'probs' in record;
       if (record.id == null && (hasProbs || (this.role === 'labels' && this.isBareLabel(record)))) {
-        record.id = rowId(this.rowCount, this.options.earlierPredictions);
+        record.id = rowId(this.rowCount, this.options.idsAfter);
         this.isNumbered = true;
       }
       // The lack of an id is then not the cause: its probabilities are in a field of another name.

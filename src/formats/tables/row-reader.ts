@@ -93,7 +93,7 @@ export async function createRowReader(
       return undefined;
     }
     // After the probabilities, so that a row of totals is refused as that, and not for its lack of an id.
-    record.id = id ? readIdCell(cellText(cells[id.index])) : rowId(row, options.earlierPredictions);
+    record.id = id ? readIdCell(cellText(cells[id.index])) : rowId(row, options.idsAfter);
     if (reader && sorted.passed.length > 0)
       record.passed = Object.fromEntries(
         sorted.passed.map(([name, { index }]) => [name, cells[index] ?? '']),

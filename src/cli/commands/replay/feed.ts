@@ -4,6 +4,7 @@ import type { SetWriter } from '../../../formats/write-sets.js';
 import type { PredictionSet } from '../../../records/records.js';
 import { isOfLabelsFile, lineNumberOf } from '../../inputs/file-line.js';
 import { type InputOptions, readInputs } from '../../inputs/read-inputs.js';
+import { digestOfFile, rememberFile } from './numbered-files.js';
 import type { Progress } from './progress.js';
 
 export interface Feed {
@@ -24,12 +25,22 @@ export async function feedRecords(
   const onProgress = (bytesRead: number, totalBytes?: number): void =>
     progress.update(bytesRead, totalBytes, answered);
   const warn = (message: string): void => pipeline.warn(message);
-  const { state, calibration, earlierPredictions } = options;
+  const { state, calibration } = options;
+  const earlierPredictions = pipeline.calibrator.statistics.totals.predictions;
+  const digest = state === undefined ? undefined : await digestOfFile(path, signal);
+  const idsAfter =
+    (digest === undefined ? undefined : pipeline.numberedFiles.get(digest)) ?? earlierPredictions;
+  let isNumbered = false;
   const mayBeEmpty = Boolean(calibration || earlierPredictions);
-  const batches = readInputs(path, options, { warn, onProgress, isPart: state !== undefined, mayBeEmpty });
+  const batches = readInputs(
+    path,
+    { ...options, idsAfter },
+    { warn, onProgress, isPart: state !== undefined, mayBeEmpty },
+  );
   for await (const batch of untilAborted(batches, signal)) {
     const { records, lines, refusals, deletions } = batch;
     labelHint ??= batch.possibleLabelColumns;
+    isNumbered ||= batch.numbering !== undefined;
     if (deletions) pipeline.countDeletions(deletions);
     const sets: PredictionSet[] = [];
     const wallMs = Date.now();
@@ -49,6 +60,8 @@ export async function feedRecords(
     answered += sets.length;
     if (!process.stdout.write(writeSets(sets))) await once(process.stdout, 'drain');
   }
+  // A file that made no set leaves its ids to the next one.
+  if (digest && isNumbered && answered > 0) rememberFile(pipeline.numberedFiles, digest, idsAfter);
   if (signal.aborted) return;
   if (labelHint && !options.labels) {
     progress.say(`No column was read as labels. If they are in ${labelHint}, say so with --label-column.`);

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { unreadableFile } from '../../../formats/files/unreadable-file.js';
+import { canReadAgain } from '../../inputs/labels-file.js';
+
+const MOST_FILES = 10_000;
+
+/** What a state knows a file by. A pipe has none, as its rows are answered before its end is known. */
+export async function digestOfFile(path: string, signal: AbortSignal): Promise<string | undefined> {
+  if (!canReadAgain(path)) return undefined;
+  const hash = createHash('sha256');
+  try {
+    for await (const chunk of createReadStream(path)) {
+      if (signal.aborted) return undefined;
+      hash.update(chunk);
+    }
+  } catch (error) {
+    throw unreadableFile(path, error);
+  }
+  return hash.digest().toString('base64url', 0, 16);
+}
+
+/** Notes what the file's made-up ids came after, so that it gets the same ids again. The oldest file makes room. */
+export function rememberFile(files: Map<string, number>, digest: string, idsAfter: number): void {
+  files.delete(digest);
+  files.set(digest, idsAfter);
+  for (const oldest of [...files.keys()].slice(0, -MOST_FILES)) files.delete(oldest);
+}

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { saved } from '../../formats/support.js';
+import { jsonLines, runCli } from '../../support/cli.js';
+import { scratchFolder } from '../../support/folders.js';
+
+function replayer() {
+  const state = scratchFolder()('state');
+  return async (...args) => {
+    const { stdout, stderr } = await runCli(['replay', ...args, '--state', state]);
+    return [jsonLines(stdout)[0].id, Number(/(\d+) labelled/.exec(stderr)?.[1])];
+  };
+}
+
+test('the labels of a file without ids count once, under any name, and those of another file count too', async () => {
+  const replay = replayer();
+  const monday = 'cat,dog,label\n0.9,0.1,cat\n0.2,0.8,dog\n0.7,0.3,dog\n';
+  const tuesday = monday.replace('0.7,0.3', '0.6,0.4');
+  expect(await replay(saved('day.csv', monday))).toEqual(['row-1', 3]);
+  expect(await replay(saved('day.csv', tuesday))).toEqual(['row-1-after-3', 6]);
+  expect(await replay(saved('copy.csv', monday))).toEqual(['row-1', 6]);
+  expect(await replay(saved('day.csv', tuesday))).toEqual(['row-1-after-3', 6]);
+}, 60_000);
+
+test('labels that pair by position can come in a later run, and again', async () => {
+  const replay = replayer();
+  const predictions = saved('unlabelled.csv', 'cat,dog\n0.9,0.1\n0.2,0.8\n');
+  const labels = saved('later.csv', 'label\ncat\ndog\n');
+  await replay(predictions);
+  expect(await replay(predictions, '--labels', labels)).toEqual(['row-1', 2]);
+  expect(await replay(predictions, '--labels', labels)).toEqual(['row-1', 2]);
+}, 60_000);
