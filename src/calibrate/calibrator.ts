@@ -146,7 +146,7 @@ export class Calibrator implements CalibratorView {
 
   /** Forgets the model's calibration. Labels for the sets that it has made so far will only be counted. */
   reset(model: string): void {
-    if (this.models.has(model)) this.live.beginEpoch(model);
+    this.live.beginEpoch(model);
     this.files.retire(model);
   }
 
@@ -168,6 +168,7 @@ export class Calibrator implements CalibratorView {
       heldOutScores: this.heldOut.count,
       watermarksMs: this.watermarksMs,
       models: this.live.save(),
+      forgottenEpochs: this.live.forgottenEpochs,
       files: this.files.state,
       options: this.settings.text,
       settingsRecords: this.settingsRecords,
@@ -189,6 +190,7 @@ export class Calibrator implements CalibratorView {
     this.unmatched.state = state.unmatched;
     this.refusals.state = state.refusals;
     this.live.restore(state.models);
+    this.live.forgottenEpochs = new Map(state.forgottenEpochs);
     this.files.state = state.files;
     this.settingsRecords = state.settingsRecords;
     this.noteSettings();

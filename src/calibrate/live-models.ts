@@ -23,8 +23,10 @@ function isWeaker(first: ModelCalibration, second: ModelCalibration): boolean {
 export class LiveModels {
   readonly calibrations = new Map<string, ModelCalibration>();
   readonly watches = new Map<string, ModelWatch>();
-  /** These stand for the models that are not known yet. */
-  private readonly blanks = new Map<Settings, ModelCalibration>();
+  /** The epochs of models that were reset and have no place, oldest first. Their sets may still get labels. */
+  forgottenEpochs = new Map<string, number>();
+  /** These stand for the models that have no place, by epoch. */
+  private readonly blanks = new Map<Settings, ModelCalibration[]>();
 
   constructor(
     private readonly settings: Settings,
@@ -38,7 +40,7 @@ export class LiveModels {
 
   /** For reading only. A model that is not known yet has an empty one. */
   calibrationOf(model: string): ModelCalibration {
-    return this.calibrations.get(model) ?? this.blank(this.settings.forModel(model));
+    return this.calibrations.get(model) ?? this.blank(model);
   }
 
   /** Notes that the model has had traffic, and gives it a place if it has none. */
@@ -64,7 +66,8 @@ export class LiveModels {
 
   /** Restarts the model, and keeps the labels of the sets that it has made so far out of its windows. */
   beginEpoch(model: string): void {
-    this.restart(model).calibration.epoch++;
+    if (this.watches.has(model)) this.restart(model).calibration.epoch++;
+    else this.keepEpoch(model, this.calibrationOf(model).epoch + 1);
   }
 
   /** Forgets all that shapes the model's sets, and ends its alerts. Its counts and figures stay. */
@@ -78,6 +81,7 @@ export class LiveModels {
   }
 
   forget(model: string): void {
+    this.keepEpoch(model, this.calibrationOf(model).epoch);
     this.calibrations.delete(model);
     this.watches.delete(model);
     this.endAlerts(model);
@@ -101,16 +105,30 @@ export class LiveModels {
     }
   }
 
-  private blank(settings: Settings): ModelCalibration {
-    const blank = this.blanks.get(settings) ?? new ModelCalibration(settings);
-    this.blanks.set(settings, blank);
-    return blank;
+  private keepEpoch(model: string, epoch: number): void {
+    const { forgottenEpochs } = this;
+    forgottenEpochs.delete(model);
+    if (epoch > 0) forgottenEpochs.set(model, epoch);
+    const [oldest] = forgottenEpochs.keys();
+    if (forgottenEpochs.size > LIMITS.models) forgottenEpochs.delete(oldest);
+  }
+
+  private blank(model: string): ModelCalibration {
+    const settings = this.settings.forModel(model);
+    const byEpoch = this.blanks.get(settings) ?? [];
+    this.blanks.set(settings, byEpoch);
+    const epoch = this.forgottenEpochs.get(model) ?? 0;
+    byEpoch[epoch] ??= Object.assign(new ModelCalibration(settings), { epoch });
+    return byEpoch[epoch];
   }
 
   private enrol(model: string): ModelWatch {
     const weakest = this.calibrations.size >= LIMITS.models ? this.weakest() : undefined;
+    const watch = this.open(model);
+    watch.calibration.epoch = this.forgottenEpochs.get(model) ?? 0;
+    this.forgottenEpochs.delete(model);
     if (weakest !== undefined) this.forget(weakest);
-    return this.open(model);
+    return watch;
   }
 
   private open(model: string): ModelWatch {

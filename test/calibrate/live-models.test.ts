@@ -140,6 +140,47 @@ describe('forgetting', () => {
     expect(namesOf(classifier)).toEqual(['default']);
   });
 
+  describe('keeps a reset in force', () => {
+    const old = makeEvents(30, { prefix: 'o' });
+    const fresh = makeEvents(20, { prefix: 'n' });
+    const labelOld = (classifier) => {
+      for (const { id, label } of old) classifier.observe({ id, label });
+      return classifier.summary().models.find(({ model }) => model === 'old');
+    };
+    function afterSilence(before) {
+      const classifier = new RollingConformalClassifier(options);
+      before(classifier, () => feed(classifier, old.map(predictionOf), { model: 'old' }));
+      feed(classifier, makeEvents(300, { prefix: 'a' }));
+      vi.advanceTimersByTime(2 * HOUR_MS);
+      feed(classifier, makeEvents(300, { prefix: 'b' }));
+      expect(namesOf(classifier)).toEqual(['default']);
+      return restarted(classifier, options);
+    }
+
+    it('that came before it, and takes the labels of new sets', () => {
+      const classifier = afterSilence((first, predictOld) => {
+        predictOld();
+        first.reset('old');
+      });
+      feed(classifier, fresh, { model: 'old' });
+      expect(labelOld(classifier)).toMatchObject({ calibrationCount: 20, total: { labelled: 50 } });
+    });
+
+    it.each([
+      ['is still forgotten', []],
+      ['has come back', fresh],
+    ])('that comes while the model %s', (_, rows) => {
+      const classifier = afterSilence((first, predictOld) => {
+        feed(first, makeEvents(1, { prefix: 'first' }), { model: 'old' });
+        first.reset('old');
+        predictOld();
+      });
+      feed(classifier, rows, { model: 'old' });
+      classifier.reset('old');
+      expect(labelOld(classifier).calibrationCount).toBe(0);
+    });
+  });
+
   it("frees a model's width", () => {
     const classifier = new RollingConformalClassifier(options);
     feed(classifier, makeEvents(300, { prefix: 'o' }).map(predictionOf), { model: 'old' });

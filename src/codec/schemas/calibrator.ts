@@ -18,6 +18,7 @@ export const calibratorSchema = migrated(
     labelled: ['labelled', number],
     heldOutScores: ['seeded', number],
     models: ['models', mapOf(text, model)],
+    forgottenEpochs: ['forgottenEpochs', mapOf(text, number), () => new Map()],
     files: ['files', calibrationFiles],
     /** As `Settings.text`. Absent in format 2. */
     options: ['options', optional(text)],
