@@ -5,6 +5,7 @@ import { isObject, parseJsonExactly } from '../json.js';
 import { hasPaths } from '../mapping/mapping.js';
 import { parseNativeRecord } from '../native-record.js';
 import type { FileOptions } from '../options.js';
+import { describePandasLayout, describePandasSeries } from '../pandas-layout.js';
 import type { Row } from '../tables/cells.js';
 import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
 import { addRefusal, emptyBatch } from './batch.js';
@@ -24,6 +25,7 @@ export async function* readJson(
 ): AsyncGenerator<RecordBatch> {
   const file = new LookAhead(batchesOfLines, bytesOfLine);
   try {
+    if (!hasPaths(options)) await refuseWholeTable(name, file, role);
     if (role !== 'labels' && !hasPaths(options) && (await holdsFlatRows(file, options))) {
       const { readTable } = await import('../tables/read-table.js');
       const headings = headingsOf(await file.first(SAMPLE_LINES, isFilled));
@@ -127,6 +129,18 @@ async function* rowsOf(
       return [cells instanceof RecordError ? { line, reason: cells.message } : { line, cells }];
     });
   }
+}
+
+/** Such a table is the file's only line. It may have fields such as `probs`, and would then pass for one bad record. */
+async function refuseWholeTable(name: string, file: LookAhead<Line>, role: SourceRole): Promise<void> {
+  const line = (await file.first(1, isFilled)).find(isFilled);
+  if (typeof line !== 'string') return;
+  const value = orRefusal(() => parseJsonExactly(line));
+  if (value instanceof RecordError) return;
+  const layout = describePandasLayout(value) ?? (role === 'labels' ? describePandasSeries(value) : undefined);
+  // Where more lines follow, it is just a bad record.
+  if (layout && (await file.first(2, isFilled)).filter(isFilled).length === 1)
+    throw new ConfigError(`${name}: ${layout}`);
 }
 
 /** One message serves better than a refusal of every line. */

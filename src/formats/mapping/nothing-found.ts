@@ -1,6 +1,7 @@
 import { RecordError } from '../../errors.js';
 import { isObject } from '../json.js';
 import type { MappingOptions } from '../options.js';
+import { describePandasLayout } from '../pandas-layout.js';
 import { holdsProbabilities } from '../probabilities.js';
 import type { Fields } from '../tidy-record.js';
 import type { SourceRole } from '../types.js';
@@ -10,15 +11,14 @@ const FIELDS_TRIED = 50;
 
 /** Says what was looked for and where, what is there instead, and which options would find it. */
 export function nothingFound(options: MappingOptions, role: SourceRole, value: unknown): RecordError {
-  if (isObject(value) && Object.values(value).filter((field) => isObject(field) && '0' in field).length > 1)
-    return new RecordError('the JSON holds columns, not records: save it with to_json(orient="records")');
   if (typeof value === 'string' && /^\s*\{/.test(value)) return encodedTwice(value, role);
   const probs = `probabilities ${placeOf(options.probsFrom, options.preset, 'probs')}`;
   const label = `label ${placeOf(options.labelFrom, options.labelPreset, 'label')}`;
   const sought = { predictions: probs, labels: label, mixed: `${probs} and no ${label}` }[role];
   const flags = role === 'labels' ? '--label-preset or --label-from' : '--preset or --probs-from';
   const fields = isObject(value) ? Object.keys(value).slice(0, FIELDS_SHOWN).join(', ').slice(0, 200) : '';
-  const advice = (role !== 'labels' && isObject(value) && likelyPaths(value)) || `see ${flags}`;
+  const hint = isObject(value) && ((role !== 'labels' && likelyPaths(value)) || describePandasLayout(value));
+  const advice = hint || `see ${flags}`;
   return new RecordError(`found no ${sought}${fields && ` (the fields are ${fields})`}: ${advice}`);
 }
 

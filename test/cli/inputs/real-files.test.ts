@@ -345,6 +345,37 @@ test.each([
     '--classes',
   ],
   ["pandas' columns", ['json', '{"cat":{"0":0.7},"dog":{"0":0.3}}'], {}, 'orient="records"'],
+  ...Object.entries({
+    columns: '{"cat":{"0":0.7,"1":0.4},"dog":{"0":0.3,"1":0.6},"label":{"0":"cat","1":"dog"}}',
+    index: '{"0":{"cat":0.7,"dog":0.3,"label":"cat"},"1":{"cat":0.4,"dog":0.6,"label":"dog"}}',
+    split: '{"columns":["cat","dog"],"index":[0,1],"data":[[0.7,0.3],[0.4,0.6]]}',
+    table: '{"schema":{"fields":[{"name":"cat"},{"name":"dog"}]},"data":[{"cat":0.7,"dog":0.3}]}',
+    values: '[[0.7,0.3],[0.4,0.6]]',
+  }).flatMap(([orient, text]) => {
+    const advice = new RegExp(`orient="${orient}"\\).*orient="records"`);
+    return [
+      [`orient="${orient}"`, ['json', text], {}, advice],
+      [`orient="${orient}" for labels`, UNLABELLED, { labels: ['json', text] }, advice],
+      ...(orient === 'values'
+        ? []
+        : [
+            [`orient="${orient}", indented`, ['json', JSON.stringify(JSON.parse(text), null, 2)], {}, advice],
+          ]),
+    ];
+  }),
+  ...[{}, { probsColumn: 'probs' }].map((options) => [
+    'a column of whole rows, by columns',
+    ['json', '{"id":{"0":"a"},"probs":{"0":[0.7,0.3]},"label":{"0":1}}'],
+    options,
+    'orient="columns"',
+  ]),
+  [
+    'rows by an index of names',
+    ['json', '{"a":{"probs":[0.7,0.3],"label":0},"b":{"probs":[0.4,0.6],"label":1}}'],
+    {},
+    /orient="index"\).*reset_index/,
+  ],
+  ['a Series of labels', UNLABELLED, { labels: ['json', '{"0":"cat","1":"dog"}'] }, /Series.*to_frame/],
   ['an empty file', '', {}, 'no prediction'],
   ['a header alone', 'id,cat,dog\n', {}, 'no prediction'],
   ['an empty array', ['json', '[]'], {}, 'no prediction'],
