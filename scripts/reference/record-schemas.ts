@@ -224,6 +224,9 @@ const model = z.object({
   amended: z
     .object({ labelled: z.int(), weight: z.number(), coveredWeight: z.number() })
     .describe('What corrections and retractions have added to total, or taken from it.'),
+  shortClasses: z
+    .array(z.strictObject({ name: z.string(), coverage: z.number(), labelled: z.number() }))
+    .describe('Up to three classes whose recent coverage is clearly far below the target.'),
   unverifiedShare: z.number().describe('The share of its recent traffic that no labels speak for.'),
   advice: z.string().nullable().describe('Which events to label, while some traffic is unverified.'),
   estimatedCoverage: figure.describe('An estimate, for the sets made since the newest that has a label.'),
