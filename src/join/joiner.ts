@@ -15,11 +15,11 @@ import type { JoinStore } from './store/join-store.js';
  */
 export interface Pairs {
   /** `untallied` is how many of the model's predictions the Joiner has counted since its last tally. */
-  pair(ticket: KeptTicket, label: Label, untallied: number): void;
+  pair: (ticket: KeptTicket, label: Label, untallied: number) => void;
   /** Replaces the ticket's earlier label, or withdraws it if there is no new one. False if both mean the same. */
-  amend(ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean;
+  amend: (ticket: KeptTicket, earlier: Label, label: Label | undefined) => boolean;
   /** How the ticket fared, to be set beside other models of its id. Without it, models are not compared. */
-  sideOf?(ticket: KeptTicket, label: Label): SideSums;
+  sideOf?: (ticket: KeptTicket, label: Label) => SideSums;
 }
 
 /**

@@ -13,7 +13,7 @@ import { datedMsOf, RecordClock, readDatedLabel } from '../embedded/record-clock
 import { Joiner } from '../join/joiner.js';
 import { JoinStore } from '../join/store/join-store.js';
 import { PagedEntries } from '../join/store/paged-entries.js';
-import type { Label, Ticket } from '../records/events.js';
+import type { KeptTicket, Label, Ticket } from '../records/events.js';
 import { checkIsRecord, hasLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { LabelRecord, RetractionRecord } from '../records/records.js';
 import { SpillingPageStore } from '../storage/spilling-page-store.js';
@@ -28,7 +28,7 @@ export interface JoinStep<Input, Output> {
   /** Gives the join what it should keep of an item of the source. */
   take(item: Input, join: Join<Output>): void;
   /** A first label has no `earlier` one, and a retraction no `label`. The row is valid only during the call. */
-  paired(ticket: Ticket, earlier: Label | undefined, label: Label | undefined): Output;
+  paired: (ticket: KeptTicket, earlier: Label | undefined, label: Label | undefined) => Output;
 }
 
 /** The Joiner of one subscription, with its clock and its store. */
@@ -45,9 +45,9 @@ export class Join<Output> {
     step: Pick<JoinStep<never, Output>, 'paired'>,
     private readonly refusals: Refusals,
   ) {
-    const pair = (ticket: Ticket, label: Label): void =>
+    const pair = (ticket: KeptTicket, label: Label): void =>
       void this.outputs.push(step.paired(ticket, undefined, label));
-    const amend = (ticket: Ticket, earlier: Label, label: Label | undefined): boolean => {
+    const amend = (ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean => {
       if (label?.name === earlier.name && label?.sampleRate === earlier.sampleRate) return false;
       this.outputs.push(step.paired(ticket, earlier, label));
       return true;

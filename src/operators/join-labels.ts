@@ -1,6 +1,6 @@
 import type { OperatorFunction } from 'rxjs';
 import { byClassName } from '../predict/set-maker.js';
-import type { Label, Ticket } from '../records/events.js';
+import { type KeptTicket, type Label, valuesOf } from '../records/events.js';
 import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
 import type { ClassName, InputRecord } from '../records/records.js';
 import type { LabelChange } from './conformity-scores.js';
@@ -66,11 +66,12 @@ export function joinLabels(
 }
 
 function toLabelled(
-  ticket: Ticket,
+  ticket: KeptTicket,
   earlier: Label | undefined,
   label: Label | undefined,
 ): LabelledPrediction {
-  const { id, model, group, row, classes, named } = ticket;
+  const { id, model, group, classes, named } = ticket;
+  const row = valuesOf(ticket.row);
   const { name, sampleRate = ticket.sampleRate } = (label ?? earlier) as Label & { name: string };
   const values = new Array<number>(row.length);
   for (let column = 0; column < row.length; column++) values[column] = row[column];

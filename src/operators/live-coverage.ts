@@ -2,7 +2,7 @@ import type { OperatorFunction } from 'rxjs';
 import { CoverageCounts, type Interval } from '../conformal/metrics.js';
 import { RecordError } from '../errors.js';
 import { ClassList } from '../records/class-list.js';
-import type { Label, Ticket } from '../records/events.js';
+import type { KeptTicket, Label, Ticket } from '../records/events.js';
 import { matchLabel } from '../records/match-label.js';
 import { quote } from '../records/read-fields.js';
 import { PredictionReader } from '../records/record-reader.js';
@@ -68,7 +68,7 @@ export function liveCoverage(
     return ticket;
   }
 
-  function judge(ticket: Ticket, label: Label): [covered: boolean, setSize: number, weight: number] {
+  function judge(ticket: KeptTicket, label: Label): [covered: boolean, setSize: number, weight: number] {
     const { row, named, sets } = ticket;
     const members = ticket.classes as ClassList;
     const name = label.name as string;
