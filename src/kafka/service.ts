@@ -1,12 +1,14 @@
 import { once, setMaxListeners } from 'node:events';
 import { type DetailFilter, type Summary, summarize } from '../calibrate/summarize.js';
 import type { WarmStart } from '../calibrate/warm-start.js';
+import { messageOf } from '../errors.js';
 import { createDecoder } from '../formats/decoder.js';
 import type { ApiBackend } from '../monitor/api/backend.js';
 import { parseOptions } from '../parse-options.js';
 import { pipelineSchema } from '../records/options.js';
 import { resolveSettings } from '../records/settings.js';
 import { connectKafka } from './client/connect.js';
+import { isTransient, retry } from './client/failures.js';
 import type { KafkaClient, Log } from './client/types.js';
 import { bestEffort } from './client/waiting.js';
 import { type ServiceOptions, type ServiceSettings, serviceSchema } from './options.js';
@@ -25,6 +27,8 @@ import { prepareTopics } from './topics/topics.js';
 
 /** With the goodbyes to the broker that follow, a stop fits the 10 s that Docker allows. */
 const DRAIN_MS = 5000;
+/** A cluster goes on naming a dead broker until its session ends, which takes 9 s, or 18 s with ZooKeeper. */
+const START_PATIENCE_MS = 25_000;
 
 export interface ServiceParts {
   log: Log;
@@ -57,23 +61,28 @@ export async function startService(
   try {
     const stopper = new AbortController();
     setMaxListeners(0, stopper.signal);
-    const topics = await prepareTopics(client, options, takesRequests);
-    const context = {
-      appId: options.appId,
-      client,
-      topics,
-      sizeLimits: new SizeLimits(topics),
-      settings,
-      log,
-      instance,
-      signal: stopper.signal,
-    };
-    await chooseStart(context, options.startFrom);
+    const shared = { appId: options.appId, client, settings, log, instance, signal: stopper.signal };
+    const context = await outlastingFailover(log, async () => {
+      const topics = await prepareTopics(client, options, takesRequests);
+      const context = { ...shared, topics, sizeLimits: new SizeLimits(topics) };
+      await chooseStart(context, options.startFrom);
+      return context;
+    });
     return runStages(context, options, stopper, warmStart);
   } catch (error) {
     await client.close();
     throw error;
   }
+}
+
+function outlastingFailover<Result>(log: Log, work: () => Promise<Result>): Promise<Result> {
+  let hasWarned = false;
+  function warn(error: unknown): never {
+    if (isTransient(error) && !hasWarned) log.warn({}, `${messageOf(error)} Trying again`);
+    hasWarned = true;
+    throw error;
+  }
+  return retry(() => work().catch(warn), START_PATIENCE_MS);
 }
 
 function runStages(
