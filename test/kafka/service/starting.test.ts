@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { UnavailableError } from '../../../src/errors.js';
 import { newDriver } from '../../support/driver/driver.js';
+
+vi.mock('node:timers/promises', () => import('../../support/driver/promise-timers.js'));
 
 function clientThatFails(driver, outageMs) {
   const client = driver.connect();
