@@ -15,10 +15,6 @@ export function allocateBytes(length: number): Bytes {
   return new Uint8Array(length);
 }
 
-export function copyBytes(bytes: Bytes): Bytes {
-  return bytes.slice();
-}
-
 export function areEqualBytes(first: Uint8Array, second: Uint8Array): boolean {
   return first.length === second.length && first.every((byte, at) => byte === second[at]);
 }

@@ -12,13 +12,6 @@ export function allocateBytes(length: number): Bytes {
   return Buffer.allocUnsafe(length);
 }
 
-export function copyBytes(bytes: Bytes): Bytes {
-  // Buffer.from would first fill it with zeros.
-  const copy = allocateBytes(bytes.length);
-  copy.set(bytes);
-  return copy;
-}
-
 export function areEqualBytes(first: Uint8Array, second: Uint8Array): boolean {
   return Buffer.compare(first, second) === 0;
 }

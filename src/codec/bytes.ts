@@ -30,6 +30,12 @@ function writeSingles(values: Float64Array, view: DataView, start: number): bool
 
 const isSingle = (value: number): boolean => Math.fround(value) === value;
 
+export function copyBytes(bytes: Bytes, allocate = allocateBytes): Bytes {
+  const copy = allocate(bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -1,4 +1,5 @@
-import { type Bytes, copyBytes } from '../../platform.js';
+import { copyBytes } from '../../codec/bytes.js';
+import type { Bytes } from '../../platform.js';
 import type { PageStore, SealedPage } from './paged-entries.js';
 
 /** Holds every page in memory. */

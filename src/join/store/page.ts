@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter, viewOf } from '../../codec/bytes.js';
+import { ByteReader, ByteWriter, copyBytes, viewOf } from '../../codec/bytes.js';
 import {
   ENVELOPE_BYTES,
   FORMAT_VERSION,
@@ -68,9 +68,7 @@ export class Page {
 
   /** A copy that has its checksum, and so can leave the process. */
   finished(allocate = allocateBytes): Page {
-    const copy = allocate(this.sealed.length);
-    copy.set(this.sealed);
-    return new Page(withChecksum(copy));
+    return new Page(withChecksum(copyBytes(this.sealed, allocate)));
   }
 
   hashAt(position: number): number {
