@@ -6,6 +6,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { startBroker } from '../../scripts/broker/local-broker.js';
 import { freePort } from '../../scripts/broker/ports.js';
 import { describeWithBroker } from '../support/broker.js';
+import { percent } from '../support/figures.js';
 import { newDeployment, PATIENTLY } from '../support/service.js';
 import { labelOf, makeEvents, predictionOf } from '../support/traffic.js';
 import { expectText, useBrowser } from './browser.js';
@@ -53,7 +54,7 @@ describeWithBroker('the monitor of coverset run', () => {
         const metrics = await (await fetch(`${instance.url}/metrics`)).text();
         expect(sampleOf(metrics, 'coverset_coverage_ratio{model="default"}')).toBeCloseTo(coverage, 12);
         const page = await open(instance.url);
-        await expectText(page, '.card').toContain(`Since the start\n${(100 * coverage).toFixed(1)}%`);
+        await expectText(page, '.card').toContain(`Since the start\n${percent(coverage)}`);
       }
       await expectAgreement(first);
       const second = await startInstance(deployment);

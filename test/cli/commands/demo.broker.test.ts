@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { brokers, describeWithBroker } from '../../support/broker.js';
 import { runCli } from '../../support/cli.js';
+import { percent } from '../../support/figures.js';
 import { newDeployment } from '../../support/service.js';
 import { coverageOf } from '../../support/traffic.js';
 
@@ -18,7 +19,7 @@ describeWithBroker('coverset demo --brokers', () => {
     const served = await demo('--events', '2000', ...service);
     expect(served.status, served.stderr).toBe(0);
     const coverage = coverageOf(await readSets(), await readJson(labelsTopic));
-    expect(served.stdout).toContain(`2,000 sets, 2,000 labelled. Coverage ${(100 * coverage).toFixed(1)}%`);
+    expect(served.stdout).toContain(`2,000 sets, 2,000 labelled. Coverage ${percent(coverage)}`);
 
     expect(await demo('--events', '700', '--traffic-only')).toMatchObject({ status: 0, stdout: '' });
     for (const topic of [predictionsTopic, labelsTopic]) {

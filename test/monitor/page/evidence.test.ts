@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
+import { percent, size } from '../../support/figures.js';
 import { expectText, useBrowser } from '../browser.js';
 import { describeWith, labelledRecords, serve } from '../helpers.js';
-import { percent } from './reports.js';
 
 /** Labels an event only if `isLabelled` picks its set, as a consumer of the sets would. */
 function runLoop(classifier, records, isLabelled) {
@@ -72,9 +72,7 @@ describeWith('chromium')('evidence on the page', () => {
     await expectText(page, '.comparison th').toBe('challenger\nchampion');
     const text = await page.innerText('.comparison');
     expect(text).toContain('Target\t98%\t90%');
-    expect(text).toContain(
-      `Mean set size\t${models.map(({ meanSetSize }) => meanSetSize.toFixed(2)).join('\t')}`,
-    );
+    expect(text).toContain(`Mean set size\t${models.map(({ meanSetSize }) => size(meanSetSize)).join('\t')}`);
     for (const { coverage } of models) expect(text).toContain(percent(coverage));
     await expectText(page, '.settings').toContain('score\nlac');
   });

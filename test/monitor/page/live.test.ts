@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
+import { percent } from '../../support/figures.js';
 import { expectText, useBrowser } from '../browser.js';
 import { describeWith, labelledRecords, serve } from '../helpers.js';
-import { percent } from './reports.js';
 
 describeWith('chromium')('the live page', () => {
   const open = useBrowser();

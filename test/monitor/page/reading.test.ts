@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import axe from 'axe-core';
 import { expect, it } from 'vitest';
+import { percent, size } from '../../support/figures.js';
 import { expectText, useBrowser } from '../browser.js';
 import { describeWith, HOSTILE, labelledRecords, serve } from '../helpers.js';
-import { percent, replayReport, reportOf } from './reports.js';
+import { replayReport, reportOf } from './reports.js';
 
 const PHONE = { viewport: { width: 360, height: 700 } };
 const LONG_MODEL = 'intent-classifier-production-europe-2027-01-candidate';
@@ -96,7 +97,7 @@ describeWith('chromium')('reading the page', () => {
     const page = await open(url);
     await expectText(page, '.card').toMatch(
       new RegExp(
-        `target 99%\\s+${percent(coverage)}\\s+${percent(low)} to ${percent(high)}, size ${meanSetSize.toFixed(2)}`,
+        `target 99%\\s+${percent(coverage)}\\s+${percent(low)} to ${percent(high)}, size ${size(meanSetSize)}`,
       ),
     );
     await page.selectOption('[name=alpha]', { label: '99%' });

@@ -4,8 +4,6 @@ import { renderReport } from '../../../src/monitor/report.js';
 import { runCli } from '../../support/cli.js';
 import { scratchFolder, toJsonLines } from '../../support/folders.js';
 
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
-
 /** A report made in this process, which is quicker than the command. */
 export function reportOf(records, options = {}, title = 'test.jsonl') {
   const classifier = new RollingConformalClassifier(options);

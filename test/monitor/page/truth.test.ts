@@ -2,10 +2,11 @@ import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
 import { startCli } from '../../support/cli.js';
+import { percent } from '../../support/figures.js';
 import { scratchFolder, toJsonLines } from '../../support/folders.js';
 import { expectText, useBrowser } from '../browser.js';
 import { describeWith, labelledRecords, serve } from '../helpers.js';
-import { percent, replayReport, reportOf } from './reports.js';
+import { replayReport, reportOf } from './reports.js';
 
 const DAY_MS = 86_400_000;
 
