@@ -14,6 +14,7 @@ import { PagedEntries } from '../../src/join/store/paged-entries.js';
 import { Predictor } from '../../src/predict/predictor.js';
 import { PredictionReader, readLabel } from '../../src/records/record-reader.js';
 import { resolveSettings } from '../../src/records/settings.js';
+import { halveTally } from '../../src/records/tally.js';
 import { SpillingPageStore } from '../../src/storage/spilling-page-store.js';
 import { generate, randomFor } from '../support/rows.js';
 import { mean } from '../support/simulate.js';
@@ -28,7 +29,7 @@ function overTheWire(outcome) {
  * The machines as the service wires them: two Predictors, and three Joiners whose batches are folded in turn.
  * Returns the Calibrator, the steps of its fold, and whether each set held its label.
  */
-function deploy(options, rows, batchSize, orderLabels = (batch) => batch) {
+function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = (tally) => [tally]) {
   const settings = resolveSettings(options);
   const calibrator = new Calibrator(settings);
   const reader = new PredictionReader(() => undefined);
@@ -60,8 +61,10 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch) {
       const isHere = ({ id }) => id % joiners.length === partition;
       for (const ticket of tickets.filter(isHere)) joiner.addTicket(ticket);
       for (const row of orderLabels(batch).filter(isHere)) joiner.addLabel(readLabel(row, 0, undefined));
-      const tally = encodeData(tallySchema, joiner.takeTally());
-      fold((target) => target.absorb(decodeData(tallySchema, tally)));
+      for (const part of cut(joiner.takeTally())) {
+        const tally = encodeData(tallySchema, part);
+        fold((target) => target.absorb(decodeData(tallySchema, tally)));
+      }
       fold((target) => target.tick(start));
     }
   }
@@ -88,7 +91,33 @@ const eventful = generate(9000, 5, random, (event) => (event > 3000 && event < 6
 );
 const byLabel = (batch) => batch.toSorted((a, b) => a.label - b.label);
 
+function cutFinely(tally) {
+  const isSmall = [...tally.models.values()].every(({ sightings }) => sightings.pairs.length < 40);
+  return isSmall ? [tally] : halveTally(tally).flatMap(cutFinely);
+}
+
 describe('Calibrator', () => {
+  it.each([{}, { by: 'group', window: 4000 }, { by: 'confidence' }])(
+    'ends alike whether a tally holds many reviews or at most one, with %o',
+    (options) => {
+      const rows = generate(24_000, 5, randomFor(2)).map((row, event) => ({
+        ...row,
+        group: `g${event % 4}`,
+      }));
+      const mostlySure = (batch) => batch.filter(({ id, probs }) => Math.max(...probs) > 0.6 || id % 5 === 0);
+      const [whole, cut] = [undefined, cutFinely].map((each) =>
+        deploy(options, rows, 3000, mostlySure, each),
+      );
+      const { traffic } = whole.calibrator.calibrationOf('default').save();
+      expect(traffic).toMatchObject({
+        weights: expect.anything(),
+        outlook: { coverage: expect.any(Number) },
+      });
+      expect(cut.covered).toEqual(whole.covered);
+      expect(cut.calibrator.save().models).toEqual(whole.calibrator.save().models);
+    },
+  );
+
   it.each([
     [{}, 10],
     [{ window: 100, alpha: [0.1, 0.3] }, 1500],

@@ -9,7 +9,7 @@ import { LabelSkew } from './label-skew.js';
 import { LabelWeights } from './label-weights.js';
 import { RecentTraffic } from './recent-traffic.js';
 import { ShiftWatch } from './shift-watch.js';
-import { matchTraffic, type Outlook } from './widening.js';
+import { type Outlook, TrafficMatch } from './widening.js';
 
 /** Weights are learnt again at every so many reviews. */
 const REVIEWS_PER_LEARNING = 4;
@@ -62,6 +62,7 @@ export class ModelTraffic {
 
   /** Acts only at a review, so how the predictions were cut into tallies never matters. */
   absorb({ pairs, groups }: Sightings): void {
+    const match = new TrafficMatch(this.calibration);
     for (let at = 0; at < pairs.length; at += 2) {
       const sequence = pairs[at];
       const profile = pairs[at + 1];
@@ -69,8 +70,9 @@ export class ModelTraffic {
       const count = this.fresh.push(profile);
       // With several Predictors, sequences have gaps.
       if (sequence % PREDICTIONS_PER_REVIEW === 0 || count >= 2 * PREDICTIONS_PER_REVIEW)
-        this.review(sequence);
+        this.review(sequence, match);
     }
+    this.settle(match);
   }
 
   save(): ModelTrafficState {
@@ -96,22 +98,28 @@ export class ModelTraffic {
     this.weights = weights && new LabelWeights(weights);
   }
 
-  private review(sequence: number): void {
+  private review(sequence: number, match: TrafficMatch): void {
     const { calibration, cohorts, fresh } = this;
     this.fresh = [];
+    this.scoresPaidFor += SCORES_PER_PREDICTION * fresh.length;
+    // Part of a sorted burst says little about the rest of it.
+    const isQuiet = !calibration.isBurstArriving(sequence);
+    const matches = isQuiet && this.scoresPaidFor >= calibration.scoreCount;
+    if (!matches) this.settle(match);
     this.recent.add(fresh);
     for (const profile of fresh) this.shift.observe(profile);
     cohorts.tidy();
-    this.scoresPaidFor += SCORES_PER_PREDICTION * fresh.length;
-    // Part of a sorted burst says little about the rest of it.
-    if (!calibration.isBurstArriving(sequence)) {
-      if (++this.reviews % REVIEWS_PER_LEARNING === 0) this.weights = this.skew('recent')?.weights;
-      if (this.scoresPaidFor >= calibration.scoreCount) {
-        this.scoresPaidFor = 0;
-        this.outlook = matchTraffic(calibration, this.weights, this.recent.profiles, fresh);
-      }
+    if (isQuiet && ++this.reviews % REVIEWS_PER_LEARNING === 0) this.weights = this.skew('recent')?.weights;
+    if (matches) {
+      this.scoresPaidFor = 0;
+      this.outlook = { coverage: match.coverageOf(fresh, this.weights), shareOutOfReach: 0 };
     }
     const { coverage } = this.outlook;
     if (coverage !== undefined) cohorts.addEstimate(sequence, fresh.length, coverage);
+  }
+
+  /** Acts on the latest match, while the recent traffic is still what it was then. */
+  private settle(match: TrafficMatch): void {
+    if (match.isUnsettled) this.outlook.shareOutOfReach = match.widenFor(this.recent.profiles);
   }
 }

@@ -13,7 +13,8 @@ const SHORT_SPAN = 256;
 const BELIEVED_ERRORS = 2.5;
 const FEWEST_SCORES = 50;
 
-const survey = new WindowSurvey();
+const pooledSurvey = new WindowSurvey();
+const strataSurvey = new WindowSurvey();
 
 /** What a model's windows say about its latest traffic. */
 export interface Outlook {
@@ -23,41 +24,55 @@ export interface Outlook {
 }
 
 /**
- * Weighs a model's scores to match its recent traffic, and lowers the level of each window that then falls short.
- * `fresh` is the profiles since the last review, which are also the last of `recent`.
+ * Weighs a model's scores to match its traffic, and lowers the level of each window that then falls short. One serves
+ * a tally, which on Kafka may hold a hundred reviews. No score or set comes between those, so they share their
+ * surveys, and only the last needs to move the levels.
  */
-export function matchTraffic(
-  calibration: ModelCalibration,
-  weights: LabelWeights | undefined,
-  recent: readonly number[],
-  fresh: readonly number[],
-): Outlook {
-  const { settings, pooled } = calibration;
-  const meanLevel = fresh.reduce((sum, profile) => sum + relativeLevelOf(profile), 0) / fresh.length;
-  const thresholdOf = (stratum: Stratum): number => stratum.thresholdAt(meanLevel);
-  // The loosest alpha has the most misses to go by.
-  const plain = Math.min(...settings.missRates.map((missRate) => pooled.window.threshold(missRate)));
-  survey.clear().add(pooled.window, weights, plain, thresholdOf(pooled)).close();
-  if (survey.scores < FEWEST_SCORES) {
-    widen(calibration, undefined, undefined);
-    return { shareOutOfReach: 0 };
+export class TrafficMatch {
+  /** Whether `coverageOf` has been called since `widenFor`. */
+  isUnsettled = false;
+  private surveyed: { weights: LabelWeights | undefined; meanLevel: number } | undefined;
+
+  constructor(private readonly calibration: ModelCalibration) {}
+
+  /** That which is expected of the sets with these profiles. */
+  coverageOf(fresh: readonly number[], weights: LabelWeights | undefined): number | undefined {
+    this.isUnsettled = true;
+    const meanLevel = fresh.reduce((sum, profile) => sum + relativeLevelOf(profile), 0) / fresh.length;
+    if (this.surveyed?.meanLevel !== meanLevel || this.surveyed.weights !== weights)
+      this.survey(weights, meanLevel);
+    const survey = this.calibration.settings.by ? strataSurvey : pooledSurvey;
+    if (Math.min(survey.scores, pooledSurvey.scores) < FEWEST_SCORES) return undefined;
+    return 1 - survey.reweigh(fresh, fresh.length).missRate;
   }
 
-  const [short, long] = [SHORT_SPAN, RECENT_PREDICTIONS].map((span) => survey.reweigh(recent, span));
-  const believed = [short, long].filter(
-    ({ excess, standardError }) => excess > BELIEVED_ERRORS * standardError,
-  );
-  const shift = believed.sort((a, b) => b.excess - a.excess).at(0);
-  if (settings.by) {
-    survey.clear();
-    for (const stratum of calibration.establishedStrata)
-      survey.add(stratum.window, weights, plain, thresholdOf(stratum));
-    survey.close();
+  /** Returns the share of the recent traffic that is out of the scores' reach. */
+  widenFor(recent: readonly number[]): number {
+    this.isUnsettled = false;
+    if (pooledSurvey.scores < FEWEST_SCORES) {
+      widen(this.calibration);
+      return 0;
+    }
+    const [short, long] = [SHORT_SPAN, RECENT_PREDICTIONS].map((span) => pooledSurvey.reweigh(recent, span));
+    const believed = [short, long].filter(
+      ({ excess, standardError }) => excess > BELIEVED_ERRORS * standardError,
+    );
+    widen(this.calibration, this.surveyed?.weights, believed.sort((a, b) => b.excess - a.excess).at(0));
+    return Math.max(short.shareOutOfReach, long.shareOutOfReach);
   }
-  const coverage =
-    survey.scores < FEWEST_SCORES ? undefined : 1 - survey.reweigh(fresh, fresh.length).missRate;
-  widen(calibration, weights, shift);
-  return { coverage, shareOutOfReach: Math.max(short.shareOutOfReach, long.shareOutOfReach) };
+
+  private survey(weights: LabelWeights | undefined, meanLevel: number): void {
+    const { settings, pooled, establishedStrata } = this.calibration;
+    this.surveyed = { weights, meanLevel };
+    // The loosest alpha has the most misses to go by.
+    const plain = Math.min(...settings.missRates.map((missRate) => pooled.window.threshold(missRate)));
+    pooledSurvey.clear().add(pooled.window, weights, plain, pooled.thresholdAt(meanLevel)).close();
+    if (!settings.by) return;
+    strataSurvey.clear();
+    for (const stratum of establishedStrata)
+      strataSurvey.add(stratum.window, weights, plain, stratum.thresholdAt(meanLevel));
+    strataSurvey.close();
+  }
 }
 
 function widen(calibration: ModelCalibration, weights?: LabelWeights, shift?: Reweighing): void {
