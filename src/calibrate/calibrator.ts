@@ -77,15 +77,18 @@ export class Calibrator implements CalibratorView {
       watch.record(outcome, watch.calibration.record(outcome));
   }
 
-  /** Replaces or withdraws an earlier outcome. A model that has been forgotten since stays so. */
-  correct(given: Correction): void {
+  /**
+   * Replaces or withdraws an earlier outcome. A model that has been forgotten since stays so. One that `isMissed` has
+   * yet to reach `recordMissed`, so only its figures change.
+   */
+  correct(given: Correction, isMissed = false): void {
     const { before, after } = given;
     const calibration = this.calibrationOf(before.model);
     const correction = {
       before: asCounted(before, calibration),
       after: after && asCounted(after, calibration),
     };
-    if (correction.before.weight > 0 && this.live.watches.has(before.model)) {
+    if (!isMissed && correction.before.weight > 0 && this.live.watches.has(before.model)) {
       const watch = this.live.activate(before.model);
       // The old score is known to be wrong, even where the new one cannot take its place.
       const usable = watch.calibration.canHold(before) ? correction : { ...correction, after: undefined };

@@ -15,26 +15,27 @@ interface Missed {
   tags: Set<number>;
 }
 
+/** What is gathered for one model. */
+interface Gathering {
+  /** By tag, so that an event which is sent twice counts once. */
+  outcomes: Map<number, Outcome>;
+  missed: Missed;
+  /** If so, it needs only what they have missed. */
+  keepsWindows: boolean;
+  /** Whether it has scores to lose, and not only the labels that come while the change is under way. */
+  isCalibrated: boolean;
+  /** Whether its windows would take the outcome. */
+  takes(outcome: Outcome): boolean;
+}
+
 /**
  * Gathers labelled events, scored again under new settings, for the models whose windows those would empty. If it
  * takes the place of one that was under way, it also gathers what that kept out of the windows which stay.
  */
 export class Rescoring {
-  /** By model, and then by tag, so that an event which is sent twice counts once. */
-  private readonly outcomes = new Map<string, Map<number, Outcome>>();
-
-  private readonly known = new Set<string>();
-
-  /** Those that would lose something, and not only the labels that come while the change is under way. */
-  private readonly calibrated = new Set<string>();
-
-  /** Says which of a model's outcomes its windows would take. */
-  private readonly takes = new Map<string, (outcome: Outcome) => boolean>();
-
-  private readonly missed = new Map<string, Missed>();
-
-  /** The models that keep their windows, and need only what those have missed. */
-  private readonly kept = new Set<string>();
+  private readonly gatherings = new Map<string, Gathering>();
+  /** The models that need nothing. */
+  private readonly untouched = new Set<string>();
 
   constructor(
     readonly settings: Settings,
@@ -42,19 +43,23 @@ export class Rescoring {
     abandoned?: Rescoring,
   ) {
     for (const [model, { calibration: before }] of models) {
-      this.known.add(model);
-      const missed = abandoned?.missed.get(model);
-      if (!missed && this.keepsWindows(model, before)) continue;
-      this.enrol(model, before, missed);
+      const missed = abandoned?.gatherings.get(model)?.missed;
+      if (!missed && this.keepsWindows(model, before)) {
+        this.untouched.add(model);
+        continue;
+      }
+      const gathering = this.enrol(model, before, missed);
       const audits = new AuditWeights();
       if (before.audits) audits.state = { ...before.audits };
-      this.takes.set(model, (outcome) => outcome.epoch >= before.epoch && audits.weigh(outcome).weight > 0);
-      if (!this.kept.has(model) && before.pooled.window.scores.length > 0) this.calibrated.add(model);
+      gathering.takes = (outcome) => outcome.epoch >= before.epoch && audits.weigh(outcome).weight > 0;
+      gathering.isCalibrated = !gathering.keepsWindows && before.pooled.window.scores.length > 0;
     }
   }
 
   get isNeeded(): boolean {
-    return this.calibrated.size > 0 || this.kept.size > 0;
+    return [...this.gatherings.values()].some(
+      ({ isCalibrated, keepsWindows }) => isCalibrated || keepsWindows,
+    );
   }
 
   /**
@@ -62,9 +67,9 @@ export class Rescoring {
    * It yields undefined for each one that it passes over, so that its caller can pause during a long search.
    */
   *select(newestFirst: Iterable<Outcome>): Generator<Outcome | undefined> {
-    const taken = new Map(Array.from(this.outcomes.keys(), (model) => [model, new Map<string, number>()]));
+    const taken = new Map(Array.from(this.gatherings.keys(), (model) => [model, new Map<string, number>()]));
     for (const outcome of newestFirst) {
-      if (!this.takes.get(outcome.model)?.(outcome)) {
+      if (!this.gatherings.get(outcome.model)?.takes(outcome)) {
         yield undefined;
         continue;
       }
@@ -72,7 +77,6 @@ export class Rescoring {
       const counts = taken.get(outcome.model);
       const name = by === 'class' ? outcome.className : by === 'group' ? (outcome.group ?? '') : '';
       const count = (counts?.get(name) ?? 0) + 1;
-
       counts?.set(name, count);
       yield counts && count <= window ? outcome : undefined;
       if (!hasNamedStrata(by) && count === window) taken.delete(outcome.model);
@@ -83,35 +87,46 @@ export class Rescoring {
   /** For a label that has just been joined. Its model may be new since the change was proposed. */
   record(outcome: Outcome, current: Settings): void {
     const { model } = outcome;
-    if (!this.known.has(model)) this.enrol(model, current.forModel(model));
-    this.noteIfMissed(outcome);
+    if (this.untouched.has(model)) return;
+    const { missed } = this.gatherings.get(model) ?? this.enrol(model, current.forModel(model));
+    if (outcome.scoreKey === missed.scoreKey) missed.tags.delete(tagOf(outcome));
+    else missed.tags.add(tagOf(outcome));
     this.add(outcome);
+  }
+
+  /** Whether the event has been counted, but is in no window until the change ends. */
+  hasMissed(outcome: Outcome): boolean {
+    return this.gatherings.get(outcome.model)?.missed.tags.has(tagOf(outcome)) ?? false;
   }
 
   add(outcome: Outcome): void {
     if (outcome.scoreKey === this.settings.forModel(outcome.model).scoreKey)
-      this.outcomes.get(outcome.model)?.set(tagOf(outcome), outcome);
+      this.gatherings.get(outcome.model)?.outcomes.set(tagOf(outcome), outcome);
   }
 
   correct({ before, after }: Correction): void {
-    if (after) this.noteIfMissed(after);
-    if (this.outcomes.get(before.model)?.delete(tagOf(before)) && after) this.add(after);
+    const gathering = this.gatherings.get(before.model);
+    if (!gathering) return;
+    const { outcomes, missed } = gathering;
+    if (after && after.scoreKey !== missed.scoreKey) missed.tags.add(tagOf(after));
+    if (outcomes.delete(tagOf(before)) && after) this.add(after);
   }
 
   /** A model that is reset meanwhile has nothing left to lose. */
   reset(model: string): void {
-    this.calibrated.delete(model);
+    const gathering = this.gatherings.get(model);
+    if (gathering) gathering.isCalibrated = false;
   }
 
   /** Fills the windows of a Calibrator that was restored under the new settings. Returns a warning if it cannot. */
   fill(calibrator: Calibrator): string | undefined {
     const cold: string[] = [];
-    for (const [model, outcomes] of this.outcomes) {
+    for (const [model, { outcomes, missed, keepsWindows, isCalibrated }] of this.gatherings) {
       const oldestFirst = [...outcomes].sort(([a], [b]) => a - b).map(([, outcome]) => outcome);
-      if (this.kept.has(model)) {
-        const missed = this.missed.get(model)?.tags;
-        for (const outcome of oldestFirst) if (missed?.has(tagOf(outcome))) calibrator.recordMissed(outcome);
-      } else if (!calibrator.models.get(model)?.refill(oldestFirst) && this.calibrated.has(model)) {
+      if (keepsWindows) {
+        for (const outcome of oldestFirst)
+          if (missed.tags.has(tagOf(outcome))) calibrator.recordMissed(outcome);
+      } else if (!calibrator.models.get(model)?.refill(oldestFirst) && isCalibrated) {
         cold.push(quote(model));
       }
     }
@@ -124,16 +139,15 @@ export class Rescoring {
     return before.scoreKey === scoreKey && (!hasNamedStrata(by) || before.by === by);
   }
 
-  private enrol(model: string, before: Windows, missed?: Missed): void {
-    this.known.add(model);
-    this.missed.set(model, missed ?? { scoreKey: before.scoreKey, tags: new Set() });
-    this.outcomes.set(model, new Map());
-    this.takes.set(model, () => true);
-    if (this.keepsWindows(model, before)) this.kept.add(model);
-  }
-
-  private noteIfMissed(outcome: Outcome): void {
-    const missed = this.missed.get(outcome.model);
-    if (missed && outcome.scoreKey !== missed.scoreKey) missed.tags.add(tagOf(outcome));
+  private enrol(model: string, before: Windows, missed?: Missed): Gathering {
+    const gathering: Gathering = {
+      outcomes: new Map(),
+      missed: missed ?? { scoreKey: before.scoreKey, tags: new Set() },
+      keepsWindows: this.keepsWindows(model, before),
+      isCalibrated: false,
+      takes: () => true,
+    };
+    this.gatherings.set(model, gathering);
+    return gathering;
   }
 }

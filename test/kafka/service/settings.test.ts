@@ -1,8 +1,13 @@
 import { expect, test } from 'vitest';
 import { WarmStart } from '../../../src/calibrate/warm-start.js';
+import { Judge } from '../../../src/join/judge.js';
 import { resetModel } from '../../../src/kafka/reset.js';
+import { Fold } from '../../../src/kafka/stages/calibrate/fold.js';
 import { sealCommand } from '../../../src/kafka/topics/messages/outcome-batch.js';
+import { Predictor } from '../../../src/predict/predictor.js';
+import { PredictionReader, readLabel } from '../../../src/records/record-reader.js';
 import { resolveSettings } from '../../../src/records/settings.js';
+import { emptyTally } from '../../../src/records/tally.js';
 import { newDriver } from '../../support/driver/driver.js';
 import { referenceThreshold } from '../../support/reference.js';
 import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
@@ -86,6 +91,35 @@ test('labels that join during a change of score which is rolled back reach the w
   for (const set of await probe(driver)) expect(set).toMatchObject({ threshold, calibrationCount: 600 });
   expect(instance.summary().labelled).toBe(600);
   expect(warningsOf(driver).filter((message) => message.includes('start empty'))).toEqual([]);
+});
+
+test('a label that joins and is corrected during a change that is rolled back is in its class window once', () => {
+  const options = { guard: false, score: 'lac', by: 'class' };
+  const [settings, proposed] = [options, { ...options, score: 'aps' }].map((each) => resolveSettings(each));
+  const fold = new Fold(settings, 1);
+  const [reader, predictor] = [new PredictionReader(() => undefined), new Predictor(fold.calibrator)];
+  const events = makeEvents(201);
+  const outcomeOf = (event, label, under) => {
+    const ticket = reader.read(predictionOf(events[event]), 0);
+    predictor.answer(ticket);
+    const judged = readLabel({ id: ticket.id, label }, 0, undefined);
+    return { ...new Judge(under, {}).outcomeOf(ticket, judged), sequence: event + 1 };
+  };
+  for (let event = 0; event < 200; event++) fold.outcome(outcomeOf(event, event % 2, settings));
+  fold.command({ options: proposed.text });
+  fold.outcome(outcomeOf(200, 0, proposed));
+  fold.command({ options: settings.text });
+  const [before, after] = [0, 1].map((label) => outcomeOf(200, label, settings));
+  fold.correction({ before, after });
+  fold.rescored(after);
+  fold.report({ partition: 0, joinOffset: 0, tally: emptyTally(), watermarkMs: 0, rescoredFor: fold.offset });
+
+  expect(fold.pending).toBeUndefined();
+  const { pooled, strata, traffic } = fold.calibrator.calibrationOf('default');
+  expect([pooled, strata.get('0'), strata.get('1')].map(({ window }) => window.size)).toEqual([
+    201, 100, 101,
+  ]);
+  expect(traffic.cohorts.list.reduce((sum, { labels }) => sum + labels, 0)).toBe(201);
 });
 
 test.each([

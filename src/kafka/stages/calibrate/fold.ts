@@ -70,8 +70,9 @@ export class Fold implements OutcomeItems {
   }
 
   correction(correction: Correction): void {
-    this.calibrator.correct(correction);
-    this.pending?.rescoring.correct(correction);
+    const rescoring = this.pending?.rescoring;
+    this.calibrator.correct(correction, rescoring?.hasMissed(correction.before));
+    rescoring?.correct(correction);
   }
 
   rescored(outcome: Outcome): void {
