@@ -69,15 +69,11 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
     });
     const flow = currentFlow.getStore() ?? new Flow();
     const emitter = new RecordEmitter(subscriber, failures, decoder, flow, following);
-    flow.sources.add(emitter.unanswered);
-    flow.stretches.add(emitter.stretch);
+    flow.sources.add(emitter);
     currentFlow
       .run(flow, () => follow(following, emitter))
       .catch((error) => currentFlow.run(flow, () => subscriber.error(error)))
-      .finally(() => {
-        flow.sources.delete(emitter.unanswered);
-        flow.stretches.delete(emitter.stretch);
-      });
+      .finally(() => flow.sources.delete(emitter));
     return new Subscription(() => stop.abort());
   });
   return failures.follow(records$) as Observable<Item>;

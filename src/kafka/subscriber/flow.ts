@@ -10,16 +10,19 @@ export interface FlowSink {
   flush(): Promise<boolean>;
 }
 
+interface FlowSource {
+  readonly unanswered: Unanswered;
+  readonly stretch: Stretch;
+}
+
 /** The `fromKafka`s and `toKafka`s of one pipeline. */
 export class Flow {
-  readonly sources = new Set<Unanswered>();
+  readonly sources = new Set<FlowSource>();
   readonly sinks = new Set<FlowSink>();
-  /** One for each source. */
-  readonly stretches = new Set<Stretch>();
 
   /** All sources pause for one, or the first to read on would end the rest before the others had seen it. */
   get needsRest(): boolean {
-    for (const stretch of this.stretches) if (stretch.isFull) return this.sinks.size > 0;
+    for (const { stretch } of this.sources) if (stretch.isFull) return this.sinks.size > 0;
     return false;
   }
 }

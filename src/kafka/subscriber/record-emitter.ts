@@ -54,7 +54,7 @@ export class RecordEmitter implements Recipient {
       const { model, probs } = record as PredictionRecord;
       const id = idText(record.id);
       // Every source of the flow sees the values made of it.
-      for (const source of this.flow.sources) source.noteRecord(id);
+      for (const { unanswered } of this.flow.sources) unanswered.noteRecord(id);
       this.stretch.add();
       if (probs == null || this.flow.sinks.size === 0) {
         this.#emit(record);
@@ -106,7 +106,7 @@ export class RecordEmitter implements Recipient {
 
   #checkProgress(): [] {
     if (!this.isFull) return [];
-    const unheardOf = [...this.flow.sources].reduce((sum, source) => sum + source.unheardOf, 0);
+    const unheardOf = [...this.flow.sources].reduce((sum, { unanswered }) => sum + unanswered.unheardOf, 0);
     if (this.#stall?.unheardOf !== unheardOf) this.#stall = { unheardOf, sinceMs: performance.now() };
     if (performance.now() - this.#stall.sinceMs < LONGEST_STALL_MINUTES * 60_000) return [];
     return this.#fail(

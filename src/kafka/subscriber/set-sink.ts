@@ -63,8 +63,8 @@ export class SetSink<Value extends object> implements FlowSink {
     const flow = currentFlow.getStore() ?? this.flow;
     flow.sinks.add(this);
     let headers: Headers | undefined;
-    for (const source of flow === this.flow ? flow.sources : [...flow.sources, ...this.flow.sources])
-      headers = source.answer(id, model)?.headers ?? headers;
+    for (const { unanswered } of flow === this.flow ? flow.sources : [...flow.sources, ...this.flow.sources])
+      headers = unanswered.answer(id, model)?.headers ?? headers;
     return headers;
   }
 
