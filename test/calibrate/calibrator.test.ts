@@ -97,11 +97,13 @@ function cutFinely(tally) {
 }
 
 describe('Calibrator', () => {
-  it.each([{}, { by: 'group', window: 4000 }, { by: 'confidence' }])(
+  it.each([{}, { by: 'group', window: 6000 }, { by: 'confidence' }])(
     'ends alike whether a tally holds many reviews or at most one, with %o',
     (options) => {
-      const rows = generate(24_000, 5, randomFor(2)).map((row, event) => ({
-        ...row,
+      const rows = generate(24_000, 5, randomFor(2)).map(({ probs, label }, event) => ({
+        // The last are less sure than any before them.
+        probs: event < 22_500 ? probs : probs.map((p) => 0.19 + 0.05 * p),
+        label,
         group: `g${event % 4}`,
       }));
       const mostlySure = (batch) => batch.filter(({ id, probs }) => Math.max(...probs) > 0.6 || id % 5 === 0);
