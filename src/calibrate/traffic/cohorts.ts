@@ -4,7 +4,8 @@ import { PREDICTIONS_PER_REVIEW } from '../../records/tally.js';
 import { NO_GROUP } from '../../records/thresholds.js';
 import { CellTable } from './cell-table.js';
 import { LateGroups } from './late-groups.js';
-import { SumsByName } from './sums-by-name.js';
+import { keepLargest, SumsByName } from './sums-by-name.js';
+import { lapsesInOldest } from './unlabelled-groups.js';
 
 /** Cohorts start short, so that a skew is seen early, and grow to this many predictions. */
 const LONGEST_NEW_COHORT = 1024;
@@ -27,6 +28,11 @@ export interface Cohort extends CohortCounts {
 export class Cohorts {
   /** Oldest first. The first holds all that is not recent, and the last is open. */
   list: Cohort[];
+  /**
+   * By group, the predictions of the first cohort that date from while the group got no labels. Merging would hide
+   * them among those that had labels. A label for that cohort shows that the group is only slow, and clears its count.
+   */
+  lapsed = new Map<string, number>();
   /** The highest sequences that have been seen on a prediction, and on a label. */
   private newest = 0;
   private newestLabelled = 0;
@@ -54,8 +60,21 @@ export class Cohorts {
     cohort.table.addLabel(outcome, times);
     if (outcome.sequence > this.newestLabelled) this.newestLabelled = outcome.sequence;
     if (outcome.group !== undefined) cohort.groupWeights.add(outcome.group, times * outcome.weight);
-    if (times > 0 && cohort.groupWeights.state.total > 0)
-      this.lateGroups.noteLabel(outcome.group ?? NO_GROUP, outcome.sequence, this.newestLabelled);
+  }
+
+  /** After `addLabel`, for an event's first label. A correction says nothing of how late its group's labels come. */
+  noteDelay({ alphas, group = NO_GROUP, sequence }: Outcome): void {
+    if (!this.isAt(alphas)) return;
+    const cohort = this.cohortOf(sequence);
+    if (cohort.groupWeights.state.total <= 0) return;
+    const labels = this.list.reduce((sum, each) => sum + each.labels, 0);
+    this.lateGroups.noteLabel(
+      group,
+      sequence,
+      this.newestLabelled,
+      this.newestLabelled / Math.max(1, labels),
+    );
+    if (cohort === this.list[0]) this.lapsed.delete(group);
   }
 
   /** Whether the group's labels have lately been so far behind the others that more may yet come. */
@@ -100,10 +119,15 @@ export class Cohorts {
 
   /** Keeps the room bounded. */
   tidy(): void {
-    const { list } = this;
+    const { list, lapsed } = this;
     const labelsAfter = (at: number): number =>
       list.slice(at + 1, this.passedCount).reduce((sum, { labels }) => sum + labels, 0);
-    while (labelsAfter(1) >= RECENT_LABELS) this.mergeWithNext(0);
+    while (labelsAfter(1) >= RECENT_LABELS) {
+      for (const [group, predictions] of lapsesInOldest(list.slice(0, this.passedCount)))
+        lapsed.set(group, (lapsed.get(group) ?? 0) + predictions);
+      keepLargest(lapsed);
+      this.mergeWithNext(0);
+    }
     while (list.length > MOST_COHORTS) {
       const pairs = list.slice(1, -2).map(({ from }, at) => list[at + 3].from - from);
       this.mergeWithNext(1 + pairs.indexOf(Math.min(...pairs)));
@@ -111,7 +135,7 @@ export class Cohorts {
   }
 
   save(): CohortsState {
-    const { alphas, newest, newestLabelled, nextFrom } = this;
+    const { alphas, newest, newestLabelled, nextFrom, lapsed } = this;
     const list = this.list.map(({ table, groupPredictions, groupWeights, ...counts }) => ({
       counts,
       cells: table.cells,
@@ -119,13 +143,22 @@ export class Cohorts {
       groupPredictions: groupPredictions.state,
       groupWeights: groupWeights.state,
     }));
-    return { alphas: [...alphas], newest, newestLabelled, nextFrom, list, lateGroups: this.lateGroups.state };
+    return {
+      alphas: [...alphas],
+      newest,
+      newestLabelled,
+      nextFrom,
+      list,
+      lapsed,
+      lateGroups: this.lateGroups.state,
+    };
   }
 
   /** On a new one, which stays empty if the alphas have changed. */
-  restore({ alphas, list, lateGroups, ...sequences }: CohortsState): void {
+  restore({ alphas, list, lapsed, lateGroups, ...sequences }: CohortsState): void {
     if (!this.isAt(alphas)) return;
     Object.assign(this, sequences);
+    this.lapsed = new Map(lapsed);
     this.lateGroups.state = { ...lateGroups, until: new Map(lateGroups.until) };
     this.list = list.map(({ counts, cells, sums, groupPredictions, groupWeights }) => ({
       ...counts,

@@ -50,14 +50,16 @@ export class ModelTraffic {
   }
 
   record(outcome: Outcome): void {
-    if (outcome.profile !== NO_PROFILE) this.cohorts.addLabel(outcome, 1);
+    if (outcome.profile === NO_PROFILE) return;
+    this.cohorts.addLabel(outcome, 1);
+    this.cohorts.noteDelay(outcome);
   }
 
   correct({ before, after }: Correction): void {
     // A label for a set from before a reset was never counted here.
     if (before.profile === NO_PROFILE || before.epoch < this.calibration.epoch) return;
     this.cohorts.addLabel(before, -1);
-    if (after) this.record(after);
+    if (after) this.cohorts.addLabel(after, 1);
   }
 
   /** Acts only at a review, so how the predictions were cut into tallies never matters. */

@@ -35,28 +35,45 @@ export function findUnlabelledGroups(cohorts: Cohorts): UnlabelledGroups {
   const passed = list.slice(0, cohorts.passedCount);
   const groups = new Set(passed.flatMap(({ groupPredictions }) => [...groupPredictions.state.sums.keys()]));
   if (groups.size === 0) return NO_UNLABELLED_GROUPS;
-  const inAll: Sample[] = [];
+  let inAll = 0;
   const ofLate: Sample[] = [];
   for (const group of groups.add(NO_GROUP)) {
     const [total, recent] = [sampleOf(group, passed, 0), sampleOf(group, passed, 1)];
     const isUnlabelled = recent.isUnlabelled && (total.isUnlabelled || !cohorts.isAwaited(group));
     if (isUnlabelled) ofLate.push(recent);
-    if (isUnlabelled || total.isUnlabelled) inAll.push(total);
+    const lapsed = cohorts.isAwaited(group) ? 0 : (cohorts.lapsed.get(group) ?? 0);
+    inAll += isUnlabelled || total.isUnlabelled ? unverified(total) : lapsed;
   }
   const latest = latestOf(list);
   const inLatest = ofLate
     .map(({ group }) => ({ group, count: sumOver(latest, (cohort) => predictionsOf(group, cohort)) }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => b.count - a.count);
-  // A group whose labels have stopped is verified for as long as they came.
-  const unverified = ({ predictions, fairShare, isUnlabelled }: Sample): number =>
-    predictions * (isUnlabelled ? 1 : Math.max(0, 1 - fairShare));
   return {
     names: inLatest.map(({ group }) => group),
     latestShare: sumOver(inLatest, ({ count }) => count) / predictionsIn(latest),
-    total: sumOver(inAll, unverified) / predictionsIn(passed),
+    total: inAll / predictionsIn(passed),
     recent: sumOver(ofLate, unverified) / predictionsIn(passed.slice(1)),
   };
+}
+
+/** The groups that get no labels of late, each with its predictions in the oldest of the recent cohorts. */
+export function lapsesInOldest(passed: readonly Cohort[]): [group: string, predictions: number][] {
+  const oldest = passed[1];
+  const { sums } = oldest.groupPredictions.state;
+  // The first tests spare most groups a sample: a lone label's worth of traffic shows nothing.
+  const hasLapsed = (group: string): boolean =>
+    weightOf(group, oldest) === 0 &&
+    predictionsOf(group, oldest) * oldest.labels > oldest.predictions &&
+    sampleOf(group, passed, 1).isUnlabelled;
+  return [...new Set([...sums.keys(), NO_GROUP])]
+    .filter(hasLapsed)
+    .map((group) => [group, predictionsOf(group, oldest)]);
+}
+
+/** A group whose labels have stopped is verified for as long as they came. */
+function unverified({ predictions, fairShare, isUnlabelled }: Sample): number {
+  return predictions * (isUnlabelled ? 1 : Math.max(0, 1 - fairShare));
 }
 
 function sampleOf(group: string, passed: readonly Cohort[], from: number): Sample {

@@ -45,6 +45,7 @@ const cohorts = struct({
       }),
     ),
   ],
+  lapsed: ['lapsed', mapOf(text, number)],
   lateGroups: ['lateGroups', lateGroups],
 });
 export type CohortsState = ValueOf<typeof cohorts>;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { findUnlabelledGroups } from '../../../src/calibrate/traffic/unlabelled-groups.js';
 import { encodeData } from '../../../src/codec/plain-data.js';
 import { modelTraffic } from '../../../src/codec/schemas/traffic.js';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
@@ -35,6 +36,11 @@ describe('a group counts as unverified, and is named,', () => {
     ['if it gets no labels', thirds, exceptAsia],
     ['if it gets next to none', thirds, (group, id) => (id % 601 === 0 ? 50 : exceptAsia(group))],
     ['if its labels have stopped', thirds, (group, id) => (id < 6000 ? 50 : exceptAsia(group))],
+    [
+      'if one straggler follows',
+      thirds,
+      (group, id) => (id < 6000 ? 50 : id === 6002 ? 7000 : exceptAsia(group)),
+    ],
     ['if the others get few', thirds, (group, id) => (id % 20 === 0 ? exceptAsia(group) : Infinity)],
     ['if the others get theirs late', thirds, (group) => 100 * exceptAsia(group)],
     ['among thousands of others', (id) => (id % 3 === 2 ? 'asia' : `user-${id}`), exceptAsia],
@@ -60,6 +66,29 @@ describe('a group counts as unverified, and is named,', () => {
     );
     expect(brief.unverifiedShare).toBeCloseTo(1 / 4, 2);
     expect(brief.advice).toContain('events with no group');
+  });
+
+  const stopsEarly = (group, id) => (id < 3000 ? 50 : exceptAsia(group));
+
+  it('though one of its old labels is corrected', () => {
+    const corrected = run(thirds, stopsEarly, (classifier, id) => {
+      if (id === 15_800) classifier.observe({ id: 2, label: (rows[2].label + 1) % 5 });
+      return classifier;
+    });
+    expect(corrected.summary().counters.correctedLabels).toBe(1);
+    expect(briefOf(corrected).advice).toContain('events of the group "asia"');
+  });
+
+  it('and stays so in the total, for the time from its last label to the end of its traffic', () => {
+    const path = scratchFolder()('state');
+    const restartOnce = (classifier, id) => {
+      if (id !== 13_000) return classifier;
+      classifier.save(path);
+      return RollingConformalClassifier.resume(path);
+    };
+    const gone = briefOf(run((id) => (id < 11_000 ? thirds(id) : 'eu'), stopsEarly, restartOnce));
+    expect(gone).toMatchObject({ unverifiedShare: 0, advice: null });
+    expect(gone.total.skew.unverifiedShare).toBeCloseTo(8000 / 3 / 16_000, 1);
   });
 
   it('until its labels begin, or its traffic ends', () => {
@@ -94,11 +123,14 @@ describe('no group is named', () => {
     ['whose labels come in batches', thirds, (group, id) => (group === 'asia' ? nightly(id) : 0), 4001],
   ])('%s', (_, groupOf, delayOf, from) => {
     const named = [];
-    run(groupOf, delayOf, (classifier, id) => {
+    const ended = run(groupOf, delayOf, (classifier, id) => {
       if (id >= from && id % 200 === 0 && briefOf(classifier).advice?.includes('group')) named.push(id);
       return classifier;
     });
     expect(named).toEqual([]);
+    expect(
+      findUnlabelledGroups(ended.pipeline.calibrator.calibrationOf('default').traffic.cohorts).total,
+    ).toBe(0);
   });
 });
 
