@@ -118,6 +118,7 @@ export class Joiner {
     releaseRow(ticket.row);
     if (ticket.fingerprint === slot.fingerprint) {
       counters.repeatedPredictions++;
+      trafficOf(this.tally, ticket.model).repeats++;
       return;
     }
     counters.conflicts++;

@@ -60,6 +60,8 @@ export interface Traffic {
   decided: number;
   audited: number;
   conflicts: number;
+  /** Those that had come before, and so need no label. */
+  repeats: number;
   setSizeSum: number;
   setSizes: number[];
   sightings: Sightings;
@@ -88,6 +90,7 @@ export function trafficOf(tally: Tally, model: string): Traffic {
       decided: 0,
       audited: 0,
       conflicts: 0,
+      repeats: 0,
       setSizeSum: 0,
       setSizes,
       sightings: { pairs: [], groups: [] },

@@ -72,11 +72,11 @@ export class ModelWatch {
   /** For a tick that follows predictions or labels of this model. */
   review(nowMs: number): void {
     const { calibration, lastSeen, setAlert } = this;
-    const { labelled, predictions, conflicts } = calibration;
+    const { labelled, predictions, conflicts, repeats } = calibration;
     if (calibration.bursts.isOver(predictions)) this.release();
     this.tests.report();
     setAlert('traffic-shift', calibration.traffic.shift.hasShifted);
-    setAlert('labels-stalled', this.stall.isStalled(labelled, predictions, nowMs));
+    setAlert('labels-stalled', this.stall.isStalled(labelled, predictions - repeats, nowMs));
 
     setAlert('audits-stalled', calibration.decider?.statusAt(predictions) === 'audits-stalled');
 

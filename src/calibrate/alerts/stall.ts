@@ -24,7 +24,7 @@ export class StallWatch {
       this.state = { labelled, predictions, atMs: nowMs, longestGap };
       return false;
     }
-    if (silence === 0) return false;
+    if (silence <= 0) return false;
     state.atMs ??= nowMs;
     const silenceMs = nowMs - state.atMs;
     // Nothing says how late the first label will be.

@@ -37,6 +37,7 @@ export class ModelCalibration implements ModelView {
   labelled = 0;
   predictions = 0;
   conflicts = 0;
+  repeats = 0;
   epoch = 0;
   /** That of the rows behind its scores. */
   width: number | undefined;
@@ -202,6 +203,7 @@ export class ModelCalibration implements ModelView {
   absorb(traffic: Traffic): void {
     this.predictions += traffic.predictions;
     this.conflicts += traffic.conflicts;
+    this.repeats += traffic.repeats;
     this.traffic.absorb(traffic.sightings);
     if (!traffic.widthRun) return;
     const { width, rows } = traffic.widthRun;
@@ -215,13 +217,14 @@ export class ModelCalibration implements ModelView {
     labelled,
     predictions,
     conflicts,
+    repeats,
     epoch,
     isActive,
     activeAtMs,
     audits,
   }: ModelCalibration): void {
     this.audits.state = audits.state;
-    Object.assign(this, { labelled, predictions, conflicts, epoch, isActive, activeAtMs });
+    Object.assign(this, { labelled, predictions, conflicts, repeats, epoch, isActive, activeAtMs });
   }
 
   /** Whether some window has so many unlisted labels that no set can keep the promise. */
@@ -234,7 +237,7 @@ export class ModelCalibration implements ModelView {
   }
 
   save(): ModelCalibrationState {
-    const { labelled, predictions, conflicts, epoch, width, widthRun, isActive, activeAtMs } = this;
+    const { labelled, predictions, conflicts, repeats, epoch, width, widthRun, isActive, activeAtMs } = this;
     return {
       scoreKey: this.settings.scoreKey,
       by: this.settings.by,
@@ -248,6 +251,7 @@ export class ModelCalibration implements ModelView {
       labelled,
       predictions,
       conflicts,
+      repeats,
       epoch,
       width,
       widthRun,

@@ -27,6 +27,7 @@ const traffic: Schema<Traffic> = struct({
   decided: ['decided', number, () => 0],
   audited: ['audited', number, () => 0],
   conflicts: ['conflicts', number],
+  repeats: ['repeats', number, () => 0],
   setSizeSum: ['setSizeSum', number],
   setSizes: ['setSizes', numbers],
   sightings: ['sightings', sightings, () => ({ pairs: [], groups: [] })],

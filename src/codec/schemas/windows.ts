@@ -90,6 +90,7 @@ export const modelCalibration = struct({
   labelled: ['labelled', number],
   predictions: ['predictions', number],
   conflicts: ['conflicts', number],
+  repeats: ['repeats', number, () => 0],
   width: ['width', optional(number)],
   widthRun: ['widthRun', optional(widthRun)],
   activeAtMs: ['activeAtMs', number],

@@ -112,6 +112,13 @@ describe('labels-stalled', () => {
     expect(feed(6000, 6200, both)).toEqual(['labels-stalled ended']);
   });
 
+  it('takes no silence from predictions that come again', () => {
+    const { feed } = feeder();
+    feed(0, 3000, both);
+    expect(feed(0, 3000, both)).toEqual([]);
+    expect(feed(3000, 6000, unlabelled)).toEqual(['labels-stalled']);
+  });
+
   it('learns the gap between nightly exports', () => {
     const { feed } = feeder();
     const day = (number, labelled) => {
