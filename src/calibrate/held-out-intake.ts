@@ -16,13 +16,15 @@ export class HeldOutIntake {
     private readonly live: LiveModels,
   ) {}
 
-  /** Takes part of a calibration file, once. Returns the model if this has replaced scores of its own. */
+  /** Takes part of a calibration file, once. Returns the model if this has replaced an earlier calibration. */
   offer(part: WarmStartPart): string | undefined {
     const { file, scoreKey, scores } = part;
     const calibration = this.live.calibrationOf(scores[0].model);
     if (scoreKey !== calibration.settings.scoreKey) return undefined;
+    // A model that has been forgotten has no scores, but its sets may still get labels.
+    const hasPast = calibration.pooled.window.size > 0 || this.files.state.byModel.has(scores[0].model);
     const use = this.files.take(part, calibration);
-    const replaced = use === 'replace' && calibration.pooled.window.size > 0 ? file?.model : undefined;
+    const replaced = use === 'replace' && hasPast ? file?.model : undefined;
     if (replaced !== undefined) this.live.beginEpoch(replaced);
     if (use !== 'skip') this.add(this.files.scoresOf(part), { strataOnly: use === 'strata' });
     return replaced;

@@ -1,8 +1,10 @@
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { Calibrator } from '../../src/calibrate/calibrator.js';
+import { WarmStart } from '../../src/calibrate/warm-start.js';
 import { LIMITS, RollingConformalClassifier } from '../../src/index.js';
 import { resolveSettings } from '../../src/records/settings.js';
 import { emptyTally } from '../../src/records/tally.js';
+import { digestOf } from '../../src/storage/warm-start-digest.js';
 import { scratchFolder } from '../support/folders.js';
 import { makeEvents, predictionOf } from '../support/traffic.js';
 
@@ -156,6 +158,21 @@ describe('forgetting', () => {
       expect(namesOf(classifier)).toEqual(['default']);
       return restarted(classifier, options);
     }
+
+    it('that a new calibration file makes', () => {
+      const offer = ({ pipeline }, rows) => {
+        const warmStart = new WarmStart(pipeline.settings);
+        for (const row of rows) warmStart.add({ ...row, model: 'old' });
+        pipeline.warn = () => {};
+        pipeline.offer(warmStart.toParts(digestOf(warmStart)));
+      };
+      const classifier = afterSilence((first, predictOld) => {
+        offer(first, makeEvents(40, { prefix: 'h' }));
+        predictOld();
+      });
+      offer(classifier, fresh);
+      expect(labelOld(classifier).calibrationCount).toBe(20);
+    });
 
     it('that came before it, and takes the labels of new sets', () => {
       const classifier = afterSilence((first, predictOld) => {
