@@ -151,7 +151,7 @@ function checkRowsPair(predictions: Numbering | undefined, labels: Numbering): v
       `The labels have no ids, and cannot be paired with the predictions by position: ${cause}`,
     );
   };
-  if (!predictions) refuse('those have ids. Give the labels an id column.');
+  if (!predictions) refuse('those have ids, or are records that need them. Give both an id.');
   else if (predictions.rows !== labels.rows) {
     refuse(
       `there are ${predictions.rows} rows of predictions and ${labels.rows} of labels. ` +

@@ -29,3 +29,11 @@ test('labels that pair by position can come in a later run, and again', async ()
   expect(await replay(predictions, '--labels', labels)).toEqual(['row-1', 2]);
   expect(await replay(predictions, '--labels', labels)).toEqual(['row-1', 2]);
 }, 60_000);
+
+test('a file whose probabilities are read from another column is new', async () => {
+  const replay = replayer();
+  const file = saved('two-models.csv', 'old,new,label\n0.9,0.8,1\n0.2,0.3,0\n');
+  expect(await replay(file, '--probs-column', 'old')).toEqual(['row-1', 2]);
+  expect(await replay(file, '--probs-column', 'new')).toEqual(['row-1-after-2', 4]);
+  expect(await replay(file, '--probs-column', 'old')).toEqual(['row-1', 4]);
+}, 60_000);

@@ -27,7 +27,7 @@ export async function feedRecords(
   const warn = (message: string): void => pipeline.warn(message);
   const { state, calibration } = options;
   const earlierPredictions = pipeline.calibrator.statistics.totals.predictions;
-  const digest = state === undefined ? undefined : await digestOfFile(path, signal);
+  const digest = state === undefined ? undefined : await digestOfFile(path, options, signal);
   const idsAfter =
     (digest === undefined ? undefined : pipeline.numberedFiles.get(digest)) ?? earlierPredictions;
   let isNumbered = false;

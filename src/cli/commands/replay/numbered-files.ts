@@ -1,14 +1,24 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { unreadableFile } from '../../../formats/files/unreadable-file.js';
+import type { FileOptions } from '../../../formats/options.js';
 import { canReadAgain } from '../../inputs/labels-file.js';
 
 const MOST_FILES = 10_000;
 
-/** What a state knows a file by. A pipe has none, as its rows are answered before its end is known. */
-export async function digestOfFile(path: string, signal: AbortSignal): Promise<string | undefined> {
+/**
+ * What a state knows a file by: its bytes, and the options that say which probabilities to read from them. A pipe has
+ * none, as its rows are answered before its end is known.
+ */
+export async function digestOfFile(
+  path: string,
+  { preset, scale, probsFrom, classesFrom, probsColumn, ignoreColumns, predictionsWhere }: FileOptions,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (!canReadAgain(path)) return undefined;
-  const hash = createHash('sha256');
+  const hash = createHash('sha256').update(
+    JSON.stringify([preset, scale, probsFrom, classesFrom, probsColumn, ignoreColumns, predictionsWhere]),
+  );
   try {
     for await (const chunk of createReadStream(path)) {
       if (signal.aborted) return undefined;
