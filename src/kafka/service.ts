@@ -36,6 +36,8 @@ export interface ServiceParts {
   warmStart?: WarmStart;
   /** Whether `accept` will be called. */
   takesRequests?: boolean;
+  /** Gives up a start that is waiting for the cluster. */
+  signal?: AbortSignal;
   /** In place of a connection to the brokers. The service closes it. */
   client?: KafkaClient;
 }
@@ -53,7 +55,7 @@ export interface Service extends ApiBackend {
 /** Resolves once the broker has answered and the topics are there. Options that are not its own are ignored. */
 export async function startService(
   given: ServiceOptions,
-  { log, instance, warmStart, takesRequests, client: givenClient }: ServiceParts,
+  { log, instance, warmStart, takesRequests, signal, client: givenClient }: ServiceParts,
 ): Promise<Service> {
   const options = parseOptions(serviceSchema, given);
   const settings = resolveSettings(pipelineSchema.strip().parse(options));
@@ -63,6 +65,7 @@ export async function startService(
     setMaxListeners(0, stopper.signal);
     const shared = { appId: options.appId, client, settings, log, instance, signal: stopper.signal };
     const context = await outlastingFailover(log, async () => {
+      signal?.throwIfAborted();
       const topics = await prepareTopics(client, options, takesRequests);
       const context = { ...shared, topics, sizeLimits: new SizeLimits(topics) };
       await chooseStart(context, options.startFrom);

@@ -64,6 +64,7 @@ export default defineCommand({
         log,
         instance,
         warmStart,
+        signal,
         takesRequests: options.apiToken !== undefined,
       });
       log.info(

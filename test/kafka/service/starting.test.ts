@@ -26,3 +26,13 @@ test('it gives up if the trouble lasts', async () => {
   const started = driver.start({}, { client: clientThatFails(driver, 60_000) });
   await expect(started).rejects.toThrow(UnavailableError);
 });
+
+test('it stops waiting when it is told to stop', async () => {
+  const driver = newDriver();
+  const stop = new AbortController();
+  setTimeout(() => stop.abort(), 2000);
+  const startMs = Date.now();
+  const started = driver.start({}, { client: clientThatFails(driver, 15_000), signal: stop.signal });
+  await expect(started).rejects.toMatchObject({ name: 'AbortError' });
+  expect(Date.now() - startMs).toBeLessThan(5000);
+});

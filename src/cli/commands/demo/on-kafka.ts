@@ -62,7 +62,7 @@ export async function runOnKafka(options: Options, log: Log, signal: AbortSignal
   const monitor = await startDashboard(options, source);
   try {
     await withTraffic(options, log, ending, async (send) => {
-      service = await startService(options, { log: withoutAlerts(log), instance });
+      service = await startService(options, { log: withoutAlerts(log), instance, signal });
       service.done.catch(() => serviceEnded.abort());
       await until(brief);
       const labelledBefore = brief()?.labelled ?? 0;
