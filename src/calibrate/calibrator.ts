@@ -63,6 +63,7 @@ export class Calibrator implements CalibratorView {
     calibration.learnAudits(given);
     const outcome = asCounted(given, calibration);
     this.labelled++;
+    calibration.traffic.record(outcome);
     if (outcome.weight > 0 && calibration.canHold(outcome))
       watch.record(outcome, calibration.record(outcome));
     this.statistics.record(outcome, calibration);
@@ -88,7 +89,9 @@ export class Calibrator implements CalibratorView {
       before: asCounted(before, calibration),
       after: after && asCounted(after, calibration),
     };
-    if (!isMissed && correction.before.weight > 0 && this.live.watches.has(before.model)) {
+    const isLive = this.live.watches.has(before.model);
+    if (isLive) calibration.traffic.correct(correction);
+    if (isLive && !isMissed && correction.before.weight > 0) {
       const watch = this.live.activate(before.model);
       // The old score is known to be wrong, even where the new one cannot take its place.
       const usable = watch.calibration.canHold(before) ? correction : { ...correction, after: undefined };
@@ -153,7 +156,7 @@ export class Calibrator implements CalibratorView {
     this.files.retire(model);
   }
 
-  /** Takes part of a calibration file, once. Returns the model if this has replaced scores of its own. */
+  /** Takes part of a calibration file, once. Returns the model if this has replaced an earlier calibration. */
   offer(part: WarmStartPart): string | undefined {
     return this.heldOut.offer(part);
   }

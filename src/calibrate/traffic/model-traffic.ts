@@ -49,15 +49,15 @@ export class ModelTraffic {
     return this.weights ? weight * Math.max(SMALLEST_FACTOR, this.weights.factorOf(profile)) : weight;
   }
 
+  /** Needs no score, so it also takes the labels that a change of settings keeps out of the windows. */
   record(outcome: Outcome): void {
-    if (outcome.profile === NO_PROFILE) return;
+    if (!this.isCompared(outcome)) return;
     this.cohorts.addLabel(outcome, 1);
     this.cohorts.noteDelay(outcome);
   }
 
   correct({ before, after }: Correction): void {
-    // A label for a set from before a reset was never counted here.
-    if (before.profile === NO_PROFILE || before.epoch < this.calibration.epoch) return;
+    if (!this.isCompared(before)) return;
     this.cohorts.addLabel(before, -1);
     if (after) this.cohorts.addLabel(after, 1);
   }
@@ -98,6 +98,11 @@ export class ModelTraffic {
     this.cohorts.restore(cohorts);
     this.shift.restore(shift);
     this.weights = weights && new LabelWeights(weights);
+  }
+
+  /** The predictions from before a reset are no longer here. */
+  private isCompared({ profile, weight, epoch }: Outcome): boolean {
+    return profile !== NO_PROFILE && weight > 0 && epoch >= this.calibration.epoch;
   }
 
   private review(sequence: number, match: TrafficMatch): void {

@@ -114,7 +114,6 @@ export class ModelCalibration implements ModelView {
     const burst = this.bursts.state.number;
     const guardWeight = this.traffic.weightOf(outcome);
     this.decider?.record(outcome, guardWeight, this.predictions + outcome.untallied);
-    this.traffic.record(outcome);
     this.pooled.record(outcome, burst, key, guardWeight);
     this.noteUnlisted(this.pooled);
     const stratum = this.stratumToChange(outcome);
@@ -129,7 +128,6 @@ export class ModelCalibration implements ModelView {
   /** A score that moves to the window of another class is the newest there. */
   correct({ before, after }: Correction): void {
     const { pooled, bursts, bands, traffic } = this;
-    traffic.correct({ before, after });
     this.decider?.correct({ before, after }, (outcome) => traffic.weightOf(outcome));
     const name = this.settings.by && !bands ? this.noteChange(before) : undefined;
     const left = name === undefined ? bands?.of(before.profile) : this.strata.get(name);

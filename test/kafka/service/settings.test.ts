@@ -93,7 +93,8 @@ test('labels that join during a change of score which is rolled back reach the w
   expect(warningsOf(driver).filter((message) => message.includes('start empty'))).toEqual([]);
 });
 
-test('a label that joins and is corrected during a change that is rolled back is in its class window once', () => {
+/** A fold that has had 200 labels, and then one more since a change of score was proposed. */
+function foldDuringChange() {
   const options = { guard: false, score: 'lac', by: 'class' };
   const [settings, proposed] = [options, { ...options, score: 'aps' }].map((each) => resolveSettings(each));
   const fold = new Fold(settings, 1);
@@ -108,18 +109,52 @@ test('a label that joins and is corrected during a change that is rolled back is
   for (let event = 0; event < 200; event++) fold.outcome(outcomeOf(event, event % 2, settings));
   fold.command({ options: proposed.text });
   fold.outcome(outcomeOf(200, 0, proposed));
+  const finish = () =>
+    fold.report({
+      partition: 0,
+      joinOffset: 0,
+      tally: emptyTally(),
+      watermarkMs: 0,
+      rescoredFor: fold.offset,
+    });
+  const labelsInTraffic = () =>
+    fold.calibrator
+      .calibrationOf('default')
+      .traffic.cohorts.list.reduce((sum, { labels }) => sum + labels, 0);
+  return { fold, settings, proposed, outcomeOf, finish, labelsInTraffic };
+}
+
+test('a label that joins during a change is compared with the traffic until it is withdrawn', () => {
+  const { fold, proposed, outcomeOf, finish, labelsInTraffic } = foldDuringChange();
+  finish();
+  expect(fold.calibrator.settings.text).toBe(proposed.text);
+  expect(labelsInTraffic()).toBe(201);
+  fold.correction({ before: outcomeOf(200, 0, proposed), after: undefined });
+  expect(labelsInTraffic()).toBe(200);
+});
+
+test('a label that is corrected during a change is still compared with the traffic', () => {
+  const { fold, proposed, outcomeOf, finish, labelsInTraffic } = foldDuringChange();
+  const earlier = labelsInTraffic();
+  fold.correction({ before: outcomeOf(10, 0, proposed), after: outcomeOf(10, 1, proposed) });
+  finish();
+  expect(labelsInTraffic()).toBe(earlier);
+});
+
+test('a label that joins and is corrected during a change that is rolled back is in its class window once', () => {
+  const { fold, settings, outcomeOf, finish, labelsInTraffic } = foldDuringChange();
   fold.command({ options: settings.text });
   const [before, after] = [0, 1].map((label) => outcomeOf(200, label, settings));
   fold.correction({ before, after });
   fold.rescored(after);
-  fold.report({ partition: 0, joinOffset: 0, tally: emptyTally(), watermarkMs: 0, rescoredFor: fold.offset });
+  finish();
 
   expect(fold.pending).toBeUndefined();
-  const { pooled, strata, traffic } = fold.calibrator.calibrationOf('default');
+  const { pooled, strata } = fold.calibrator.calibrationOf('default');
   expect([pooled, strata.get('0'), strata.get('1')].map(({ window }) => window.size)).toEqual([
     201, 100, 101,
   ]);
-  expect(traffic.cohorts.list.reduce((sum, { labels }) => sum + labels, 0)).toBe(201);
+  expect(labelsInTraffic()).toBe(201);
 });
 
 test.each([
