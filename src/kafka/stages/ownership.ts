@@ -1,4 +1,5 @@
 import { catchError, EMPTY, type MonoTypeOperatorFunction, pipe, tap } from 'rxjs';
+import { FencedError, RebalancedError } from '../client/failures.js';
 import type { Membership } from '../client/types.js';
 import { pause } from '../rounds/repeat.js';
 import type { Context } from './context.js';
@@ -26,6 +27,7 @@ type TaskState<Owned> =
 const VACANT = { name: 'vacant' } as const;
 
 interface Assignment<Owned> {
+  partition: number;
   health: Health;
   state: TaskState<Owned>;
 }
@@ -60,7 +62,7 @@ export class Ownership<Owned extends Task> {
     for (const partition of partitions) {
       if (this.assignments.has(partition)) continue;
       const health = new Health(`${this.name} partition ${partition}`, this.context);
-      this.assignments.set(partition, { health, state: VACANT });
+      this.assignments.set(partition, { partition, health, state: VACANT });
     }
     for (const [partition, assignment] of this.assignments) {
       const { state } = assignment;
@@ -88,8 +90,12 @@ export class Ownership<Owned extends Task> {
       }),
       catchError((error) => {
         for (const assignment of involved) this.discard(assignment);
+        // A partition's new owner fences whatever round its last one still has in hand.
+        const hasMoved = involved.some(({ partition }) => !this.membership.partitions.includes(partition));
+        const cause =
+          hasMoved && error instanceof FencedError ? new RebalancedError('The group has rebalanced.') : error;
         try {
-          involved[0].health.endure(this.context.sizeLimits.learnFrom(error));
+          involved[0].health.endure(this.context.sizeLimits.learnFrom(cause));
         } catch (fatal) {
           // Thrown between rounds, so that the other tasks' transactions end first.
           this.fatal ??= fatal;
