@@ -22,6 +22,7 @@ export class SortedBuffer {
   /** At half the place of the branch's slot. */
   private children = new Int32Array(0);
   private readonly freeNodes: number[] = [];
+  private firstUnusedNode = 0;
   private root = this.newNode();
   private branchLevels = 0;
 
@@ -127,18 +128,20 @@ export class SortedBuffer {
     this.branchLevels--;
   }
 
+  /** A node is cleared only when it is first used, so that the spare half of a large array takes no memory. */
   private newNode(): number {
-    if (this.freeNodes.length === 0) {
-      const { slots, children } = this;
+    if (this.freeNodes.length > 0) return this.freeNodes.pop() as number;
+    const { slots, children, firstUnusedNode: node } = this;
+    if (node === slots.length) {
       const length = Math.max(NODE, 2 * slots.length);
       this.slots = new Float64Array(length);
       this.children = new Int32Array(length >> 1);
       this.slots.set(slots);
       this.children.set(children);
-      free(this.slots, slots.length, length);
-      for (let node = length - NODE; node >= slots.length; node -= NODE) this.freeNodes.push(node);
     }
-    return this.freeNodes.pop() as number;
+    this.firstUnusedNode += NODE;
+    free(this.slots, node, node + NODE);
+    return node;
   }
 }
 
