@@ -3,7 +3,7 @@ import { allocateBytes, type Bytes, crc32 } from '../platform.js';
 import { viewOf } from './bytes.js';
 
 /** Raise it with any change to what is stored, and keep a fixture of each released version under test. */
-export const FORMAT_VERSION = 3;
+export const FORMAT_VERSION = 4;
 const OLDEST_VERSION = 2;
 
 const MAGIC = 0xc5;

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { FORMAT_VERSION } from '../../src/codec/envelope.js';
 import { RollingConformalClassifier, StateError } from '../../src/index.js';
 import { scratchFolder } from '../support/folders.js';
 import { labelOf, makeEvents, predictionOf } from '../support/traffic.js';
@@ -58,7 +59,7 @@ test('a file that is cut or changed anywhere is refused, and left as it is', () 
 
 test('a newer file, a foreign one and a missing one each say so', () => {
   const { path, folder } = saved();
-  writeFileSync(path, readFileSync(path).fill(4, 5, 6));
+  writeFileSync(path, readFileSync(path).fill(FORMAT_VERSION + 1, 5, 6));
   expect(() => RollingConformalClassifier.resume(path)).toThrow('a newer Coverset wrote it');
   expect(() => RollingConformalClassifier.resume(folder('x', '{"id": "a", "label": 1}'))).toThrow(
     'not a Coverset state',
