@@ -9,6 +9,8 @@ import type { ByteReader, ByteWriter } from './bytes.js';
 
 const NAMED = 1;
 const WARMING = 2;
+/** Of a label, which has none of the flags of a ticket above. */
+const DATED = 1;
 const SAMPLED = 4;
 const FROM_LINE = 8;
 const FROM_MESSAGE = 16;
@@ -150,7 +152,8 @@ export function writeLabel(writer: ByteWriter, label: Label, keepsOrigin = true)
   const { name, sampleRate, timeMs, madeAtMs = timeMs } = label;
   const origin = keepsOrigin ? label.origin : undefined;
 
-  writer.count((sampleRate ? SAMPLED : 0) | (madeAtMs === timeMs ? 0 : MADE_AT) | flagOf(origin));
+  const timeFlags = (label.isDated ? DATED : 0) | (madeAtMs === timeMs ? 0 : MADE_AT);
+  writer.count((sampleRate ? SAMPLED : 0) | timeFlags | flagOf(origin));
   writer.sharedText(name);
   if (sampleRate) writer.float(sampleRate);
   writer.float(timeMs);
@@ -190,7 +193,8 @@ export function readStoredLabel(reader: ByteReader, id: string, idHash: number =
   const timeMs = reader.float();
   const madeAtMs = flags & MADE_AT ? reader.float() : timeMs;
   const origin = readOrigin(reader, flags);
-  return { id, idHash, name, sampleRate, timeMs, madeAtMs, origin, waitsFromMs: undefined };
+  const isDated = (flags & DATED) !== 0;
+  return { id, idHash, name, sampleRate, timeMs, madeAtMs, isDated, origin, waitsFromMs: undefined };
 }
 
 export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {

@@ -1,7 +1,7 @@
 import type { SavedState } from '../codec/schemas/state-file.js';
 import type { Label } from '../records/events.js';
 import { readTimeMs } from '../records/read-fields.js';
-import { readLabel, type UncheckedRecord } from '../records/record-reader.js';
+import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin } from '../records/records.js';
 
 /**
@@ -74,8 +74,8 @@ export function readDatedLabel(
   origin?: Origin,
 ): Label {
   const label = readLabel(record, timeMs, origin);
-  label.madeAtMs = datedMs;
+  label.madeAtMs = undefined;
   // Nothing says where in an old stream an undated label belongs.
   if (datedMs === undefined) label.waitsFromMs = wallMs;
-  return label;
+  return dateLabel(label, record, wallMs);
 }

@@ -6,8 +6,8 @@ import { PagedEntries } from '../join/store/paged-entries.js';
 import type { ClassList } from '../records/class-list.js';
 import type { Ticket } from '../records/events.js';
 import { matchLabel } from '../records/match-label.js';
-import { quote, readId, timeMsIn } from '../records/read-fields.js';
-import { checkIsRecord, hasLabel, PredictionReader, readLabel } from '../records/record-reader.js';
+import { quote, readId } from '../records/read-fields.js';
+import { checkIsRecord, dateLabel, hasLabel, PredictionReader, readLabel } from '../records/record-reader.js';
 import type { FileLine } from '../records/records.js';
 import type { LabelledRow } from './trial.js';
 
@@ -49,8 +49,8 @@ export class LabelledRows {
     const label = hasLabel(record) ? readLabel({ ...record, id }, 0, line) : undefined;
     if (record.probs != null) this.addPrediction(this.reader.read(record, 0, id));
     if (!label) return;
-    label.madeAtMs = timeMsIn(record.time);
-    this.joiner.addLabel(label);
+    label.madeAtMs = undefined;
+    this.joiner.addLabel(dateLabel(label, record, Date.now()));
   }
 
   /** The rows are in the order of their predictions. */

@@ -76,7 +76,9 @@ export class Joiner {
     label.madeAtMs ??= Math.max(label.timeMs, earlierAtMs);
     // The chance of being labelled belongs to the event, so a correction need not state it again.
     label.sampleRate ??= earlier?.sampleRate;
-    const isLatest = label.madeAtMs >= earlierAtMs;
+    // A sender's clock may run ahead of ours, so only another stated time is held to all of the earlier one.
+    const isLatest =
+      label.madeAtMs >= Math.min(earlierAtMs, label.isDated ? Infinity : (earlier?.timeMs ?? 0));
     const isNews = isLatest && (entry.slots ? this.join(entry, label) : this.keepEarly(entry, label));
     if (!isRetraction(label)) counters.labels++;
     if (!isNews) counters.repeatedLabels++;

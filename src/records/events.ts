@@ -27,6 +27,8 @@ export interface Label {
   timeMs: number;
   /** Puts the labels of one id in order. If nothing says when it was made, it is the latest as it arrives. */
   madeAtMs: number | undefined;
+  /** Whether `madeAtMs` is the record's own `time`, which is by its sender's clock. */
+  isDated: boolean;
   origin: Origin | undefined;
   /** If it comes early, its wait begins at this time rather than at its own. */
   waitsFromMs?: number;

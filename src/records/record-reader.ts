@@ -7,7 +7,7 @@ import type { Label, Prediction, Ticket } from './events.js';
 import { checkAndFingerprint, checkAndFingerprintNamed } from './fingerprint.js';
 import { checkPassed } from './nesting.js';
 import { NO_PROFILE } from './profile.js';
-import { quote, readId, readLabelName, readName, readSampleRate } from './read-fields.js';
+import { quote, readId, readLabelName, readName, readSampleRate, timeMsIn } from './read-fields.js';
 import type { LabelRecord, Origin, PredictionRecord, RetractionRecord } from './records.js';
 import { releaseRow, takeRow } from './row-pool.js';
 import { UNKNOWN_RECIPE } from './set-recipe.js';
@@ -44,9 +44,22 @@ export function readLabel(record: UncheckedRecord, timeMs: number, origin: Origi
     sampleRate: readSampleRate(record.sampleRate),
     timeMs,
     madeAtMs: timeMs,
+    isDated: false,
     origin,
     waitsFromMs: undefined,
   };
+}
+
+/** A wrong clock or time zone explains this much. A time further ahead would shut out corrections for good. */
+const MOST_AHEAD_MS = 24 * 3600_000;
+
+/** Has the label put in order by the time that its record states, if that can be believed. */
+export function dateLabel(label: Label, { time }: UncheckedRecord, wallMs: number): Label {
+  const statedMs = timeMsIn(time);
+  if (statedMs === undefined || statedMs > wallMs + MOST_AHEAD_MS) return label;
+  label.madeAtMs = statedMs;
+  label.isDated = true;
+  return label;
 }
 
 const NONE: readonly never[] = [];

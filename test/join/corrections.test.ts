@@ -11,6 +11,8 @@ const START_MS = Date.UTC(2020, 0, 1);
 const DAY_MS = 86_400_000;
 const prediction = (model = 'm') => ({ id: 'a', model, probs: [0.5, 0.375, 0.125], time: START_MS });
 const label = (name, second) => ({ id: 'a', label: name, time: second && START_MS + second * 1000 });
+const NOW_MS = Date.now();
+const ahead = (name, seconds) => ({ id: 'a', label: name, time: NOW_MS + seconds * 1000 });
 const retraction = (second) => ({ id: 'a', retract: true, time: second && START_MS + second * 1000 });
 
 function feed(model, records) {
@@ -70,6 +72,9 @@ describe('the latest label of an id counts', () => {
     ['with no times', [label(0), label(1)]],
     ['with no time on the second', [label(0, 5), label(1)]],
     ['with no time on the first', [label(0), label(1, 5)]],
+    ['when a clock runs ahead, and the first is sent again', [ahead(0, 30), ahead(1, 30.2), ahead(0, 30)]],
+    ['with no time, after one from a clock that runs ahead', [ahead(0, 30), label(1)]],
+    ['after one from next year', [ahead(0, 365 * 86_400), ahead(1, 1)]],
     ['when a repeat is later than a correction', [label(1, 1), label(1, 3), label(0, 2)]],
   ])('%s', (_, labels) => {
     expect(classesCounted(run([prediction(), ...labels]))).toEqual(['1 of 1']);

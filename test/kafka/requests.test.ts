@@ -203,3 +203,26 @@ test('refuses within its time limit during an outage, and answers again after it
   await driver.advance(1000);
   expect((await driver.finish(send(instance, 'predictions', event))).sets).toHaveLength(1);
 });
+
+test.each([
+  [
+    'a late retry leaves it',
+    (timeMs) => [
+      { label: 0, time: timeMs },
+      { label: 1, time: timeMs + 200 },
+      { label: 0, time: timeMs },
+    ],
+  ],
+  ['it needs no time', (timeMs) => [{ label: 0, time: timeMs }, { label: 1 }]],
+])('a correction counts though the clock of its client is 30 s ahead: %s', async (_, labelsFrom) => {
+  const driver = newDriver();
+  const instance = await startApi(driver);
+  await driver.finish(send(instance, 'predictions', { id: 'a', probs: [0.5, 0.5] }));
+  for (const label of labelsFrom(Date.now() + 30_000)) {
+    await driver.finish(send(instance, 'labels', { id: 'a', ...label }));
+    await driver.advance(3000);
+  }
+  await driver.advance(3000);
+  expect(instance.summary().counters.correctedLabels).toBe(1);
+  expect(instance.summary().models[0].byClass.map(({ name }) => name)).toEqual(['1']);
+});

@@ -60,5 +60,14 @@ function readEntryLabel(reader: ByteReader, { id, hash: idHash, sinceMs }: Entry
   if (kind === WHOLE_LABEL) return readStoredLabel(reader, id, idHash);
   const name = reader.sharedText();
   const sampleRate = kind === NAME_AND_RATE ? reader.float() : undefined;
-  return { id, idHash, name, sampleRate, timeMs: sinceMs, madeAtMs: sinceMs, origin: undefined };
+  return {
+    id,
+    idHash,
+    name,
+    sampleRate,
+    timeMs: sinceMs,
+    madeAtMs: sinceMs,
+    isDated: false,
+    origin: undefined,
+  };
 }

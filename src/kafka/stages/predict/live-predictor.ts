@@ -1,7 +1,11 @@
 import { Predictor } from '../../../predict/predictor.js';
 import type { Label, Ticket } from '../../../records/events.js';
-import { timeMsIn } from '../../../records/read-fields.js';
-import { PredictionReader, readLabel, type UncheckedRecord } from '../../../records/record-reader.js';
+import {
+  dateLabel,
+  PredictionReader,
+  readLabel,
+  type UncheckedRecord,
+} from '../../../records/record-reader.js';
 import type { Origin, PredictionSet } from '../../../records/records.js';
 import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
 
@@ -30,7 +34,5 @@ export class LivePredictor {
 
 /** Expiry follows the time of arrival, but a label that says when it was made is put in order by that. */
 export function readArrivedLabel(record: UncheckedRecord, timeMs: number, origin?: Origin): Label {
-  const label = readLabel(record, timeMs, origin);
-  label.madeAtMs = Math.min(timeMsIn(record.time) ?? timeMs, Date.now());
-  return label;
+  return dateLabel(readLabel(record, timeMs, origin), record, Date.now());
 }
