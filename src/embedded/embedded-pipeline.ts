@@ -271,8 +271,9 @@ export class EmbeddedPipeline {
   private advance(datedMs: number | undefined, isPrediction: boolean, wallMs: number): number {
     const timeMs = this.clock.advance(datedMs, isPrediction, wallMs);
     const { nowMs } = this.clock.state;
-    if (++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS)
-      this.tick();
+    const isDue =
+      ++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS;
+    if (isDue && !this.clock.isPaused) this.tick();
     // A record's own time decides for its own id. Under a delay, the Joiner is busy with other ids.
     this.joiner.nowMs = this.delay ? nowMs : Math.max(nowMs, datedMs ?? nowMs);
     this.store.tidy(this.memoryBytes);

@@ -13,12 +13,21 @@ import type { Origin } from '../records/records.js';
  */
 export class RecordClock {
   state: SavedState['clock'] = { nowMs: 0, wallMs: 0, timed: false, predictedAtMs: 0 };
+  /** Set while a file of undated labels goes in ahead of its predictions, and so says nothing of the time. */
+  isPaused = false;
 
   constructor(private readonly horizonMs: number) {}
+
+  /** Stands still until a prediction or a dated label comes. A stream of undated predictions keeps the wall's time. */
+  pause(): void {
+    this.isPaused = this.state.undatedSinceMs === undefined;
+  }
 
   /** Returns the record's time. `datedMs` is the time that it states, if any, which must not lie in the future. */
   advance(datedMs: number | undefined, isPrediction: boolean, wallMs: number): number {
     const { state } = this;
+    this.isPaused &&= !isPrediction && datedMs === undefined;
+    if (this.isPaused) return state.nowMs;
     const elapsedMs = Math.max(0, wallMs - state.wallMs);
     if (state.wallMs === 0) state.nowMs = datedMs ?? wallMs;
     state.wallMs = wallMs;

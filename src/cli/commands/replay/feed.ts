@@ -32,6 +32,7 @@ export async function feedRecords(
     (digest === undefined ? undefined : pipeline.numberedFiles.get(digest)) ?? earlierPredictions;
   let isNumbered = false;
   const mayBeEmpty = Boolean(calibration || earlierPredictions);
+  if (options.labels) pipeline.clock.pause();
   const batches = readInputs(
     path,
     { ...options, idsAfter },
