@@ -138,6 +138,11 @@ export class Calibrator implements CalibratorView {
     this.alerts.set('records-refused', undefined, reason !== undefined, reason);
   }
 
+  /** All input up to this time has been taken in, as far as the join's partitions have reported. */
+  get completeUntilMs(): number | undefined {
+    return this.watermarksMs.size > 0 ? Math.min(...this.watermarksMs.values()) : undefined;
+  }
+
   /** Takes time in which nothing was listening out of each model's silence. */
   excuseSilence(downtimeMs: number): void {
     for (const calibration of this.models.values()) calibration.activeAtMs += downtimeMs;

@@ -30,6 +30,8 @@ export interface InstanceFigures {
   setsPerSecond: number;
   latencyMs: Quantiles | null;
   lag: { stage: string; records: number }[];
+  /** How old the input is that some stage, on any instance, has yet to take in. It is known to within about 20 s. */
+  behindMs: number | null;
   /** Newest first, like the refusals. */
   recentSets: RecentSet[];
   recentRefusals: RecentRefusal[];
@@ -43,6 +45,7 @@ export class InstanceStats {
   private readonly latenciesMs = new RecentQuantiles();
   private setsUntilSample = 0;
   private readonly lags = new Map<string, number>();
+  private completeUntilMs: number | undefined;
   private sets: PredictionSet[] = [];
   private refusals: RecentRefusal[] = [];
 
@@ -77,6 +80,10 @@ export class InstanceStats {
     this.lags.set(stage, records);
   }
 
+  setCompleteUntil(timeMs: number | undefined): void {
+    this.completeUntilMs = timeMs;
+  }
+
   read(): InstanceFigures {
     const second = Math.floor(this.now() / 1000);
     let lately = 0;
@@ -87,6 +94,7 @@ export class InstanceStats {
       setsPerSecond: lately / RATE_SECONDS,
       latencyMs: this.latenciesMs.read(),
       lag: Array.from(this.lags, ([stage, records]) => ({ stage, records })),
+      behindMs: this.completeUntilMs === undefined ? null : Math.max(0, this.now() - this.completeUntilMs),
       recentSets: this.sets.toReversed().map(({ id, model, status, set }) => ({
         id,
         model,

@@ -181,7 +181,7 @@ function deploymentFamilies({ alpha, alerts, counters, labelDelayMs, models }: S
 }
 
 function instanceFamilies(source: MonitorSource): Family[] {
-  const { answered, refused, latencyMs, lag } = source.instance.read();
+  const { answered, refused, latencyMs, lag, behindMs } = source.instance.read();
   const { user, system } = process.cpuUsage();
   return [
     ['instance_ready', 'One if this instance is ready.', [[{}, Number(source.readiness().ready)]]],
@@ -192,6 +192,11 @@ function instanceFamilies(source: MonitorSource): Family[] {
       'instance_lag_records',
       'Records that a stage has yet to read.',
       lag.map(({ stage, records }) => [{ stage }, records]),
+    ],
+    [
+      'instance_behind_seconds',
+      'The age of the oldest input that the figures may not yet include.',
+      [[{}, behindMs && behindMs / 1000]],
     ],
     ['instance_cpu_seconds_total', 'CPU time of this process.', [[{}, (user + system) / 1e6]]],
     ['instance_resident_memory_bytes', 'Resident memory of this process.', [[{}, process.memoryUsage.rss()]]],

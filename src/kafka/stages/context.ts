@@ -13,6 +13,8 @@ export interface InstanceObserver {
   answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void;
   refused(refusal: { reason: string; source: string }): void;
   setLag(stage: string, records: number): void;
+  /** Its figures take in all of the deployment's input up to this time. */
+  setCompleteUntil?(timeMs: number | undefined): void;
 }
 
 /** What every stage needs. */

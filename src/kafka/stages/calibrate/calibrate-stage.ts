@@ -88,6 +88,7 @@ export class CalibrateStage {
     }
     this.fold.offset = nextOffset;
     this.context.instance?.setLag('calibrate', Math.max(0, stableOffset - nextOffset));
+    this.context.instance?.setCompleteUntil?.(this.calibrator.completeUntilMs);
     this.warnIfSettingsDiffer();
     const unused = !this.hasWarnedOfWarmStart && describeUnusedWarmStart(this.calibrator);
     if (!unused) return;

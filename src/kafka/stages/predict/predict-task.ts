@@ -16,6 +16,8 @@ import type { Pacer } from './pacer.js';
 
 const PARTITION_CHECK_MS = 10_000;
 const MISSING_TOPIC_CHECK_MS = 1000;
+/** Well under the minute after which the dashboard calls a service behind. */
+const LONGEST_WATERMARK_GAP_MS = 20_000;
 
 /** What the tasks of one instance share. */
 export interface PredictShared {
@@ -94,7 +96,11 @@ export class PredictTask implements StageTask {
   /** Whether every join partition should hear its time now. */
   get isWatermarkDue(): boolean {
     const { horizonMs } = this.shared.context.settings;
-    const intervalMs = Math.min(Math.max(horizonMs / 10, 500), Math.max(10_000, this.taskCount * 1000));
+    const intervalMs = Math.min(
+      Math.max(horizonMs / 10, 500),
+      Math.max(10_000, this.taskCount * 1000),
+      LONGEST_WATERMARK_GAP_MS,
+    );
     const { watermarkSentAtMs: sentAtMs } = this;
     return (
       (sentAtMs === undefined || performance.now() - sentAtMs >= intervalMs) &&
