@@ -1,11 +1,48 @@
-import type { CalibrationFilesState, WarmStartPart } from '../codec/schemas/warm-start.js';
 import type { HeldOutScore } from '../records/events.js';
+import type { Stratifier } from '../records/options.js';
 import type { Settings } from '../records/settings.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
 import { hasNamedStrata } from './windows/strata.js';
 
 /** `strata` adds to the windows of classes or groups alone, because the pooled one has had the scores. */
 type Use = 'replace' | 'add' | 'strata' | 'skip';
+
+/** One model's rows in a calibration file. */
+export interface CalibrationFile {
+  model: string;
+  rows: number;
+  /** The same for the same rows, in any order and under any settings. */
+  rowsHash: string;
+  /** What format 2 knew the whole file by. */
+  format2Digest: string;
+}
+
+/** As many of a file's scores as fit one message. */
+export interface WarmStartPart {
+  scoreKey: string;
+  /** Tells it from the file's other parts. */
+  digest: string;
+  scores: HeldOutScore[];
+  /** Absent in format 2, where a part might hold scores of several models. */
+  file?: CalibrationFile;
+}
+
+/** The last file that was offered for a model, and the parts of it that have come. */
+export interface OfferedFile {
+  rowsHash: string;
+  scoreKey: string;
+  digests: string[];
+  by?: Stratifier;
+  /** Where the scores of its further parts go. It is `retired` once its model has been reset. */
+  use: 'add' | 'strata' | 'skip' | 'retired';
+  /** The share of its scores that there is room for. */
+  share: number;
+}
+
+export interface CalibrationFilesState {
+  byModel: Map<string, OfferedFile>;
+  format2Digests: string[];
+}
 
 /** Remembers each model's calibration file, so that it counts once however many instances offer it, or how often. */
 export class CalibrationFiles {

@@ -1,20 +1,42 @@
-import type { CalibratorState } from '../codec/schemas/calibrator.js';
-import type { WarmStartPart } from '../codec/schemas/warm-start.js';
 import type { Correction, HeldOutScore, Outcome } from '../records/events.js';
 import { recordsOf, type Settings } from '../records/settings.js';
 import type { Tally } from '../records/tally.js';
 import type { CalibratorView } from '../records/thresholds.js';
+import type { AlertLogState } from './alerts/alert-log.js';
 import { AlertLog } from './alerts/alert-log.js';
+import type { RefusalsState } from './alerts/refusals.js';
 import { RefusalWatch } from './alerts/refusals.js';
+import type { UnmatchedState } from './alerts/unmatched.js';
 import { UnmatchedWatch } from './alerts/unmatched.js';
-import type { CalibrationFiles } from './calibration-files.js';
+import type { CalibrationFiles, CalibrationFilesState, WarmStartPart } from './calibration-files.js';
 import { HeldOutIntake } from './held-out-intake.js';
 import { withAlphas } from './judged-alphas.js';
+import type { ModelState } from './live-models.js';
 import { LiveModels } from './live-models.js';
+import type { StatisticsState } from './statistics/state.js';
 import { Statistics } from './statistics/statistics.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
 
 const EARLIER_SETTINGS_KEPT = 100;
+
+export interface CalibratorState {
+  nowMs: number;
+  /** How far in time each partition of the join has got. */
+  watermarksMs: Map<number, number>;
+  labelled: number;
+  heldOutScores: number;
+  models: Map<string, ModelState>;
+  forgottenEpochs: Map<string, number>;
+  files: CalibrationFilesState;
+  /** As `Settings.text`. Absent in format 2. */
+  options?: string;
+  /** The JSON of each SettingsRecord that has been in use, by id. */
+  settingsRecords: Map<string, string>;
+  statistics: StatisticsState;
+  alerts: AlertLogState;
+  unmatched: UnmatchedState;
+  refusals: RefusalsState;
+}
 
 /**
  * Folds outcomes, tallies and ticks into thresholds, figures and alerts. The fold is deterministic, and

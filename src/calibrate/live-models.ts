@@ -1,12 +1,13 @@
-import type { CalibratorState } from '../codec/schemas/calibrator.js';
 import { LIMITS } from '../limits.js';
 import { ALERT_KINDS } from '../records/alert.js';
 import type { Outcome } from '../records/events.js';
 import type { Settings } from '../records/settings.js';
 import { ROWS_THAT_COUNT } from '../records/thresholds.js';
 import type { AlertLog } from './alerts/alert-log.js';
+import type { ModelWatchState } from './alerts/model-watch.js';
 import { ModelWatch } from './alerts/model-watch.js';
 import type { Statistics } from './statistics/statistics.js';
+import type { ModelCalibrationState } from './windows/model-calibration.js';
 import { ModelCalibration } from './windows/model-calibration.js';
 
 /** Whether the first has the weaker claim to its place: next to no traffic, or else the longer silence. */
@@ -14,6 +15,11 @@ function isWeaker(first: ModelCalibration, second: ModelCalibration): boolean {
   const isFirstSlight = first.predictions < ROWS_THAT_COUNT;
   if (isFirstSlight !== second.predictions < ROWS_THAT_COUNT) return isFirstSlight;
   return first.isActive === second.isActive ? first.activeAtMs < second.activeAtMs : second.isActive;
+}
+
+export interface ModelState {
+  calibration: ModelCalibrationState;
+  watch: ModelWatchState;
 }
 
 /**
@@ -88,7 +94,7 @@ export class LiveModels {
     this.statistics.forget(model);
   }
 
-  save(): CalibratorState['models'] {
+  save(): Map<string, ModelState> {
     return new Map(
       Array.from(this.watches, ([model, watch]) => [
         model,
@@ -97,7 +103,7 @@ export class LiveModels {
     );
   }
 
-  restore(models: CalibratorState['models']): void {
+  restore(models: Map<string, ModelState>): void {
     for (const [model, saved] of models) {
       const watch = this.open(model);
       watch.calibration.restore(saved.calibration);

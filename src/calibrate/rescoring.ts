@@ -1,8 +1,7 @@
-import type { CalibratorState } from '../codec/schemas/calibrator.js';
 import { type Correction, type Outcome, tagOf } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
 import type { Settings } from '../records/settings.js';
-import type { Calibrator } from './calibrator.js';
+import type { Calibrator, CalibratorState } from './calibrator.js';
 import { AuditWeights } from './decisions/audit-weights.js';
 import { hasNamedStrata } from './windows/strata.js';
 

@@ -1,4 +1,3 @@
-import type { WarmStartPart } from '../codec/schemas/warm-start.js';
 import { checked, guessOf } from '../conformal/decisions/guess.js';
 import { hashText } from '../conformal/draw.js';
 import type { ScoreSettings } from '../conformal/options.js';
@@ -11,6 +10,7 @@ import { quote, readId, readLabelName } from '../records/read-fields.js';
 import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
 import { releaseRow } from '../records/row-pool.js';
 import { type Settings, scoreKeyOf } from '../records/settings.js';
+import type { WarmStartPart } from './calibration-files.js';
 import type { Calibrator } from './calibrator.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
 

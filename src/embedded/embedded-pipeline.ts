@@ -1,4 +1,6 @@
 import { Subject } from 'rxjs';
+import type { WarmStartPart } from '../calibrate/calibration-files.js';
+import type { CalibratorState } from '../calibrate/calibrator.js';
 import { Calibrator } from '../calibrate/calibrator.js';
 import { Rescoring } from '../calibrate/rescoring.js';
 import {
@@ -9,7 +11,6 @@ import {
   hasUnusedWarmStart,
   WarmStart,
 } from '../calibrate/warm-start.js';
-import type { WarmStartPart } from '../codec/schemas/warm-start.js';
 import { RecordError } from '../errors.js';
 import { JoinDelay } from '../join/join-delay.js';
 import { Joiner } from '../join/joiner.js';
@@ -25,6 +26,7 @@ import type { Settings } from '../records/settings.js';
 import { PREDICTIONS_PER_REVIEW } from '../records/tally.js';
 import { SpillingPageStore } from '../storage/spilling-page-store.js';
 import { readStateFile, writeStateFile } from '../storage/state-file.js';
+import type { ClockState } from './record-clock.js';
 import { datedMsOf, RecordClock, readDatedLabel } from './record-clock.js';
 import { warn, warnOfRefusal } from './warn.js';
 
@@ -40,6 +42,17 @@ export interface Tuning {
   memoryBytes?: number;
   /** Makes every label take effect this many predictions later. */
   labelDelay?: number;
+}
+
+/** What a state file holds ahead of its pages. */
+interface SavedState {
+  calibrator: CalibratorState;
+  clock: ClockState;
+  recordsSinceTick: number;
+  heldOutRows: number;
+  numberedFiles: Map<string, number>;
+  firstPage: number;
+  pageCount: number;
 }
 
 /** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
@@ -218,7 +231,7 @@ export class EmbeddedPipeline {
     const { firstPage, nextPage } = store.paged;
     const pageCount = nextPage - firstPage + latest.length;
     const calibrator = this.calibrator.save();
-    const state = {
+    const state: SavedState = {
       calibrator,
       clock: this.clock.state,
       recordsSinceTick,
@@ -232,7 +245,7 @@ export class EmbeddedPipeline {
 
   /** On a new pipeline. */
   resume(path: string): void {
-    readStateFile(path, (state, pages) => {
+    readStateFile<SavedState>(path, (state, pages) => {
       const { paged } = this.store;
       paged.firstPage = paged.nextPage = state.firstPage;
       for (const page of pages) {

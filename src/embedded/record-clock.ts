@@ -1,8 +1,17 @@
-import type { SavedState } from '../codec/schemas/state-file.js';
 import type { Label } from '../records/events.js';
 import { readTimeMs } from '../records/read-fields.js';
 import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin } from '../records/records.js';
+
+export interface ClockState {
+  nowMs: number;
+  wallMs: number;
+  /** Whether any prediction has stated its time, and the time of the last that did. */
+  timed: boolean;
+  predictedAtMs: number;
+  /** When the first undated prediction came, by the wall clock, since dated ones last moved time on. */
+  undatedSinceMs?: number;
+}
 
 /**
  * Time, for an embedded pipeline. It decides what expires, so wherever the records leave doubt it runs late.
@@ -12,7 +21,7 @@ import type { Origin } from '../records/records.js';
  * taken to be made now, whatever the dates of the records around it.
  */
 export class RecordClock {
-  state: SavedState['clock'] = { nowMs: 0, wallMs: 0, timed: false, predictedAtMs: 0 };
+  state: ClockState = { nowMs: 0, wallMs: 0, timed: false, predictedAtMs: 0 };
   /** Set while a file of undated labels goes in ahead of its predictions, and so says nothing of the time. */
   isPaused = false;
 

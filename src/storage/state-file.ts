@@ -8,21 +8,25 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { ENVELOPE_BYTES, isKind, seal, unseal } from '../codec/envelope.js';
-import { decodeData, encodeData } from '../codec/plain-data.js';
-import { type SavedState, savedStateSchema } from '../codec/schemas/state-file.js';
+import { ENVELOPE_BYTES, isKind } from '../codec/envelope.js';
+import { sealData, unsealData } from '../codec/plain-data.js';
 import { StateError } from '../errors.js';
 import { Page } from '../join/store/page.js';
 
-type UseState = (state: SavedState, pages: Iterable<Page>) => void;
+/** Of the state, only this matters here. */
+interface Head {
+  pageCount: number;
+}
+
+type UseState<State> = (state: State, pages: Iterable<Page>) => void;
 
 /** The state and then its pages, each behind its length. The old file is replaced only by a whole new one. */
-export function writeStateFile(path: string, state: SavedState, pageRuns: Iterable<Page>[]): void {
+export function writeStateFile(path: string, state: Head, pageRuns: Iterable<Page>[]): void {
   namingFailure(`Cannot save to ${path}`, () => write(path, state, pageRuns));
 }
 
 /** Hands `use` the state and its pages. Any fault in the file is a StateError that names it. */
-export function readStateFile(path: string, use: UseState): void {
+export function readStateFile<State extends Head>(path: string, use: UseState<State>): void {
   namingFailure(`Cannot resume from ${path}`, () => readInto(path, use));
 }
 
@@ -36,7 +40,7 @@ function namingFailure(action: string, work: () => void): void {
   }
 }
 
-function write(path: string, state: SavedState, pageRuns: Iterable<Page>[]): void {
+function write(path: string, state: Head, pageRuns: Iterable<Page>[]): void {
   const draft = `${path}.${process.pid}.tmp`;
   const file = openSync(draft, 'w', 0o600);
   const append = (sealed: Buffer): void => {
@@ -46,7 +50,7 @@ function write(path: string, state: SavedState, pageRuns: Iterable<Page>[]): voi
   };
   try {
     try {
-      append(seal('state', encodeData(savedStateSchema, state)));
+      append(sealData('state', state));
       for (const pages of pageRuns) for (const page of pages) append(page.finished().sealed);
       fsyncSync(file);
     } finally {
@@ -58,7 +62,7 @@ function write(path: string, state: SavedState, pageRuns: Iterable<Page>[]): voi
   }
 }
 
-function readInto(path: string, use: UseState): void {
+function readInto<State extends Head>(path: string, use: UseState<State>): void {
   const file = openSync(path, 'r');
   let bytesLeft = fstatSync(file).size;
   const read = (length: number): Buffer => {
@@ -75,7 +79,7 @@ function readInto(path: string, use: UseState): void {
     const envelope = start.subarray(4);
     if (!isKind('state', envelope)) throw new StateError('it is not a Coverset state file');
     const body = read(Math.max(0, start.readUInt32LE() - ENVELOPE_BYTES));
-    const state = decodeData(savedStateSchema, unseal('state', Buffer.concat([envelope, body])));
+    const state = unsealData<State>('state', Buffer.concat([envelope, body]));
     use(state, pages(state.pageCount));
   } catch (error) {
     if (!(error instanceof StateError)) throw error;

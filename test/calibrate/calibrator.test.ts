@@ -4,9 +4,7 @@ import { Rescoring } from '../../src/calibrate/rescoring.js';
 import { ByteReader, ByteWriter } from '../../src/codec/bytes.js';
 import { FORMAT_VERSION } from '../../src/codec/envelope.js';
 import { readOutcome, writeOutcome } from '../../src/codec/events.js';
-import { decodeData, encodeData } from '../../src/codec/plain-data.js';
-import { calibratorSchema } from '../../src/codec/schemas/calibrator.js';
-import { tally as tallySchema } from '../../src/codec/schemas/tally.js';
+import { sealData, unsealData } from '../../src/codec/plain-data.js';
 import { Joiner } from '../../src/join/joiner.js';
 import { Judge } from '../../src/join/judge.js';
 import { JoinStore } from '../../src/join/store/join-store.js';
@@ -62,8 +60,8 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = 
       for (const ticket of tickets.filter(isHere)) joiner.addTicket(ticket);
       for (const row of orderLabels(batch).filter(isHere)) joiner.addLabel(readLabel(row, 0, undefined));
       for (const part of cut(joiner.takeTally())) {
-        const tally = encodeData(tallySchema, part);
-        fold((target) => target.absorb(decodeData(tallySchema, tally)));
+        const tally = sealData('state', part);
+        fold((target) => target.absorb(unsealData('state', tally)));
       }
       fold((target) => target.tick(start));
     }
@@ -73,7 +71,7 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = 
 
 function restored(calibrator, options) {
   const copy = new Calibrator(resolveSettings(options));
-  const state = decodeData(calibratorSchema, encodeData(calibratorSchema, calibrator.save()));
+  const state = unsealData('state', sealData('state', calibrator.save()));
   copy.restore(state);
   const warning = new Rescoring(copy.settings, state).fill(copy);
   return { copy, warning, calibration: copy.calibrationOf('default') };

@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Calibrator } from '../../src/calibrate/calibrator.js';
 import { WarmStart } from '../../src/calibrate/warm-start.js';
-import { decodeData, encodeData } from '../../src/codec/plain-data.js';
-import { warmStartPartSchema } from '../../src/codec/schemas/warm-start.js';
+import { sealData, unsealData } from '../../src/codec/plain-data.js';
 import { RollingConformalClassifier } from '../../src/index.js';
 import { resolveSettings } from '../../src/records/settings.js';
 import { makeEvents, predictionOf } from '../support/traffic.js';
@@ -68,8 +67,8 @@ test('the width travels with the scores, and a replica takes none of another wid
   for (const rows of [narrow, heldOut]) {
     const warmStart = new WarmStart(settings);
     for (const row of rows) warmStart.add(row);
-    const sent = encodeData(warmStartPartSchema, { scoreKey: '', digest: '', scores: warmStart.scores });
-    replica.addHeldOut(decodeData(warmStartPartSchema, sent).scores);
+    const sent = sealData('state', { scoreKey: '', digest: '', scores: warmStart.scores });
+    replica.addHeldOut(unsealData('state', sent).scores);
   }
   const { width, pooled } = replica.calibrationOf('default');
   expect([width, pooled.window.size]).toEqual([3, 300]);

@@ -1,5 +1,4 @@
 import { Subject } from 'rxjs';
-import type { AlertLogState } from '../../codec/schemas/alerts.js';
 import type { Alert, AlertKind } from '../../records/alert.js';
 import { isOpen } from '../../records/summary.js';
 import { figuresAround, KINDS_WITH_FIGURES } from '../statistics/alert-figures.js';
@@ -15,6 +14,11 @@ export interface Moment {
   nowMs: number;
   statistics: Statistics;
   calibrationOf(model: string): ModelCalibration;
+}
+
+export interface AlertLogState {
+  alerts: Alert[];
+  lastId: number;
 }
 
 /** The alerts that are open, and the latest of those that have ended. */

@@ -1,5 +1,5 @@
-import type { GuessState, TestedLabel } from '../../codec/schemas/alerts.js';
 import { isAlwaysCovered } from '../../records/profile.js';
+import type { TestedLabel } from './held-labels.js';
 
 /** A good model is often surer than it says, so its surest events prove nothing by being right. */
 const SUREST_DOUBTFUL = 0.9;
@@ -10,6 +10,16 @@ const DUE_FROM_START = 60;
 /** How many must have been due since the last miss, and how many times as many as between earlier misses. */
 const DUE_SINCE_MISS = 40;
 const TIMES_USUAL = 15;
+
+export interface GuessState {
+  /** Labels that were not the model's top class, and how many were due among the rest. */
+  misses: number;
+  due: number;
+  /** The same, counting only labels that differ from the one before: since the last miss, and up to it. */
+  dueSinceMiss: number;
+  dueBefore: number;
+  lastClass: string;
+}
 
 /**
  * Notices labels that only repeat the model's own guess. An event at confidence `c` should be wrong with chance

@@ -1,6 +1,6 @@
-import type { HeldLabelsState, TestedLabel } from '../../codec/schemas/alerts.js';
 import { orderOf } from '../../conformal/window/order-of.js';
 import { SHORTEST_BURST } from '../../conformal/window/recency-queue.js';
+import type { Outcome } from '../../records/events.js';
 
 const MOST_HELD = 20_000;
 
@@ -8,6 +8,51 @@ const MOST_HELD = 20_000;
 export function redraw(draw: number, purpose: 1 | 2 | 3): number {
   const bits = Math.imul((draw * 2 ** 32) ^ Math.imul(purpose, 0x9e3779b1), 0x85ebca6b);
   return ((Math.imul(bits ^ (bits >>> 15), 0xc2b2ae35) >>> 0) + 0.5) / 2 ** 32;
+}
+
+/** As much of an outcome as the detectors read. */
+export interface TestedLabel {
+  score: number;
+  weight: number;
+  draw: number;
+  alphas: readonly number[];
+  misses: number;
+  effectiveCount: number;
+  doubtRatio: number;
+  sizeRatio: number;
+  handling: Outcome['handling'];
+  isTopClass: boolean;
+  className: string;
+  confidence: number;
+  profile: number;
+}
+
+export interface HeldLabelsState {
+  outcomes: TestedLabel[];
+  keys: number[];
+  /** The share of the burst that is held: a random sample stands for a huge one. */
+  share: number;
+}
+
+/** What is held is a whole outcome, most of which need not be stored. */
+function testedPart(outcome: TestedLabel): TestedLabel {
+  const { score, weight, draw, alphas, misses, effectiveCount, doubtRatio, sizeRatio } = outcome;
+  const { handling, isTopClass, className, confidence, profile } = outcome;
+  return {
+    score,
+    weight,
+    draw,
+    alphas,
+    misses,
+    effectiveCount,
+    doubtRatio,
+    sizeRatio,
+    handling,
+    isTopClass,
+    className,
+    confidence,
+    profile,
+  };
 }
 
 /** Holds a burst back from the detectors until it is over, because half of a sorted burst looks like a shift. */
@@ -51,5 +96,9 @@ export class HeldLabels {
     // Unlike setting the length to 0, this keeps the room that the next label needs.
     while (keys.pop() !== undefined) outcomes.pop();
     this.state.share = 1;
+  }
+
+  save(): HeldLabelsState {
+    return { ...this.state, outcomes: this.state.outcomes.map(testedPart) };
   }
 }

@@ -1,18 +1,30 @@
-import type { LabelTestsState, TestedLabel } from '../../codec/schemas/alerts.js';
 import { CoverageDetector } from '../../conformal/detectors/coverage.js';
 import { DecisionErrorDetector } from '../../conformal/detectors/decision-error.js';
+import type { DriftState } from '../../conformal/detectors/drift.js';
 import { DriftDetector } from '../../conformal/detectors/drift.js';
 import { LabelBiasDetector } from '../../conformal/detectors/label-bias.js';
 import type { RollingWindow } from '../../conformal/window/window.js';
 import type { AlertKind } from '../../records/alert.js';
 import { type Correction, isWouldBeDecision } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
+import type { TestedLabel } from './held-labels.js';
 import { redraw } from './held-labels.js';
 
 /** The tests share the allowance of false alerts evenly. With `maxError` there is one more. */
 const TESTS = 3;
 /** An alert ends after this many labels without a fresh alarm. A drift alert also waits for a new window. */
 const QUIET_LABELS = 1000;
+
+export interface LabelTestsState {
+  drift: DriftState;
+  /** By alpha. */
+  coverage: Map<number, number[]>;
+  bias: number[];
+  /** By `maxError`. */
+  decisions: Map<number, number[]>;
+  /** For each alert, how many more quiet labels will end it: 0 if it is not open. */
+  left: { drift: number; coverage: number; bias: number; decisions: number };
+}
 
 /** Runs one model's labels past its detectors, and turns their alarms into alerts that begin and end. */
 export class LabelTests {

@@ -1,10 +1,13 @@
-import type { ModelWatchState, TestedLabel } from '../../codec/schemas/alerts.js';
 import type { AlertKind } from '../../records/alert.js';
 import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
+import type { GuessState } from './guess-watch.js';
 import { GuessWatch } from './guess-watch.js';
+import type { HeldLabelsState, TestedLabel } from './held-labels.js';
 import { HeldLabels, redraw } from './held-labels.js';
+import type { LabelTestsState } from './label-tests.js';
 import { LabelTests } from './label-tests.js';
+import type { StallState } from './stall.js';
 import { StallWatch } from './stall.js';
 
 /** A burst is tested after this long without a label, even if no predictions have followed it. */
@@ -12,6 +15,20 @@ const LONGEST_HOLD_MS = 10 * 60_000;
 /** These alerts end once their cause has been absent for this long. */
 const PREDICTIONS_WITHOUT_CONFLICT = 10_000;
 const LABELS_WITHIN_REACH = 500;
+
+export interface ModelWatchState {
+  tests: LabelTestsState;
+  held: HeldLabelsState;
+  stall: StallState;
+  guess?: GuessState;
+  lastSeen: {
+    burst: number;
+    conflicts: number;
+    /** The model's count of predictions, or of labels, at which the alert ends. */
+    conflictUntil: number;
+    unreachableUntil: number;
+  };
+}
 
 /** Raises and ends the alerts of one model. Nothing here shapes a set. */
 export class ModelWatch {
@@ -108,7 +125,7 @@ export class ModelWatch {
   save(): ModelWatchState {
     return {
       tests: this.tests.save(),
-      held: this.held.state,
+      held: this.held.save(),
       stall: this.stall.state,
       guess: this.guesses.state,
       lastSeen: this.lastSeen,

@@ -1,4 +1,3 @@
-import { newRefusalsState } from '../../codec/schemas/alerts.js';
 import { addCause, commonestFirst } from '../../records/refusal-causes.js';
 import type { Tally } from '../../records/tally.js';
 
@@ -10,6 +9,18 @@ const FEWEST_REFUSALS = 20;
 /** The alert begins at the first share of a period's records, and ends below the second. */
 const OPENING_SHARE = 0.05;
 const CLOSING_SHARE = 0.025;
+
+/** The counts of the period under way. */
+export interface RefusalsState {
+  records: number;
+  refused: number;
+  causes: Tally['refusals'];
+  sinceMs?: number;
+  /** Set while the alert is open. */
+  reason?: string;
+}
+
+const newRefusalsState = (): RefusalsState => ({ records: 0, refused: 0, causes: new Map() });
 
 /** Tells when a lasting share of all records is refused, and why. */
 export class RefusalWatch {

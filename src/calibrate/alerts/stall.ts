@@ -1,5 +1,3 @@
-import type { StallState } from '../../codec/schemas/alerts.js';
-
 /** A silence must be this many times the longest that is remembered, which spares a weekend between exports. */
 const GAPS_ALLOWED = 4;
 /** A gap is forgotten over this many times its own length. */
@@ -9,6 +7,15 @@ const FEWEST_PREDICTIONS = 200;
 const SHORTEST_MS = 10 * 60_000;
 const LONG_SILENCE = 2000;
 const LARGE_SHARE = 0.25;
+
+export interface StallState {
+  /** As things stood when a label last came, or else at the first prediction. */
+  labelled: number;
+  predictions: number;
+  atMs?: number;
+  /** In predictions. */
+  longestGap: number;
+}
 
 /** Tells when one model's labels have stopped, against the longest silence that is usual for it. */
 export class StallWatch {

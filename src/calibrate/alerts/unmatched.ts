@@ -1,4 +1,3 @@
-import type { UnmatchedState } from '../../codec/schemas/alerts.js';
 import type { Tally } from '../../records/tally.js';
 
 /** Labels are unmatched when at least this many, and this share of them, find no prediction. */
@@ -21,6 +20,22 @@ const newPeriod = (): UnmatchedState['period'] => ({
 });
 const isMany = (count: number, labels: number): boolean =>
   count >= Math.max(FEWEST_LABELS, LARGE_SHARE * labels);
+
+export interface UnmatchedState {
+  isOpen: boolean;
+  labels: number;
+  waiting: number;
+  period: {
+    labels: number;
+    early: number;
+    expired: number;
+    /** Labels that waited, and then met their prediction. */
+    met: number;
+    predictions: number;
+  };
+  /** Begins once enough labels wait. */
+  trial?: { labels: number; predictionsBefore: number; sinceMs: number };
+}
 
 /**
  * Tells labels that will never find a prediction from those that have only run ahead: in a backlog, the

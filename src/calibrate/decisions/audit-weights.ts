@@ -1,4 +1,3 @@
-import type { AuditWeightsState } from '../../codec/schemas/decisions.js';
 import { isWouldBeDecision, type Outcome } from '../../records/events.js';
 
 /** Leads are counted in audits. A new one starts so high that chance seldom undoes it, if every event is labelled. */
@@ -7,6 +6,16 @@ const LONGEST_LEAD = 10;
 /** A lead grows while more than this share of the decided events get labels, as compared with audits. */
 const LABELLED_SHARE = 0.5;
 const PERIODS_KEPT = 32;
+
+export interface AuditWeightsState {
+  /** How far labels of decided events lead those of audits, among the right guesses and among the wrong. */
+  rightLead: number;
+  wrongLead: number;
+  /** The latest prediction whose label has been weighed. */
+  latest: number;
+  /** Each holds for the predictions past its `after`. Oldest first. */
+  periods: { after: number; auditsOnly: boolean }[];
+}
 
 /**
  * Says what the labels of would-be decisions stand for.

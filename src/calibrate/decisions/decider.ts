@@ -1,4 +1,4 @@
-import type { DeciderState } from '../../codec/schemas/decisions.js';
+import type { ErrorCurveState } from '../../conformal/decisions/error-curve.js';
 import { type CheckedGuess, type Cut, ErrorCurve } from '../../conformal/decisions/error-curve.js';
 import { type Correction, type HeldOutScore, isWouldBeDecision, type Outcome } from '../../records/events.js';
 import type { DecisionStatus } from '../../records/records.js';
@@ -22,6 +22,30 @@ const UNCHECKED_DECISIONS = 2000;
 const UNCHECKED_AUDITS = 30;
 /** A lag is forgotten over this many times its own length. */
 const LAGS_REMEMBERED = 10;
+
+export interface SavedCut {
+  confidence: number;
+  share: number;
+}
+
+export interface DeciderState {
+  maxError: number;
+  curve: ErrorCurveState;
+  /** How many more of the checked decisions were wrong than the limit allows. Negative if fewer were. */
+  excess: number;
+  /** How many errors the limit has allowed since labels last faded. */
+  allowance: number;
+  usualWeight: number;
+  cut?: SavedCut;
+  withheldCut?: SavedCut;
+  cutBeforeBurst?: SavedCut;
+  /** Labels since the cut was last worked out, and since old ones last faded. */
+  unreviewed: number;
+  unfaded: number;
+  /** The latest prediction to have been checked, and the furthest that such checks have lately lagged. */
+  checkedTo: number;
+  lag: number;
+}
 
 /**
  * Keeps the confidence above which one model's events are decided.

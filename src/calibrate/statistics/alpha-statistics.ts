@@ -1,10 +1,10 @@
-import type { AlphaStatisticsState, SpanEnd } from '../../codec/schemas/statistics.js';
 import { CoverageCounts, SIZE_STRATA, sizeStratum } from '../../conformal/metrics.js';
 import { type Correction, type Outcome, tagOf } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { Breakdown, type RowBudget } from './breakdown.js';
 import { History, type Span } from './history.js';
 import type { JudgedSet } from './runs.js';
+import type { AlphaStatisticsState, SpanEnd } from './state.js';
 
 /** The figures of one model's sets at one alpha. A set counts only under the alpha that it was made at. */
 export class AlphaStatistics {

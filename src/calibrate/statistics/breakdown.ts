@@ -1,6 +1,6 @@
-import type { BreakdownState } from '../../codec/schemas/statistics.js';
 import { CoverageCounts, type CoverageCountsState } from '../../conformal/metrics.js';
 import { exchangeSet, type JudgedSet } from './runs.js';
+import type { BreakdownState } from './state.js';
 
 /** A row's recent figures rest on one to two times this many of its own labels, however rare it is. */
 const LABELS_PER_GENERATION = 200;

@@ -1,8 +1,8 @@
-import type { DecisionStatisticsState } from '../../codec/schemas/statistics.js';
 import { type Correction, isWouldBeDecision, type Outcome } from '../../records/events.js';
 import type { Traffic } from '../../records/tally.js';
 import { BreakdownRow } from './breakdown.js';
 import type { JudgedSet } from './runs.js';
+import type { DecisionStatisticsState } from './state.js';
 
 /** The figures of one model's decisions under one limit. A checked decision is judged as a set of one class. */
 export class DecisionStatistics {

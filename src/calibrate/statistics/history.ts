@@ -1,6 +1,6 @@
-import type { HistoryState, SpanEnd } from '../../codec/schemas/statistics.js';
 import { CoverageCounts } from '../../conformal/metrics.js';
 import { exchangeSet, type JudgedSet } from './runs.js';
+import type { HistoryState, SpanEnd } from './state.js';
 
 export const LABELS_PER_SPAN = 25;
 /** A close-up keeps this many spans before its moment, and as many after. */

@@ -1,4 +1,3 @@
-import type { ModelStatisticsState } from '../../codec/schemas/statistics.js';
 import type { Correction, Outcome } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import type { LabelSums } from '../../records/summary.js';
@@ -8,6 +7,7 @@ import { AlphaStatistics } from './alpha-statistics.js';
 import type { RowBudget } from './breakdown.js';
 import { DecisionStatistics } from './decision-statistics.js';
 import { LABELS_PER_SPAN } from './history.js';
+import type { ModelStatisticsState } from './state.js';
 
 const MOST_EARLIER_ALPHAS = 4;
 

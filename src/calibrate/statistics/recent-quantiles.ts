@@ -1,6 +1,6 @@
 import { TDigest } from 'tdigest';
-import type { RecentQuantilesState } from '../../codec/schemas/statistics.js';
 import type { Quantiles } from '../../records/summary.js';
+import type { RecentQuantilesState } from './state.js';
 
 const COMPRESSION = 0.03;
 const SAMPLES_PER_FOLD = 256;

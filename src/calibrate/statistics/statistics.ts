@@ -1,13 +1,12 @@
-import type { ModelStatisticsState, StatisticsState } from '../../codec/schemas/statistics.js';
 import { addComparison, type Comparisons } from '../../records/comparison.js';
 import type { Correction, Outcome } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import { COUNTER_NAMES, type Tally, zeroCounters } from '../../records/tally.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { RowBudget } from './breakdown.js';
-
 import { addToSums, ModelStatistics } from './model-statistics.js';
 import { RecentQuantiles } from './recent-quantiles.js';
+import type { ModelStatisticsState, StatisticsState } from './state.js';
 
 /** Classes and groups with a row of their own, over all models. */
 const MOST_ROWS = 10_000;

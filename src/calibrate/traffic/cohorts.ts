@@ -1,9 +1,9 @@
-import type { CohortCounts, CohortsState } from '../../codec/schemas/traffic.js';
 import type { Outcome } from '../../records/events.js';
 import { PREDICTIONS_PER_REVIEW } from '../../records/tally.js';
 import { NO_GROUP } from '../../records/thresholds.js';
 import { CellTable } from './cell-table.js';
 import { LateGroups } from './late-groups.js';
+import type { CohortCounts, CohortsState } from './state.js';
 import { keepLargest, SumsByName } from './sums-by-name.js';
 import { lapsesInOldest } from './unlabelled-groups.js';
 

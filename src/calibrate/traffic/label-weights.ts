@@ -1,7 +1,7 @@
-import type { LabelWeightsState } from '../../codec/schemas/traffic.js';
 import { hasSet } from '../../records/profile.js';
 import { CellCounts } from './cell-counts.js';
 import { GROUPINGS, type Grouping } from './cells.js';
+import type { LabelWeightsState } from './state.js';
 
 /** Neighbouring cells share a weight until they have this many labels between them. */
 const LABELS_PER_BAND = 8;

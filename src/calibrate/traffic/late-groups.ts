@@ -1,4 +1,4 @@
-import type { LateGroupsState } from '../../codec/schemas/traffic.js';
+import type { LateGroupsState } from './state.js';
 import { keepLargest } from './sums-by-name.js';
 
 /** A group's next labels may be this many times as late as its last. */

@@ -1,4 +1,3 @@
-import type { ModelTrafficState } from '../../codec/schemas/traffic.js';
 import type { Correction, Outcome } from '../../records/events.js';
 import { NO_PROFILE } from '../../records/profile.js';
 import { PREDICTIONS_PER_REVIEW, type Sightings } from '../../records/tally.js';
@@ -9,6 +8,7 @@ import { LabelSkew } from './label-skew.js';
 import { LabelWeights } from './label-weights.js';
 import { RecentTraffic } from './recent-traffic.js';
 import { ShiftWatch } from './shift-watch.js';
+import type { ModelTrafficState } from './state.js';
 import { type Outlook, TrafficMatch } from './widening.js';
 
 /** Weights are learnt again at every so many reviews. */

@@ -1,8 +1,8 @@
-import type { ShiftWatchState } from '../../codec/schemas/traffic.js';
 import { DriftDetector } from '../../conformal/detectors/drift.js';
 import { Draw } from '../../conformal/draw.js';
 import { confidenceBinOf } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
+import type { ShiftWatchState } from './state.js';
 
 /** A model may have this many predictions for each label, and still raise no more false alerts than its labels do. */
 const PREDICTIONS_PER_LABEL = 100;

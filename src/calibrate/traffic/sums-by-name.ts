@@ -1,4 +1,4 @@
-import type { SumsByNameState } from '../../codec/schemas/traffic.js';
+import type { SumsByNameState } from './state.js';
 
 const MOST_NAMES = 128;
 

@@ -1,9 +1,9 @@
-import type { BandsState } from '../../codec/schemas/windows.js';
 import { bandEdges, bandOf } from '../../conformal/confidence-bands.js';
 import type { RecentState } from '../../conformal/window/recency-queue.js';
 import { confidenceBinOf, NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
 import type { RecentTraffic } from '../traffic/recent-traffic.js';
+import type { StratumState } from './stratum.js';
 import { Stratum } from './stratum.js';
 
 /** The edges are reviewed each time the scores have grown or turned over by this share. */
@@ -13,6 +13,13 @@ const FEWEST_PER_REVIEW = 16;
 const LARGEST_SLIP = 0.035;
 /** Until there are this many predictions, the scores' own confidences stand for the traffic. */
 const FEWEST_PREDICTIONS = 256;
+
+export interface BandsState {
+  /** The confidence bin at which each band after the first begins. */
+  edges: number[];
+  untilReview: number;
+  strata: StratumState[];
+}
 
 /**
  * A window for each band of confidence. There is one band at first, and more as the scores allow. When the edges

@@ -1,4 +1,3 @@
-import type { BurstsState } from '../../codec/schemas/windows.js';
 import type { Outcome } from '../../records/events.js';
 
 /** A burst lasts while labels come more than this many times as fast as predictions. */
@@ -15,6 +14,23 @@ const LONGEST_LEAD_SHARE = 0.1;
  */
 const STRAGGLER_MEMORY = 1000;
 const MANY_STRAGGLERS = 0.01;
+
+export interface BurstsState {
+  /** Counts the bursts. A label that comes on its own is a burst of one. */
+  number: number;
+  size: number;
+  /** How far labels were ahead of predictions at the last label, and how many predictions there had been. */
+  lead: number;
+  predictions: number;
+  /** Whether predictions have come between its labels. */
+  isInterleaved: boolean;
+  /** The latest prediction to have been labelled, and the same before this burst. */
+  latest: number;
+  latestBefore: number;
+  /** Stragglers are labels for predictions that an earlier burst had already passed. */
+  stragglers: number;
+  stragglerShare: number;
+}
 
 /**
  * Groups one model's labels into bursts, and gives each label a sort key. Windows take a burst in the order of those

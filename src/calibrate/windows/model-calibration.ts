@@ -1,6 +1,5 @@
-import type { DeciderState } from '../../codec/schemas/decisions.js';
-import type { ModelCalibrationState } from '../../codec/schemas/windows.js';
 import { type Correction, type HeldOutScore, isWouldBeDecision, type Outcome } from '../../records/events.js';
+import type { Stratifier } from '../../records/options.js';
 import { NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
 import type { Traffic, WidthRun } from '../../records/tally.js';
@@ -11,18 +10,48 @@ import {
   type StratumView,
   type Thresholds,
 } from '../../records/thresholds.js';
+import type { AuditWeightsState } from '../decisions/audit-weights.js';
 import { AuditWeights } from '../decisions/audit-weights.js';
+import type { DeciderState } from '../decisions/decider.js';
 import { Decider } from '../decisions/decider.js';
 import { ModelTraffic } from '../traffic/model-traffic.js';
+import type { ModelTrafficState } from '../traffic/state.js';
+import type { BandsState } from './bands.js';
 import { Bands } from './bands.js';
+import type { BurstsState } from './bursts.js';
 import { Bursts } from './bursts.js';
 import type { ChangeFeed } from './change-feed.js';
 import type { SparseStratum } from './sparse-stratum.js';
 import { Strata } from './strata.js';
+import type { StratumState } from './stratum.js';
 import { Stratum } from './stratum.js';
 
 /** A burst matters while it arrives if it is this share of a window. */
 const LARGE_BURST_SHARE = 0.1;
+
+export interface ModelCalibrationState {
+  /** The score settings that the windows were filled under, and what their strata are. */
+  scoreKey: string;
+  by?: Stratifier;
+  pooled: StratumState;
+  strata: Map<string, StratumState>;
+  /** A score, its weight, profile, tag, burst and key, for each score. */
+  sparseStrata: Map<string, number[]>;
+  bands?: BandsState;
+  decider?: DeciderState;
+  audits?: AuditWeightsState;
+  epoch: number;
+  bursts: BurstsState;
+  traffic?: ModelTrafficState;
+  labelled: number;
+  predictions: number;
+  conflicts: number;
+  repeats: number;
+  width?: number;
+  widthRun?: WidthRun;
+  activeAtMs: number;
+  isActive: boolean;
+}
 
 /** Everything that shapes one model's sets. */
 export class ModelCalibration implements ModelView {

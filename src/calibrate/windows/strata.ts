@@ -1,8 +1,8 @@
-import type { ModelCalibrationState } from '../../codec/schemas/windows.js';
 import { LIMITS } from '../../limits.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView } from '../../records/thresholds.js';
 import { ChangeFeed } from './change-feed.js';
+import type { ModelCalibrationState } from './model-calibration.js';
 import { SparseStratum } from './sparse-stratum.js';
 import { Stratum } from './stratum.js';
 

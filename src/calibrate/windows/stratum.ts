@@ -1,10 +1,21 @@
-import type { StratumState } from '../../codec/schemas/windows.js';
+import type { GuardState } from '../../conformal/window/guard.js';
 import { Guard } from '../../conformal/window/guard.js';
+import type { RecentState } from '../../conformal/window/recency-queue.js';
 import { NO_TAG } from '../../conformal/window/recency-queue.js';
 import { RollingWindow } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView, Thresholds } from '../../records/thresholds.js';
+
+export interface StratumState {
+  window: RecentState;
+  /** By alpha, as is `beforeBurst`. */
+  guards: Map<number, GuardState>;
+  burst: number;
+  /** By alpha: the share of its level that the traffic leaves. Empty where that is all of it. */
+  levelShares: Map<number, number>;
+  beforeBurst: Map<number, { threshold: number; level: number }>;
+}
 
 /** One window and its guards: a whole model's, or one class's or group's. */
 export class Stratum implements StratumView {

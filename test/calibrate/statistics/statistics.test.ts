@@ -2,8 +2,7 @@ import seedrandom from 'seedrandom';
 import { describe, expect, it } from 'vitest';
 import { Calibrator } from '../../../src/calibrate/calibrator.js';
 import { briefSummary, summarize } from '../../../src/calibrate/summarize.js';
-import { decodeData, encodeData } from '../../../src/codec/plain-data.js';
-import { calibratorSchema } from '../../../src/codec/schemas/calibrator.js';
+import { sealData, unsealData } from '../../../src/codec/plain-data.js';
 import { resolveSettings } from '../../../src/records/settings.js';
 
 const DAY_MS = 86_400_000;
@@ -47,7 +46,7 @@ function fold(list, options = {}, calibrator = new Calibrator(resolveSettings(op
 
 function restored(calibrator, options = {}) {
   const copy = new Calibrator(resolveSettings(options));
-  copy.restore(decodeData(calibratorSchema, encodeData(calibratorSchema, calibrator.save())));
+  copy.restore(unsealData('state', sealData('state', calibrator.save())));
   return copy;
 }
 

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { findUnlabelledGroups } from '../../../src/calibrate/traffic/unlabelled-groups.js';
 import { encodeData } from '../../../src/codec/plain-data.js';
-import { modelTraffic } from '../../../src/codec/schemas/traffic.js';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
 import { scratchFolder } from '../../support/folders.js';
 import { generate, randomFor } from '../../support/rows.js';
@@ -160,7 +159,7 @@ describe('the counts by group', () => {
 
   it('take bounded room', () => {
     const scattered = (_, id) => (id * 7919) % 3000;
-    const sizeWith = (groupOf) => encodeData(modelTraffic, trafficOf(run(groupOf, scattered))).length;
+    const sizeWith = (groupOf) => encodeData(trafficOf(run(groupOf, scattered))).length;
     expect(sizeWith((id) => `user-${id}`) - sizeWith(() => undefined)).toBeLessThan(40_000);
   });
 });

@@ -1,15 +1,14 @@
 import { Subject } from 'rxjs';
+import type { WarmStartPart } from '../../../calibrate/calibration-files.js';
+import type { CalibratorState } from '../../../calibrate/calibrator.js';
 import { Calibrator } from '../../../calibrate/calibrator.js';
 import { Rescoring } from '../../../calibrate/rescoring.js';
 import { describeReplacement } from '../../../calibrate/warm-start.js';
-import type { CalibratorState } from '../../../codec/schemas/calibrator.js';
-import type { Command, JoinReport } from '../../../codec/schemas/topics.js';
-import type { WarmStartPart } from '../../../codec/schemas/warm-start.js';
 import type { Alert } from '../../../records/alert.js';
 import type { Correction, Outcome } from '../../../records/events.js';
 import { quote } from '../../../records/read-fields.js';
 import { changedOptions, parseStoredSettings, type Settings } from '../../../records/settings.js';
-import type { OutcomeItems } from '../../topics/messages/outcome-batch.js';
+import type { Command, JoinReport, OutcomeItems } from '../../topics/messages/outcome-batch.js';
 
 /** New settings that wait for each join partition to score its labelled rows again. */
 export interface PendingChange {

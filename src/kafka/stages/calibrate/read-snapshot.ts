@@ -1,5 +1,5 @@
-import type { Snapshot } from '../../../codec/schemas/topics.js';
 import { rangeOf, readLog } from '../../topics/logs.js';
+import type { Snapshot } from '../../topics/messages/snapshot.js';
 import { SnapshotCollector } from '../../topics/messages/snapshot.js';
 import type { FoldContext } from '../context.js';
 

@@ -1,5 +1,4 @@
 import { isKind } from '../../../codec/envelope.js';
-import type { Checkpoint } from '../../../codec/schemas/topics.js';
 import { StateError } from '../../../errors.js';
 import { JoinStore } from '../../../join/store/join-store.js';
 import { Page } from '../../../join/store/page.js';
@@ -7,6 +6,7 @@ import { PagedEntries } from '../../../join/store/paged-entries.js';
 import type { DiskPageStore } from '../../../storage/disk-page-store.js';
 import type { OffsetRange, Position, TopicPartition } from '../../client/types.js';
 import { rangeOf, readLog } from '../../topics/logs.js';
+import type { Checkpoint } from '../../topics/messages/checkpoint.js';
 import { readCheckpoint } from '../../topics/messages/checkpoint.js';
 import { PartJoiner } from '../../topics/messages/page-parts.js';
 import { joinPartitionsChanged } from '../../topics/topics.js';

@@ -1,17 +1,12 @@
+import type { WarmStartPart } from '../../../calibrate/calibration-files.js';
 import type { Arena } from '../../../codec/arena.js';
 import { ByteReader } from '../../../codec/bytes.js';
-import { isKind, seal, unseal, versionOf } from '../../../codec/envelope.js';
+import { isKind, unseal, versionOf } from '../../../codec/envelope.js';
 import { readOutcome, writeOutcome } from '../../../codec/events.js';
-import { decodeData, encodeData } from '../../../codec/plain-data.js';
-import {
-  type Command,
-  commandSchema,
-  type JoinReport,
-  joinReportSchema,
-} from '../../../codec/schemas/topics.js';
-import { type WarmStartPart, warmStartPartSchema } from '../../../codec/schemas/warm-start.js';
+import { sealData, unsealData } from '../../../codec/plain-data.js';
 import { StateError } from '../../../errors.js';
 import type { Correction, Outcome } from '../../../records/events.js';
+import type { Tally } from '../../../records/tally.js';
 import { halveTally } from '../../../records/tally.js';
 import { Packer } from './packer.js';
 import { PART_BYTES } from './parts.js';
@@ -20,6 +15,26 @@ const OUTCOME = 0;
 const CORRECTION = 1;
 const RETRACTION = 2;
 const RESCORED = 3;
+
+/** Follows the outcomes of each join transaction. */
+export interface JoinReport {
+  partition: number;
+  /** The join topic's partition has been joined up to here. */
+  joinOffset: number;
+  tally: Tally;
+  /** 0 until every predict task has been heard from. */
+  watermarkMs: number;
+  /** The offset of the new settings for which the partition has now sent all of its labelled rows. */
+  rescoredFor?: number;
+}
+
+/** Asks all instances for one of these. */
+export interface Command {
+  /** New settings, as `Settings.text`. */
+  options?: string;
+  /** The model whose calibration is to be forgotten. */
+  reset?: string;
+}
 
 export class OutcomeBatch extends Packer {
   constructor(arena?: Arena) {
@@ -44,7 +59,7 @@ export class OutcomeBatch extends Packer {
 
 /** A tally grows with the round, so a large one goes as several reports. Only the last moves anything else on. */
 export function sealJoinReports(report: JoinReport): Buffer[] {
-  const sealed = seal('join report', encodeData(joinReportSchema, report));
+  const sealed = sealData('join report', report);
   const halves = sealed.length > PART_BYTES && halveTally(report.tally);
   if (!halves) return [sealed];
   return [
@@ -53,10 +68,9 @@ export function sealJoinReports(report: JoinReport): Buffer[] {
   ];
 }
 
-export const sealWarmStart = (part: WarmStartPart): Buffer =>
-  seal('warm start', encodeData(warmStartPartSchema, part));
+export const sealWarmStart = (part: WarmStartPart): Buffer => sealData('warm start', part);
 
-export const sealCommand = (command: Command): Buffer => seal('command', encodeData(commandSchema, command));
+export const sealCommand = (command: Command): Buffer => sealData('command', command);
 
 export interface OutcomeItems {
   rescored(outcome: Outcome): void;
@@ -70,11 +84,11 @@ export interface OutcomeItems {
 /** Reads any message of the outcome topic. */
 export function readOutcomeMessage(message: Buffer | null, items: OutcomeItems): void {
   if (isKind('join report', message)) {
-    items.report(decodeData(joinReportSchema, unseal('join report', message)));
+    items.report(unsealData('join report', message));
   } else if (isKind('warm start', message)) {
-    items.warmStart(decodeData(warmStartPartSchema, unseal('warm start', message)));
+    items.warmStart(unsealData('warm start', message));
   } else if (isKind('command', message)) {
-    items.command(decodeData(commandSchema, unseal('command', message)));
+    items.command(unsealData('command', message));
   } else {
     const reader = new ByteReader(unseal('outcome batch', message), versionOf(message as Buffer));
     while (!reader.done) {
