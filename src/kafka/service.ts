@@ -3,7 +3,9 @@ import { type DetailFilter, type Summary, summarize } from '../calibrate/summari
 import type { WarmStart } from '../calibrate/warm-start.js';
 import { messageOf } from '../errors.js';
 import { createDecoder } from '../formats/decoder.js';
+import type { MessageDecoder } from '../formats/types.js';
 import type { ApiBackend } from '../monitor/api/backend.js';
+import type { Readiness } from '../monitor/source.js';
 import { parseOptions } from '../parse-options.js';
 import { pipelineSchema } from '../records/options.js';
 import { resolveSettings } from '../records/settings.js';
@@ -11,11 +13,11 @@ import { connectKafka } from './client/connect.js';
 import { isTransient, retry } from './client/failures.js';
 import type { KafkaClient, Log } from './client/types.js';
 import { bestEffort } from './client/waiting.js';
-import { type ServiceOptions, type ServiceSettings, serviceSchema } from './options.js';
+import { type ServiceOptions, serviceSchema } from './options.js';
 import { RequestLog } from './requests/request-log.js';
 import { Responder } from './requests/responder.js';
 import { CalibrateStage } from './stages/calibrate/calibrate-stage.js';
-import { offerSettings, offerWarmStart } from './stages/calibrate/offer.js';
+import { Presence } from './stages/calibrate/presence.js';
 import { PublishStage } from './stages/calibrate/publish-stage.js';
 import type { Context, InstanceObserver } from './stages/context.js';
 import { createJoinStage } from './stages/join/join-stage.js';
@@ -45,7 +47,7 @@ export interface ServiceParts {
 export interface Service extends ApiBackend {
   /** Of the whole deployment. Undefined while the windows are being restored. */
   summary(wantsDetail?: DetailFilter): Summary | undefined;
-  readiness(): { ready: boolean; reason?: string };
+  readiness(): Readiness;
   /** Settles when the service has stopped. It rejects on a failure that trying again cannot mend. */
   done: Promise<void>;
   /** Commits the work in hand and leaves the groups, so that other instances take over at once. */
@@ -59,8 +61,11 @@ export async function startService(
 ): Promise<Service> {
   const options = parseOptions(serviceSchema, given);
   const settings = resolveSettings(pipelineSchema.strip().parse(options));
+  const decoder = createDecoder(options, { onRegistryWait: (reason) => log.warn({}, reason) });
   const client = givenClient ?? (await connectKafka(options, log));
+  let folder: StateFolder | undefined;
   try {
+    folder = new StateFolder(options.stateDir, options.appId);
     const stopper = new AbortController();
     setMaxListeners(0, stopper.signal);
     const shared = { appId: options.appId, client, settings, log, instance, signal: stopper.signal };
@@ -71,8 +76,9 @@ export async function startService(
       await chooseStart(context, options.startFrom);
       return context;
     });
-    return runStages(context, options, stopper, warmStart);
+    return runStages(context, decoder, folder, stopper, warmStart);
   } catch (error) {
+    folder?.release();
     await client.close();
     throw error;
   }
@@ -90,14 +96,14 @@ function outlastingFailover<Result>(log: Log, work: () => Promise<Result>): Prom
 
 function runStages(
   context: Context,
-  options: ServiceSettings,
+  decoder: MessageDecoder,
+  folder: StateFolder,
   stopper: AbortController,
   warmStart?: WarmStart,
 ): Service {
-  const { client, log, signal } = context;
-  const decoder = createDecoder(options, { onRegistryWait: (reason) => log.warn({}, reason) });
-  const folder = new StateFolder(options.stateDir, options.appId);
+  const { client, signal } = context;
   const calibrate = new CalibrateStage(context);
+  const presence = new Presence(context, calibrate, warmStart);
   const join = createJoinStage(context, folder, calibrate);
   const publish = new PublishStage(context, calibrate, join);
   const requests = new RequestLog(context);
@@ -106,15 +112,14 @@ function runStages(
 
   /** Any sooner, and a restart would commit `warming` sets. */
   async function predictOnceCalibrated(): Promise<void> {
-    await calibrate.until(() => calibrate.isCaughtUp);
-    await offerSettings(context, calibrate);
-    if (warmStart) await offerWarmStart(context, calibrate, warmStart);
+    await presence.settled;
     responder.open();
     await predict.run();
   }
 
   async function runAll(): Promise<void> {
-    const runs = [calibrate.run(), join.run(), publish.run(), requests.run(), predictOnceCalibrated()];
+    const writers = [presence, join, publish].map((stage) => presence.entered.then(() => stage.run()));
+    const runs = [calibrate.run(), requests.run(), ...writers, predictOnceCalibrated()];
     const settled = Promise.allSettled(runs.map((run) => run.finally(() => stopper.abort())));
     await once(signal, 'abort');
     // Closing the client fails whatever still waits for a broker. The next owner does that work again.
@@ -133,12 +138,15 @@ function runStages(
     readiness() {
       const reason = signal.aborted
         ? 'The service is stopping.'
-        : [calibrate, predict, join, publish, requests].map((stage) => stage.problem).find(Boolean);
-      return { ready: !reason, reason };
+        : (calibrate.problem ?? predict.problem ?? requests.problem);
+      // Labels can wait in Kafka, so trouble with them is no cause to send predictions elsewhere.
+      const stalled = reason ? undefined : (join.problem ?? publish.problem);
+      return { ready: !reason, reason, stalled, overruled: presence.overruled };
     },
     accept: (body, role) => responder.accept(body, role),
     async stop() {
       await responder.close();
+      presence.isLeaving = true;
       stopper.abort();
       return done;
     },

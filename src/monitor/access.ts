@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
 import type { HonoRequest, MiddlewareHandler } from 'hono';
+import type { Token } from './token.js';
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
@@ -12,11 +13,11 @@ export function isLoopback(host: string): boolean {
 }
 
 /** With a token, whether the request carries it. Without one, whether it is addressed to loopback. */
-export function isTrusted(request: HonoRequest, token: string | undefined): boolean {
-  return token === undefined ? namesLoopback(request) : carriesToken(request, token);
+export function isTrusted(request: HonoRequest, token: Token | undefined): boolean {
+  return token === undefined ? namesLoopback(request) : carriesToken(request, token());
 }
 
-export function requireTrust(token: string | undefined): MiddlewareHandler {
+export function requireTrust(token: Token | undefined): MiddlewareHandler {
   return async (context, next) => {
     if (isTrusted(context.req, token)) return next();
     if (token === undefined) {

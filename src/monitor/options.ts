@@ -2,10 +2,10 @@ import * as z from 'zod';
 
 export const DEFAULT_PORT = 9464;
 
-const token = z
-  .string()
-  .regex(/^[!-~]+$/, 'must be printable ASCII without spaces')
-  .optional();
+export const TOKEN = /^[!-~]+$/;
+
+const token = z.string().regex(TOKEN, 'must be printable ASCII without spaces').optional();
+const tokenFile = z.string().min(1).optional();
 
 export const monitorShape = {
   port: z
@@ -23,6 +23,7 @@ export const monitorShape = {
     description: 'The password for the dashboard, the summary and the metrics.',
     secret: true,
   }),
+  tokenFile: tokenFile.describe('A file that holds that password. A change to it needs no restart.'),
 };
 
 export const apiShape = {
@@ -30,6 +31,7 @@ export const apiShape = {
     description: 'The bearer token for POST /api/predictions and /api/labels. Without it they do not exist.',
     secret: true,
   }),
+  apiTokenFile: tokenFile.describe('A file that holds that bearer token. A change to it needs no restart.'),
 };
 
 export type MonitorOptions = z.output<z.ZodObject<typeof monitorShape>>;

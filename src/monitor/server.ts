@@ -15,12 +15,16 @@ import { LiveFeed } from './live-feed.js';
 import { METRICS_CONTENT_TYPE, renderMetrics } from './metrics.js';
 import type { MonitorOptions } from './options.js';
 import type { MonitorSource } from './source.js';
+import { loadToken, type Token } from './token.js';
 
 const LONGEST_REQUEST_MS = 30_000;
+/** Longer than load balancers keep an idle connection (60 s for most, 600 s at Google), or they would use a closed one. */
+const KEEP_ALIVE_MS = 620_000;
 
 /** The paths that take records. They exist only with a token. */
 export interface Api {
   token: string | undefined;
+  tokenFile?: string;
   backend: ApiBackend;
 }
 
@@ -35,21 +39,27 @@ export async function startMonitor(
   source: MonitorSource,
   api?: Api,
 ): Promise<Monitor> {
-  const { host, port, token } = options;
+  const { host, port } = options;
+  const token = loadToken('token', options.token, options.tokenFile);
+  const apiToken = loadToken('apiToken', api?.token, api?.tokenFile);
   if (token === undefined && !isLoopback(host)) {
     throw new ConfigError(
-      `host: ${host} is open to other machines, so it needs a token. Set COVERSET_TOKEN.`,
+      `host: ${host} is open to other machines, so it needs a token. Set COVERSET_TOKEN or --token-file.`,
     );
   }
-  if (token !== undefined && token === api?.token)
+  if (token !== undefined && token() === apiToken?.())
     throw new ConfigError(
       'COVERSET_API_TOKEN must differ from COVERSET_TOKEN, or whoever may look could also write.',
     );
   const frames = new Frames(source);
   const feed = new LiveFeed(frames);
-  const { fetch } = createApp(source, frames, feed, token, api);
+  const { fetch } = createApp(source, frames, feed, token, api && apiRoutes(apiToken, api.backend));
   const server = createServer(
-    { requestTimeout: LONGEST_REQUEST_MS },
+    {
+      requestTimeout: LONGEST_REQUEST_MS,
+      connectionsCheckingInterval: 1000,
+      keepAliveTimeout: KEEP_ALIVE_MS,
+    },
     getRequestListener(fetch, { overrideGlobalObjects: false }),
   );
   try {
@@ -79,18 +89,19 @@ function createApp(
   source: MonitorSource,
   frames: Frames,
   feed: LiveFeed,
-  token?: string,
-  api?: Api,
+  token?: Token,
+  api?: Hono<{ Bindings: HttpBindings }>,
 ): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.get('/healthz', (context) => context.json({ alive: true }));
   app.get('/readyz', (context) => {
-    const { ready, reason } = source.readiness();
-    // The reason can name topics and brokers.
-    return context.json(isTrusted(context.req, token) ? { ready, reason } : { ready }, ready ? 200 : 503);
+    const readiness = source.readiness();
+    const { ready } = readiness;
+    // The reasons can name topics and brokers.
+    return context.json(isTrusted(context.req, token) ? readiness : { ready }, ready ? 200 : 503);
   });
 
-  if (api) app.route('/api', apiRoutes(api.token, api.backend));
+  if (api) app.route('/api', api);
 
   app.use(requireTrust(token));
   app.get('/api/live', (context) => {

@@ -2,8 +2,14 @@ import type { DetailFilter, Summary } from '../calibrate/summarize.js';
 import type { InstanceStats } from './instance-stats.js';
 
 export interface Readiness {
+  /** Whether this instance answers predictions. */
   ready: boolean;
+  /** Why not. */
   reason?: string;
+  /** Why labels or alerts are held up, on an instance that is ready. */
+  stalled?: string;
+  /** How the deployment's options differ from this instance's own, if they do. */
+  overruled?: string;
 }
 
 /** What the monitor reads. It asks only while someone is looking. */

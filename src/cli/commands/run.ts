@@ -58,14 +58,15 @@ export default defineCommand({
       accept: (body, role) => service?.accept(body, role) ?? Promise.reject(new UnavailableError(CONNECTING)),
     };
     // First, so that a port in use stops an instance before it has disturbed its group.
-    const monitor = await startMonitor(options, source, { token: options.apiToken, backend });
+    const api = { token: options.apiToken, tokenFile: options.apiTokenFile, backend };
+    const monitor = await startMonitor(options, source, api);
     try {
       service = await startService(options, {
         log,
         instance,
         warmStart,
         signal,
-        takesRequests: options.apiToken !== undefined,
+        takesRequests: (api.token ?? api.tokenFile) !== undefined,
       });
       log.info(
         { appId: options.appId, url: monitor.url },

@@ -6,6 +6,7 @@ import { ClosedError, explain, retry } from './failures.js';
 import { GroupMember } from './membership.js';
 import { committedOffsets, offsetRanges, offsetsAtTime } from './offsets.js';
 import { type Address, type ConnectionOptions, connectionSchema, parseAddress } from './options.js';
+import { checkGroup } from './other-topics.js';
 import { ClusterReader } from './reader.js';
 import { loadSecurity } from './security.js';
 import { createTopics, deleteRecordsBefore, partitionCount } from './topics.js';
@@ -87,6 +88,7 @@ function createClient(shared: Cluster, seeds: Address[], settings: BrokerSetting
     openWriter: () => open((cluster) => new IdempotentWriter(cluster)),
     openTransactionalWriter: (id, timeoutMs) =>
       open((cluster) => openTransactionalWriter(cluster, id, timeoutMs)),
+    checkGroup: (options) => checkGroup(shared, options),
     async joinGroup(options) {
       const { member } = await open((cluster) => {
         const member = new GroupMember(cluster, shared, options, log);

@@ -142,6 +142,8 @@ export interface KafkaClient {
     transactionalId: string,
     transactionTimeoutMs: number,
   ): Promise<TransactionalWriter>;
+  /** Throws the ConfigError that joining would, but starts no rebalance. */
+  checkGroup(options: MembershipOptions): Promise<void>;
   joinGroup(options: MembershipOptions): Promise<Membership>;
   /** Closes everything that was opened through this client. */
   close(): Promise<void>;

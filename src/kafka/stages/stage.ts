@@ -1,5 +1,5 @@
 import { concatMap, from, mergeMap, type Observable, type OperatorFunction, of, toArray } from 'rxjs';
-import type { Fetched, Membership, Position } from '../client/types.js';
+import type { Fetched, Membership, MembershipOptions, Position } from '../client/types.js';
 import type { Round } from '../rounds/read-ahead.js';
 import { pause } from '../rounds/repeat.js';
 import { fetchRound } from '../rounds/source.js';
@@ -11,6 +11,11 @@ const QUIET_WAIT_MS = 1000;
 const OPENING_WAIT_MS = 50;
 const LONGEST_ABSENCE_MS = 10_000;
 const OTHER_TOPICS_ADVICE = `Give a separate service its own --app-id. To change this one's topics, first stop all of its instances (a killed one counts as live for ${TIMEOUT_MS / 1000} s).`;
+
+export function groupOf({ appId }: Context, stage: string, topics: readonly string[]): MembershipOptions {
+  const groupId = `${appId}-${stage}`;
+  return { groupId, topics, otherTopicsAdvice: OTHER_TOPICS_ADVICE, sessionTimeoutMs: TIMEOUT_MS };
+}
 
 export interface StageTask extends Task {
   readonly partition: number;
@@ -94,12 +99,7 @@ export class Stage<Owned extends StageTask> {
 
   private async joinGroup(): Promise<true> {
     const { context, plan } = this;
-    const membership = await context.client.joinGroup({
-      groupId: `${context.appId}-${plan.name}`,
-      topics: plan.topics,
-      otherTopicsAdvice: OTHER_TOPICS_ADVICE,
-      sessionTimeoutMs: TIMEOUT_MS,
-    });
+    const membership = await context.client.joinGroup(groupOf(context, plan.name, plan.topics));
     const ownership = new Ownership(`The ${plan.name} stage's`, context, membership, (partition) =>
       plan.open(partition, membership),
     );

@@ -104,6 +104,8 @@ export async function prepareTopics(
     spec(own.waiting, TRIMMED_BY_US, options.joinPartitions ?? DEFAULT_JOIN_PARTITIONS),
   ]);
   const joinPartitions = await countOf(own.waiting);
+  const asked = options.joinPartitions ?? joinPartitions;
+  if (asked !== joinPartitions) throw joinPartitionsChanged(joinPartitions, asked);
   await Promise.all(
     [
       spec(own.join, TRIMMED_BY_US, joinPartitions),
@@ -118,9 +120,8 @@ export async function prepareTopics(
       ...(takesRequests ? [spec(own.requests, TRIMMED_BY_US)] : []),
     ].map((each) => client.createTopics([each])),
   );
-  for (const count of [options.joinPartitions ?? joinPartitions, await countOf(own.join)]) {
-    if (count !== joinPartitions) throw joinPartitionsChanged(joinPartitions, count);
-  }
+  const found = await countOf(own.join);
+  if (found !== joinPartitions) throw joinPartitionsChanged(joinPartitions, found);
   return { ...own, inputs, sets, setsPartitions: await countOf(sets), joinPartitions };
 }
 

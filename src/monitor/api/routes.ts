@@ -4,6 +4,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { CoversetError, RecordError } from '../../errors.js';
 import { isBearerOf } from '../access.js';
+import type { Token } from '../token.js';
 import { API_LIMITS, type ApiBackend, type ApiReceipt, type ApiRole } from './backend.js';
 import { describeApi } from './openapi.js';
 
@@ -24,10 +25,10 @@ class HttpError extends Error {
 }
 
 /** The paths that take records, and their description. Without a token there are none. */
-export function apiRoutes(token: string | undefined, backend: ApiBackend): Hono<{ Bindings: HttpBindings }> {
+export function apiRoutes(token: Token | undefined, backend: ApiBackend): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   if (token === undefined) {
-    const error = 'This path exists only when COVERSET_API_TOKEN is set.';
+    const error = 'This path exists only when COVERSET_API_TOKEN or --api-token-file is set.';
     for (const role of ROLES) app.all(`/${role}`, (context) => context.json({ error }, 404));
     return app;
   }
@@ -36,7 +37,7 @@ export function apiRoutes(token: string | undefined, backend: ApiBackend): Hono<
     // Node's own request and response are used, because the web-standard ones cost more than the set does.
     app.post(`/${role}`, async ({ env: { incoming, outgoing }, req }) => {
       try {
-        if (!isBearerOf(incoming.headers.authorization, token))
+        if (!isBearerOf(incoming.headers.authorization, token()))
           throw new HttpError(401, 'Give the API token as a bearer token.', { 'WWW-Authenticate': 'Bearer' });
         const id = req.query('id');
         const key = id === undefined ? null : Buffer.from(id);

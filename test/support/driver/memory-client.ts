@@ -1,4 +1,4 @@
-import { UnavailableError } from '../../../src/errors.js';
+import { ConfigError, UnavailableError } from '../../../src/errors.js';
 import { ClosedError, FencedError, RebalancedError } from '../../../src/kafka/client/failures.js';
 import { partitionKey } from '../../../src/kafka/client/partitions.js';
 import type { KafkaClient } from '../../../src/kafka/client/types.js';
@@ -123,8 +123,15 @@ export class MemoryClient implements KafkaClient {
     return { begin, close: async () => {} };
   }
 
-  async joinGroup({ groupId, topics, sessionTimeoutMs }) {
+  async checkGroup({ groupId, topics }) {
     await this.travel();
+    const [member] = this.log.group(groupId).members;
+    if (member && String(member.topics.toSorted()) !== String(topics.toSorted()))
+      throw new ConfigError(`Group "${groupId}" has live members that read other topics.`);
+  }
+
+  async joinGroup({ groupId, topics, sessionTimeoutMs }) {
+    await this.checkGroup({ groupId, topics });
     const group = this.log.group(groupId);
     const member = {
       memberId: `member-${++this.log.membersSoFar}`,

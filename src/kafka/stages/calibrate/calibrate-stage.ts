@@ -3,7 +3,6 @@ import type { Calibrator } from '../../../calibrate/calibrator.js';
 import { describeUnusedWarmStart } from '../../../calibrate/warm-start.js';
 import { StateError } from '../../../errors.js';
 import type { Alert } from '../../../records/alert.js';
-import { changedOptions } from '../../../records/settings.js';
 import type { Fetched } from '../../client/types.js';
 import { type FetchPlan, fetchRound } from '../../rounds/source.js';
 import { rangeOf } from '../../topics/logs.js';
@@ -28,8 +27,6 @@ export class CalibrateStage {
   private readonly folded$ = new Subject<void>();
   private readonly health: Health;
   private hasWarnedOfWarmStart = false;
-  /** The deployment's settings as last seen. Unset until this instance has offered its own. */
-  seenSettings: string | undefined;
   /** The end of the topic at the last restore. Undefined while a restore is due. */
   private catchUpTo: number | undefined;
 
@@ -89,23 +86,10 @@ export class CalibrateStage {
     this.fold.offset = nextOffset;
     this.context.instance?.setLag('calibrate', Math.max(0, stableOffset - nextOffset));
     this.context.instance?.setCompleteUntil?.(this.calibrator.completeUntilMs);
-    this.warnIfSettingsDiffer();
     const unused = !this.hasWarnedOfWarmStart && describeUnusedWarmStart(this.calibrator);
     if (!unused) return;
     this.hasWarnedOfWarmStart = true;
     this.context.log.warn({}, unused);
-  }
-
-  private warnIfSettingsDiffer(): void {
-    const { settings: own, log } = this.context;
-    const { newestSettings: newest } = this.fold;
-    if (this.seenSettings === undefined || this.seenSettings === newest.text) return;
-    this.seenSettings = newest.text;
-    if (newest.text === own.text) return;
-    log.warn(
-      {},
-      `An instance started later has other settings (${changedOptions(own, newest)}), which this one now follows. Give it the same ones before it restarts, or it will bring its own back.`,
-    );
   }
 
   /** Returns the offset at which this instance will have caught up. */
