@@ -1,13 +1,12 @@
-import { Observable, Subscription } from 'rxjs';
+import { Observable } from 'rxjs';
 import * as z from 'zod';
 import { createDecoder } from '../formats/decoder.js';
 import { formatShape } from '../formats/options.js';
-import { parseOptions } from '../parse-options.js';
+import { duration, parseOptions, toMilliseconds } from '../parse-options.js';
 import { pipelineShape } from '../records/options.js';
 import type { InputRecord } from '../records/records.js';
 import { connectionShape } from './client/options.js';
-import { FailureWatch } from './subscriber/downstream.js';
-import { currentFlow, Flow } from './subscriber/flow.js';
+import { currentFlow, Flow, liveFlows } from './subscriber/flow.js';
 import { follow } from './subscriber/follow.js';
 import { callback, type ProblemListener, warnOfProblem } from './subscriber/problems.js';
 import { RecordEmitter } from './subscriber/record-emitter.js';
@@ -21,6 +20,8 @@ export interface FromKafkaOptions extends z.input<z.ZodObject<typeof decodingSha
   groupId?: string;
   /** Start at the oldest record, not the next one. A group's stored offsets come first. */
   fromBeginning?: boolean;
+  /** How long operators may hold a record before it is taken as dropped, and committed. `5m` by default. */
+  maxDelay?: string;
   /** By default each problem is a process warning. */
   onProblem?: ProblemListener;
 }
@@ -30,15 +31,19 @@ const fromKafkaSchema = z.strictObject({
   topics: z.array(z.string().min(1)).min(1),
   groupId: z.string().min(1).optional(),
   fromBeginning: z.boolean().default(false),
+  maxDelay: duration.default('5m'),
   onProblem: callback,
 });
+
+/** The subscriptions of this process, by their cluster and group. */
+const members = new Map<string, RecordEmitter>();
 
 /**
  * The predictions and labels of Kafka topics, in order within each partition. It never completes, and waits out
  * outages. A message that cannot be decoded goes to `onProblem`.
  *
- * With `toKafka` further down the pipe, reading waits for the sink and for asynchronous operators, and a
- * prediction's offset is committed only once all that was made of it is stored. Without it, a record counts as handled once emitted.
+ * A prediction's offset is committed once every `toKafka` of the pipe has stored a value with its id, or else after
+ * `maxDelay`. For exactly-once delivery and windows that outlive the process, use `startService`.
  *
  * @example
  * fromKafka({ brokers, groupId, topics: ['predictions', 'labels'], fromBeginning: true })
@@ -53,7 +58,8 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
   const topics = [...new Set(settings.topics)];
   const { onProblem = warnOfProblem } = options;
 
-  const failures = new FailureWatch();
+  const group = groupId && `${groupId} ${settings.brokers.toSorted()}`;
+
   const records$ = new Observable<InputRecord>((subscriber) => {
     const stop = new AbortController();
     const following = {
@@ -62,19 +68,33 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
       groupId,
       fromBeginning,
       onProblem,
+      maxDelayMs: toMilliseconds(settings.maxDelay),
       signal: stop.signal,
     };
     const decoder = createDecoder(settings, {
       onRegistryWait: (message) => onProblem({ kind: 'unavailable', message }),
     });
     const flow = currentFlow.getStore() ?? new Flow();
-    const emitter = new RecordEmitter(subscriber, failures, decoder, flow, following);
+    const emitter = new RecordEmitter(subscriber, decoder, flow, following);
+    const rival = group && members.get(group);
+    if (rival && !rival.subscriber.closed) {
+      // The first fails too, or it would commit the records that the second was meant to see.
+      for (const each of [rival, emitter])
+        each.fail(
+          `Group "${groupId}" has two subscriptions in this process, which would each get only some of the records. Put share() before the pipeline branches, or give each its own groupId.`,
+        );
+      return;
+    }
+    if (group) members.set(group, emitter);
     flow.sources.add(emitter);
-    currentFlow
-      .run(flow, () => follow(following, emitter))
-      .catch((error) => currentFlow.run(flow, () => subscriber.error(error)))
-      .finally(() => flow.sources.delete(emitter));
-    return new Subscription(() => stop.abort());
+    liveFlows.add(flow);
+    currentFlow.run(flow, () => follow(following, emitter).catch((error) => subscriber.error(error)));
+    return () => {
+      stop.abort();
+      if (group && members.get(group) === emitter) members.delete(group);
+      flow.sources.delete(emitter);
+      if (flow.sources.size === 0) liveFlows.delete(flow);
+    };
   });
-  return failures.follow(records$) as Observable<Item>;
+  return records$ as Observable<Item>;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { PredictionSet } from '../records/records.js';
 import { type ConnectionOptions, connectionShape } from './client/options.js';
-import { FailureWatch } from './subscriber/downstream.js';
+import { EndWatch } from './subscriber/end-watch.js';
 import { callback, type SubscriptionProblem, warnOfProblem } from './subscriber/problems.js';
 import { followSets } from './subscriber/set-follower.js';
 
@@ -44,10 +44,10 @@ export function subscribeToSets(options: SubscribeOptions = {}): Observable<Pred
   const { groupId, topic, fromBeginning, ...connection } = parseOptions(subscribeSchema, options);
   const { handle, onProblem = warnOfProblem } = options;
 
-  const failures = new FailureWatch();
+  const ends = new EndWatch();
   const sets$ = new Observable<PredictionSet>((subscriber) => {
     const stop = new AbortController();
-    const emit = failures.emitterFor(subscriber);
+    const emit = (set: PredictionSet): void => ends.emit(subscriber, set);
     const deliver = handle
       ? async (set: PredictionSet): Promise<void> => {
           await handle(set);
@@ -59,5 +59,5 @@ export function subscribeToSets(options: SubscribeOptions = {}): Observable<Pred
     );
     return () => stop.abort();
   });
-  return failures.follow(sets$);
+  return ends.follow(sets$);
 }

@@ -1,4 +1,4 @@
-import { type MonoTypeOperatorFunction, Observable } from 'rxjs';
+import { type MonoTypeOperatorFunction, Observable, tap } from 'rxjs';
 import * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { PredictionSet } from '../records/records.js';
@@ -7,16 +7,16 @@ import { currentFlow, Flow } from './subscriber/flow.js';
 import { callback, type ProblemListener, warnOfProblem } from './subscriber/problems.js';
 import { SetSink } from './subscriber/set-sink.js';
 
-export interface ToKafkaOptions extends ConnectionOptions {
-  /** `prediction-sets` by default. If it does not exist, it is created with one partition. */
-  topic?: string;
+export interface ToKafkaOptions<Value = PredictionSet> extends ConnectionOptions {
+  /** `prediction-sets` by default, or a function of the value. A missing topic is created with one partition. */
+  topic?: string | ((value: Value) => string);
   /** Hears of each outage. By default that is a process warning. */
   onProblem?: ProblemListener;
 }
 
 const toKafkaSchema = z.strictObject({
   ...connectionShape,
-  topic: z.string().min(1).default('prediction-sets'),
+  topic: z.union([z.string().min(1), callback], 'must be a name, or a function of the value').optional(),
   onProblem: callback,
 });
 
@@ -29,27 +29,25 @@ const toKafkaSchema = z.strictObject({
  * records$.pipe(predictionSets({ alpha: 0.1 }), toKafka({ brokers, topic: 'prediction-sets' })).subscribe();
  */
 export function toKafka<Value extends object = PredictionSet>(
-  options: ToKafkaOptions = {},
+  options: ToKafkaOptions<Value> = {},
 ): MonoTypeOperatorFunction<Value> {
-  const { topic, ...connection } = parseOptions(toKafkaSchema, options);
-  const { onProblem = warnOfProblem } = options;
+  const connection = parseOptions(toKafkaSchema, options);
+  const { topic = 'prediction-sets', onProblem = warnOfProblem } = options;
 
   return (sets$) =>
     new Observable((subscriber) => {
       const stop = new AbortController();
       const flow = currentFlow.getStore() ?? new Flow();
       const sink = new SetSink(subscriber, flow, { connection, topic, onProblem, signal: stop.signal });
-      flow.sinks.add(sink);
-      const subscription = currentFlow.run(flow, () =>
-        sets$.subscribe({
-          next: (set) => sink.take(set),
-          error: (error) => sink.end(() => subscriber.error(error)),
-          complete: () => sink.end(() => subscriber.complete()),
+      const upstream = currentFlow.run(flow, () =>
+        sets$.pipe(tap((set) => sink.take(set))).subscribe({
+          error: (error) => sink.fail(error),
+          complete: () => sink.complete(),
         }),
       );
-      sink.upstream.add(subscription);
+      sink.noteSubscribed();
       return () => {
-        sink.upstream.unsubscribe();
+        upstream.unsubscribe();
         stop.abort();
         void sink.close();
       };

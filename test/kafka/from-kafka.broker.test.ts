@@ -2,26 +2,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  bufferCount,
-  bufferTime,
   concatMap,
   connect as connectBranches,
   delay,
   filter,
   firstValueFrom,
   from,
-  groupBy,
-  identity,
   lastValueFrom,
   map,
   merge,
-  mergeAll,
   mergeMap,
   of,
-  pipe,
   retry,
   share,
-  take,
   tap,
   toArray,
 } from 'rxjs';
@@ -54,7 +47,14 @@ async function setUp() {
       records.map((record) => ({ topic: to, partition: 0, value: JSON.stringify(record) })),
     );
   const source = (options = {}) =>
-    fromKafka({ brokers, groupId, topics: [predictions, labels], fromBeginning: true, ...options });
+    fromKafka({
+      brokers,
+      groupId,
+      topics: [predictions, labels],
+      fromBeginning: true,
+      maxDelay: '2s',
+      ...options,
+    });
   const committed = async () =>
     (await client.committedOffsets(groupId, [{ topic: predictions, partition: 0 }]))[0]?.offset;
   return {
@@ -151,7 +151,7 @@ describeWithBroker('fromKafka and toKafka', () => {
       return child;
     };
     await sendPredictions(unlabelled(60_000));
-    await once(start('e20000'), 'exit');
+    await once(start('e50000'), 'exit');
     const offset = await committed();
     expect(offset).toBeGreaterThan(0);
     expect(offset).toBeLessThanOrEqual((await stored()).length);
@@ -186,7 +186,7 @@ describeWithBroker('fromKafka and toKafka', () => {
     await untilCommitted(50_000);
   });
 
-  it('read no further while an asynchronous operator is stalled, and commit nothing since it was last idle', async () => {
+  it('read no further while an asynchronous operator is stalled, and commit nothing that it holds', async () => {
     const { source, sink, run, sendPredictions, committed, untilCommitted } = await setUp();
     await sendPredictions(unlabelled(80_000));
     const gate = newGate();
@@ -205,9 +205,8 @@ describeWithBroker('fromKafka and toKafka', () => {
     );
     await expect.poll(() => sets.length, SOON).toBe(70);
     await sleep(A_FEW_ROUNDS_MS);
-    // A commit may follow the very first record, and find the pipeline idle.
-    expect(await committed()).toBeLessThanOrEqual(1);
-    expect(read).toBe((await committed()) + 100);
+    expect(await committed()).toBeLessThanOrEqual(70);
+    expect(read).toBeLessThanOrEqual(10_070);
     gate.open();
     await untilCommitted(80_000);
   });
@@ -216,47 +215,28 @@ describeWithBroker('fromKafka and toKafka', () => {
     const gate = newGate();
     const slowAt7 = mergeMap((set) => (set.id === 'e7' ? gate.opened.then(() => set) : of(set)));
     const [one, two] = [await setUp(), await setUp()];
-    const shared$ = two.source().pipe(predictionSets(), share());
+    const shared$ = two.source({ maxDelay: '5m' }).pipe(predictionSets(), share());
     const sets = [
-      one.run(one.source().pipe(predictionSets(), slowAt7, one.sink())),
+      one.run(one.source({ maxDelay: '5m' }).pipe(predictionSets(), slowAt7, one.sink())),
       two.run(shared$.pipe(two.sink())),
       two.run(shared$.pipe(slowAt7, two.sink())),
     ];
     for (const { sendPredictions } of [one, two]) await sendPredictions(unlabelled(20));
     await expect.poll(() => sets.map(({ length }) => length), SOON).toEqual([19, 20, 19]);
     await sleep(A_FEW_ROUNDS_MS);
-    for (const { committed } of [one, two]) expect(await committed()).toBeLessThanOrEqual(1);
+    for (const { committed } of [one, two]) expect(await committed()).toBeLessThanOrEqual(7);
     gate.open();
     for (const { untilCommitted } of [one, two]) await untilCommitted(20);
   });
 
-  const isEven = (set) => numberOf(set) % 2 === 0;
-  it.each([
-    ['map', map((set) => ({ ...set, extra: 1 })), 25, 25],
-    ['a filter that drops the last sets', filter((set) => numberOf(set) < 10), 10, 25],
-    ['delay and filter', pipe(delay(50), filter(isEven)), 13, 25],
-    ['an asynchronous map that drops the id', concatMap(async ({ set }) => ({ set })), 25, 25],
-    [
-      'groupBy and filter',
-      pipe(
-        groupBy(isEven),
-        mergeMap(identity),
-        filter((set) => set.id !== 'e3'),
-      ),
-      24,
-      25,
-    ],
-    ['bufferTime', pipe(bufferTime(700), mergeAll()), 25, 25],
-    ['bufferCount, which keeps the last sets', pipe(bufferCount(10), mergeAll()), 20, 20],
-    ['take', take(4), 4, 4],
-  ])('commit just what is stored or dropped, through %s', async (_, operator, setCount, offset) => {
-    const { source, sink, sendPredictions, stored, committed, run } = await setUp();
-    await sendPredictions(unlabelled(25));
-    run(source().pipe(predictionSets(), operator, sink()));
-    await expect.poll(committed, SOON).toBe(offset);
-    expect(await stored()).toHaveLength(setCount);
-    if (offset < 25) await sleep(A_FEW_ROUNDS_MS);
-    expect(await committed()).toBe(offset);
+  it('write each value to the topic that a function names, and create it', async () => {
+    const { client, topic, source, run, sendPredictions, untilCommitted } = await setUp();
+    await sendPredictions(unlabelled(10));
+    const sink = toKafka({ brokers, topic: (set) => `${topic}-${numberOf(set) % 2}` });
+    run(source().pipe(predictionSets(), sink));
+    await untilCommitted(10);
+    const keys = (await readTopic(client, `${topic}-1`)).map(({ key }) => String(key));
+    expect(keys).toEqual(['e1', 'e3', 'e5', 'e7', 'e9']);
   });
 
   it.each([

@@ -1,3 +1,5 @@
+import { ConfigError } from '../../errors.js';
+import { quote } from '../../records/read-fields.js';
 import type { TopicPartition } from './types.js';
 
 export function partitionKey({ topic, partition }: TopicPartition): string {
@@ -20,4 +22,12 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/** For a name that a user's code has chosen. */
+export function checkTopicName(topic: unknown): asserts topic is string {
+  if (typeof topic !== 'string' || !/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic))
+    throw new ConfigError(
+      `A topic's name may hold only letters, digits, ".", "_" and "-", not ${quote(topic)}.`,
+    );
 }

@@ -60,7 +60,10 @@ export class Cursor {
     const moved = positions.filter((position) => {
       const committed = this.#committedOffsets.get(partitionKey(position));
       const isAhead = committed === undefined || position.offset > committed;
-      return isAhead && membership?.partitions.includes(position.partition);
+      // A position may have been held back since before its topic was made anew.
+      const { offset, topicId } = this.positionOf(position);
+      const isCurrent = position.topicId === topicId && position.offset <= offset;
+      return isAhead && isCurrent && membership?.partitions.includes(position.partition);
     });
     if (moved.length === 0 || !(await membership?.commit(moved))) return;
     for (const position of moved) this.#committedOffsets.set(partitionKey(position), position.offset);

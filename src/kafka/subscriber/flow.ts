@@ -1,34 +1,144 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Subscription } from 'rxjs';
-import type { Stretch } from './stretch.js';
-import type { Unanswered } from './unanswered.js';
+import type { Headers } from '../client/types.js';
+import type { Stretch } from './stretches.js';
 
-export interface FlowSink {
-  /** Its subscription to the operators before it. */
-  readonly upstream: Subscription;
+/** Reading pauses this many predictions ahead of the values. */
+const MOST_AHEAD = 10_000;
+/** A silence may be a filter's work, so a pause ends by itself: sooner, if no value has ever been delayed. */
+const PATIENCE_MS = { prompt: 1000, delaying: 10_000 };
+const IDS_REMEMBERED = 50_000;
+const SAME_IDS_REMEMBERED = 16;
+
+export interface Sink {
   /** Resolves to whether everything that it has been given so far is stored. */
   flush(): Promise<boolean>;
+  readonly isClosed: boolean;
 }
 
-interface FlowSource {
-  readonly unanswered: Unanswered;
-  readonly stretch: Stretch;
+export interface Source {
+  /** The first in sequence of the predictions that had a value since it last looked. */
+  earliestHeard: number;
+  fail(message: string): void;
 }
 
-/** The `fromKafka`s and `toKafka`s of one pipeline. */
+/** A prediction on its way from a source. */
+export interface Sent {
+  id: string;
+  headers: Headers | undefined;
+  stretch: Stretch;
+  sequence: number;
+  answeredAt: readonly Sink[];
+}
+
+/** What the values at one sink have shown. */
+class Progress {
+  /** The sequence of the latest prediction that it had a value of. */
+  reached = 0;
+  /** Whether its last value came out of a long queue. */
+  isBehind = false;
+  /** Whether each value has been the only one of a known prediction, so that a value says that it is through. */
+  isOneToOne = true;
+}
+
+/** The `fromKafka`s and `toKafka`s of one pipeline, and how far its values have got. */
 export class Flow {
-  readonly sources = new Set<FlowSource>();
-  readonly sinks = new Set<FlowSink>();
+  readonly sources = new Set<Source>();
+  readonly sinks = new Map<Sink, Progress>();
+  /** Counts the predictions, or the labels where there is nothing else. */
+  sequence = 0;
+  /** The sequence of the latest prediction that any sink had a value of. */
+  reached = 0;
+  /** Whether a value has ever come after its record's emission had returned. */
+  isDelaying = false;
+  #hasPredictions = false;
+  #isEmitting = false;
+  #newer = new Map<string, Sent[]>();
+  #older = new Map<string, Sent[]>();
+  /** Reading does not wait for predictions up to this one. */
+  #excused = 0;
+  #silentSinceMs: number | undefined;
 
-  /** All sources pause for one, or the first to read on would end the rest before the others had seen it. */
-  get needsRest(): boolean {
-    for (const { stretch } of this.sources) if (stretch.isFull) return this.sinks.size > 0;
+  /** Whether reading should wait for the operators. */
+  get isFull(): boolean {
+    let slowest = this.sinks.size > 0 ? this.reached : Infinity;
+    for (const { isBehind, reached } of this.sinks.values())
+      if (isBehind) slowest = Math.min(slowest, reached);
+    if (this.sequence - Math.max(slowest, this.#excused) < MOST_AHEAD) return false;
+    this.#silentSinceMs ??= performance.now();
+    if (performance.now() - this.#silentSinceMs < PATIENCE_MS[this.isDelaying ? 'delaying' : 'prompt'])
+      return true;
+    this.#excused = this.sequence;
+    this.#silentSinceMs = undefined;
+    for (const progress of this.sinks.values()) progress.isBehind = false;
     return false;
+  }
+
+  add(sink: Sink): Progress {
+    if (!this.sinks.has(sink)) this.sinks.set(sink, new Progress());
+    return this.sinks.get(sink) as Progress;
+  }
+
+  /** Notes the record, which is a label unless it comes with `sent`, and runs `emit`. */
+  send(sent: Sent | undefined, emit: () => void): void {
+    if (sent || !this.#hasPredictions) this.sequence++;
+    if (sent) this.#remember(sent);
+    this.#isEmitting = true;
+    try {
+      emit();
+    } finally {
+      this.#isEmitting = false;
+    }
+  }
+
+  sentAs(id: string): Sent[] | undefined {
+    return this.#newer.get(id) ?? this.#older.get(id);
+  }
+
+  /** Notes a value, and returns the prediction that it was made of, if that is known. */
+  answer(sink: Sink, id: string): Sent | undefined {
+    const progress = this.add(sink);
+    const sameId = this.sentAs(id);
+    // Of two with one id, the later is the safe guess: the earlier still holds the commit.
+    const unanswered = sameId?.findLast(({ answeredAt }) => !answeredAt.includes(sink));
+    const sent = unanswered ?? sameId?.at(-1);
+    const sequence =
+      sent?.sequence ?? (this.#isEmitting ? this.sequence : Math.min(progress.reached + 1, this.sequence));
+    const isPrompt = this.#isEmitting && sequence === this.sequence;
+    if (unanswered) {
+      unanswered.answeredAt = [...unanswered.answeredAt, sink];
+      unanswered.stretch.noteAnswer(sink);
+    } else if (!sent || !isPrompt) progress.isOneToOne = false;
+    progress.reached = Math.max(progress.reached, sequence);
+    progress.isBehind = this.sequence - progress.reached >= MOST_AHEAD;
+    this.reached = Math.max(this.reached, sequence);
+    this.isDelaying ||= !isPrompt;
+    this.#silentSinceMs = undefined;
+    for (const source of this.sources) source.earliestHeard = Math.min(source.earliestHeard, sequence);
+    return sent;
+  }
+
+  #remember(sent: Sent): void {
+    this.#hasPredictions = true;
+    sent.sequence = this.sequence;
+    if (this.#newer.size === IDS_REMEMBERED) [this.#older, this.#newer] = [this.#newer, new Map()];
+    const sameId = this.sentAs(sent.id);
+    this.#newer.set(sent.id, sameId ? [...sameId.slice(1 - SAME_IDS_REMEMBERED), sent] : [sent]);
   }
 }
 
 /**
- * How they find each other, whatever operators lie between. A sink subscribes inside its flow, which reaches its
- * sources. A source emits inside its flow, which reaches the sinks that came later, through a `share`.
+ * How sources and sinks find each other, whatever operators lie between. A sink subscribes inside its flow, which
+ * reaches its sources. A source emits inside its flow, which reaches the sinks that came later.
  */
 export const currentFlow = new AsyncLocalStorage<Flow>();
+
+/** The flows that have a source. */
+export const liveFlows = new Set<Flow>();
+
+/** Sinks that subscribed to no source, as behind a `share`. Until their first value, they may belong to any flow. */
+export const unplacedSinks = new Set<Sink>();
+
+/** An id as it will stand in the set. One that is not valid gets no set. */
+export function idText(id: unknown): string {
+  return typeof id === 'object' ? '' : String(id ?? '');
+}

@@ -1,132 +1,69 @@
-import type { Subscriber, Subscription } from 'rxjs';
+import type { Subscriber } from 'rxjs';
 import { ConfigError, CoversetError, messageOf, RecordError } from '../../errors.js';
 import type { MessageDecoder } from '../../formats/types.js';
-import { quote } from '../../records/read-fields.js';
 import type { InputRecord, PredictionRecord } from '../../records/records.js';
 import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
-import { chainFrom, countWaits, type FailureWatch } from './downstream.js';
-import type { Flow } from './flow.js';
+import { type Flow, idText, type Source } from './flow.js';
 import type { FollowOptions, Recipient } from './follow.js';
-import { Stretch } from './stretch.js';
-import { idText, Unanswered } from './unanswered.js';
+import { Stretches } from './stretches.js';
 
-/** Reading may stand still this long with no sign of progress, as a Kafka consumer's may by default. */
-const LONGEST_STALL_MINUTES = 5;
+const NO_SINKS: readonly never[] = [];
 
-/**
- * Emits the records of `fromKafka`, and lets their offsets be committed once the flow's sinks have all that was made
- * of them. One value at a sink does not say whether more will follow, so that is known only while no operator waits.
- */
-export class RecordEmitter implements Recipient {
+/** Emits the records of `fromKafka`, and lets their offsets be committed once what was made of them is stored. */
+export class RecordEmitter implements Recipient, Source {
   readonly missingTopicAdvice = 'Create it, or leave it out of the topics.';
-  readonly unanswered = new Unanswered();
-  readonly stretch = new Stretch();
-  readonly #emit: (record: InputRecord) => void;
-  readonly #lastSubscriber: Subscription;
-  /** The waits that each subscription has even at rest, such as the timer of `bufferTime`. */
-  readonly #fewestWaits = new WeakMap<Subscription, number>();
-  #predictions = 0;
-  /** An operator such as `take` ended the subscription on a record, and so cut nothing off by accident. */
-  #hasHadEnough = false;
-  #stall: { unheardOf: number; sinceMs: number } | undefined;
+  earliestHeard = Infinity;
+  readonly #stretches: Stretches;
 
   constructor(
-    private readonly subscriber: Subscriber<InputRecord>,
-    failures: FailureWatch,
+    readonly subscriber: Subscriber<InputRecord>,
     private readonly decoder: MessageDecoder,
     private readonly flow: Flow,
-    private readonly options: Pick<FollowOptions, 'signal' | 'onProblem'>,
+    private readonly options: Pick<FollowOptions, 'signal' | 'onProblem'> & { maxDelayMs: number },
   ) {
-    this.#emit = failures.emitterFor(subscriber);
-    this.#lastSubscriber = chainFrom(subscriber).at(-1) as Subscription;
+    this.#stretches = new Stretches(flow, options.maxDelayMs);
+  }
+
+  get isFull(): boolean {
+    return this.flow.isFull;
   }
 
   prepare({ messages, topic }: Fetched): Promise<void> {
-    // Before the first record, this learns what rest looks like.
-    this.#isAtRest();
     return this.decoder.prepare(messages, this.options.signal, topic);
   }
 
   deliver(message: IncomingMessage, { topic, partition }: TopicPartition): void {
-    const { offset } = message;
-    for (const record of this.#decode(message, { topic, partition, offset })) {
+    const stretch = this.#stretches.open;
+    for (const record of this.#decode(message, { topic, partition, offset: message.offset })) {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
-      const { model, probs } = record as PredictionRecord;
-      const id = idText(record.id);
-      // Every source of the flow sees the values made of it.
-      for (const { unanswered } of this.flow.sources) unanswered.noteRecord(id);
-      this.stretch.add();
-      if (probs == null || this.flow.sinks.size === 0) {
-        this.#emit(record);
-      } else {
-        const headers = this.decoder.passedHeaders(message);
-        const sequence = ++this.#predictions;
-        const sent = { topic, partition, offset, id, model, headers, sequence };
-        this.unanswered.send(sent, () => this.#emit(record));
-      }
-      this.#hasHadEnough = this.subscriber.closed;
+      const isPrediction = (record as PredictionRecord).probs != null;
+      const headers = isPrediction ? this.decoder.passedHeaders(message) : undefined;
+      const sent = isPrediction
+        ? { id: idText(record.id), headers, stretch, sequence: 0, answeredAt: NO_SINKS }
+        : undefined;
+      stretch.records++;
+      if (isPrediction) stretch.predictions++;
+      this.flow.send(sent, () => this.subscriber.next(record));
+      stretch.end = this.flow.sequence;
     }
   }
 
   async confirm(delivered: Position[]): Promise<Position[]> {
-    const { flow, unanswered } = this;
+    const { sinks } = this.flow;
     const { signal } = this.options;
-    if (flow.sinks.size === 0) return delivered;
-    // Once the subscription has ended, its operators wait for nothing, whatever they still held.
-    const isSettled = (): boolean => (!signal.aborted || this.#hasHadEnough) && this.#isAtRest();
-    let isThrough = isSettled();
-    if (isThrough && !signal.aborted) unanswered.forgetDropped();
-    const answered = isThrough ? unanswered.limit(delivered) : [];
-    // A sink that feeds another joined the flow after it, and what it emits may begin new waits.
-    const sinks = [...flow.sinks].reverse();
-    for (const sink of sinks) {
-      isThrough &&= isSettled();
-      if (isThrough && sink === sinks.at(-1)) unanswered.release();
-      if (await sink.flush()) continue;
-      // Behind a `share`, the source outlives a sink that has failed.
-      if (signal.aborted) return [];
-      return this.#fail(
-        'A toKafka of this pipeline could not store its values, so no offset can be committed.',
-      );
+    const through = this.#stretches.advance(delivered, this.earliestHeard, signal.aborted);
+    this.earliestHeard = Infinity;
+    for (const sink of [...sinks.keys()]) {
+      const { isClosed } = sink;
+      if (!(await sink.flush())) return [];
+      // A sink that ended with the whole pipeline may have missed values, so it still counts for the last commit.
+      if (isClosed && !signal.aborted) sinks.delete(sink);
     }
-    if (unanswered.lateId !== undefined)
-      return this.#fail(
-        `A value of prediction ${quote(unanswered.lateId)} reached toKafka after its offset was released, so a crash could have lost it. An operator such as bufferCount held it without a sign. Put that operator before the one that makes several values.`,
-      );
-    if (!isThrough) return this.#checkProgress();
-    this.stretch.end();
-    this.#stall = undefined;
-    return answered;
+    return through;
   }
 
-  /** Whether the pipeline must come to rest before it is given more. */
-  get isFull(): boolean {
-    return this.flow.needsRest;
-  }
-
-  #checkProgress(): [] {
-    if (!this.isFull) return [];
-    const unheardOf = [...this.flow.sources].reduce((sum, { unanswered }) => sum + unanswered.unheardOf, 0);
-    if (this.#stall?.unheardOf !== unheardOf) this.#stall = { unheardOf, sinceMs: performance.now() };
-    if (performance.now() - this.#stall.sinceMs < LONGEST_STALL_MINUTES * 60_000) return [];
-    return this.#fail(
-      `An operator before toKafka is still waiting after ${LONGEST_STALL_MINUTES} minutes, so no offset can be committed. Every promise, timer and inner Observable that a record starts must end.`,
-    );
-  }
-
-  #fail(message: string): [] {
+  fail(message: string): void {
     this.subscriber.error(new ConfigError(message));
-    return [];
-  }
-
-  #isAtRest(): boolean {
-    let isAtRest = true;
-    for (const subscription of [this.#lastSubscriber, ...[...this.flow.sinks].map((sink) => sink.upstream)]) {
-      const waits = countWaits(subscription);
-      if (waits > (this.#fewestWaits.get(subscription) ?? waits)) isAtRest = false;
-      else this.#fewestWaits.set(subscription, waits);
-    }
-    return isAtRest;
   }
 
   #decode(message: IncomingMessage, source: Position): InputRecord[] {

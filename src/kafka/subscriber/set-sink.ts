@@ -1,14 +1,13 @@
 import { AsyncResource } from 'node:async_hooks';
-import { type Subscriber, Subscription } from 'rxjs';
-import type { PredictionSet } from '../../records/records.js';
+import type { Subscriber } from 'rxjs';
+import { messageOf } from '../../errors.js';
 import type { Headers } from '../client/types.js';
-import { currentFlow, type Flow, type FlowSink } from './flow.js';
+import { currentFlow, type Flow, idText, liveFlows, type Sink, unplacedSinks } from './flow.js';
 import { type SetMessage, SetWriter, type SetWriterOptions } from './set-writer.js';
-import { idText } from './unanswered.js';
 
 /** Whatever comes while one batch is being written goes into the next, so that batches grow with the load. */
-export class SetSink<Value extends object> implements FlowSink {
-  readonly upstream = new Subscription();
+export class SetSink<Value extends object> implements Sink {
+  readonly #flows = new Set<Flow>();
   readonly #writer: Promise<SetWriter>;
   /** What follows the sink is no part of its flow: a `retry` there must begin a new one. */
   readonly #outsideFlow = AsyncResource.bind((work: () => void) => work());
@@ -19,38 +18,58 @@ export class SetSink<Value extends object> implements FlowSink {
   constructor(
     private readonly subscriber: Subscriber<Value>,
     private readonly flow: Flow,
-    options: SetWriterOptions,
+    private readonly options: SetWriterOptions,
   ) {
+    this.#flows.add(flow);
+    flow.add(this);
+    unplacedSinks.add(this);
     this.#writer = SetWriter.open(options);
     this.#isStored = this.#writer.then(
       () => true,
-      (error) => this.#fail(error),
+      (error) => this.#failNow(error),
     );
   }
 
+  get isClosed(): boolean {
+    return this.subscriber.closed;
+  }
+
+  noteSubscribed(): void {
+    if (liveFlows.has(this.flow)) unplacedSinks.delete(this);
+  }
+
+  /** Throws if the value has no JSON or no topic. */
   take(set: Value): void {
-    try {
-      const { id, model } = set as Partial<PredictionSet>;
-      const key = idText(id);
-      const value = JSON.stringify(set);
-      const batch = this.#filling ?? this.#beginBatch();
-      batch.sets.push(set);
-      batch.messages.push({ key, value, headers: this.#answerSources(key, model) });
-    } catch (error) {
-      this.upstream.unsubscribe();
-      this.end(() => this.subscriber.error(error));
-    }
+    const key = idText((set as { id?: unknown }).id);
+    this.#place(key);
+    const { topic: choice } = this.options;
+    const topic = typeof choice === 'string' ? choice : choice(set as never);
+    const value = JSON.stringify(set);
+    let headers: Headers | undefined;
+    for (const flow of this.#flows) headers = flow.answer(this, key)?.headers ?? headers;
+    const batch = this.#filling ?? this.#beginBatch();
+    batch.sets.push(set);
+    batch.messages.push({ topic, key, value, headers });
   }
 
   flush(): Promise<boolean> {
     return this.#isStored;
   }
 
-  end(notify: () => void): void {
-    void this.flush().then(() => this.#outsideFlow(notify));
+  complete(): void {
+    void this.flush().then(() => this.#outsideFlow(() => this.subscriber.complete()));
+  }
+
+  /** Passes the error on once the values before it are stored. */
+  fail(error: unknown): void {
+    this.#place('');
+    // Until then, it holds the commit of each flow that it may have missed a value of.
+    for (const flow of this.#flows) flow.add(this);
+    void this.flush().then(() => this.#failNow(error));
   }
 
   async close(): Promise<void> {
+    unplacedSinks.delete(this);
     await this.flush();
     await this.#writer.then(
       (writer) => writer.close(),
@@ -58,14 +77,13 @@ export class SetSink<Value extends object> implements FlowSink {
     );
   }
 
-  /** Returns the headers that the set's prediction passes on. */
-  #answerSources(id: string, model: unknown): Headers | undefined {
-    const flow = currentFlow.getStore() ?? this.flow;
-    flow.sinks.add(this);
-    let headers: Headers | undefined;
-    for (const { unanswered } of flow === this.flow ? flow.sources : [...flow.sources, ...this.flow.sources])
-      headers = unanswered.answer(id, model)?.headers ?? headers;
-    return headers;
+  /** Joins the flow that emits now or else, as after a timer behind a `share`, those that have sent this id. */
+  #place(id: string): void {
+    const emitting = currentFlow.getStore();
+    if (emitting && liveFlows.has(emitting)) this.#flows.add(emitting);
+    else if (this.#flows.size === 1 && !liveFlows.has(this.flow))
+      for (const flow of liveFlows) if (flow.sentAs(id)) this.#flows.add(flow);
+    unplacedSinks.delete(this);
   }
 
   #beginBatch(): { sets: Value[]; messages: SetMessage[] } {
@@ -80,12 +98,17 @@ export class SetSink<Value extends object> implements FlowSink {
         });
         return true;
       })
-      .catch((error) => this.#fail(error));
+      .catch((error) => this.#failNow(error));
     return batch;
   }
 
-  #fail(error: unknown): false {
+  /** Behind a `share`, the sources would outlive this sink, and commit what it never stored. */
+  #failNow(error: unknown): false {
+    // Listed first, since a `retry` may begin another at once.
+    const sources = [...this.#flows].flatMap((flow) => [...flow.sources]);
     this.#outsideFlow(() => this.subscriber.error(error));
+    for (const source of sources)
+      source.fail(`A toKafka of this pipeline could not store its values: ${messageOf(error)}`);
     return false;
   }
 }
