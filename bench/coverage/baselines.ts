@@ -1,9 +1,9 @@
 import { hashId } from '../../src/conformal/draw.js';
 import { SetSelector } from '../../src/conformal/sets/sets.js';
 import { RollingWindow } from '../../src/conformal/window/window.js';
-import { EventScorer } from '../../src/records/event-scorer.js';
 import type { PipelineOptions } from '../../src/records/options.js';
 import { resolveSettings, type Settings } from '../../src/records/settings.js';
+import { EventScorer } from '../../src/tasks/classification/event-scorer.js';
 import { confidenceOf, type Row } from '../../test/support/rows.js';
 import { type Method, sum, WARM_UP } from '../../test/support/simulate.js';
 

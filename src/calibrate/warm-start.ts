@@ -1,15 +1,13 @@
-import { checked, guessOf } from '../conformal/decisions/guess.js';
 import { hashText } from '../conformal/draw.js';
 import type { ScoreSettings } from '../conformal/options.js';
 import { ConfigError, RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { HeldOutScore } from '../records/events.js';
-import { matchLabel } from '../records/match-label.js';
-import { NO_PROFILE, withAlwaysCovered, withConfidence } from '../records/profile.js';
-import { quote, readId, readLabelName } from '../records/read-fields.js';
-import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
-import { releaseRow } from '../records/row-pool.js';
+import { NO_PROFILE, withConfidence } from '../records/profile.js';
+import { quote, readId } from '../records/read-fields.js';
+import { checkIsRecord, hasPrediction } from '../records/record-reader.js';
 import { type Settings, scoreKeyOf } from '../records/settings.js';
+import { Tasks } from '../tasks/index.js';
 import type { WarmStartPart } from './calibration-files.js';
 import type { Calibrator } from './calibrator.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
@@ -25,63 +23,40 @@ export class WarmStart {
   private readonly models = new Map<string, number | undefined>();
   /** Each model's sum of its rows' hashes, which is exact, and so the same in any order. */
   private readonly rowsHashes = new Map<string, number>();
-  private readonly reader: PredictionReader;
+  private readonly tasks: Tasks;
 
   /** Rows without ids take their draws from a counter, which starts at `firstRow`. */
   constructor(
     readonly settings: Settings,
     private readonly firstRow = 0,
   ) {
-    this.reader = new PredictionReader((model) => settings.forModel(model).classList);
+    this.tasks = new Tasks(settings);
   }
 
   /** Throws a RecordError for a row that cannot be read. */
   add(record: unknown): void {
     checkIsRecord(record);
-    if (record.probs == null || record.label == null) {
+    if (!hasPrediction(record) || record.label == null) {
       throw new RecordError('a calibration row needs both "probs" and "label"');
     }
-    const prediction = this.reader.read(record, 0, record.id == null ? '' : readId(record.id));
-    const { model, group, row, sampleRate } = prediction;
+    const ticket = this.tasks.readTicket(record, 0, record.id == null ? '' : readId(record.id));
+    const { model, group, width, sampleRate } = ticket;
     if (this.models.size >= LIMITS.models && !this.models.has(model)) {
       throw new RecordError(`model ${quote(model)} is past the limit of ${LIMITS.models} live models`);
     }
-    const width = prediction.classes ? undefined : row.length;
     const modelWidth = this.models.get(model) ?? width;
     if (width !== undefined && width !== modelWidth) {
       throw new RecordError(
         `probs has ${width} values, but earlier calibration rows of model ${quote(model)} have ${modelWidth}`,
       );
     }
-    const { classList, scorer, setRule } = this.settings.forModel(model);
-    const { column, className } = matchLabel(readLabelName(record.label), prediction, classList);
-
-    const u =
-      record.id == null
-        ? scorer.uForCount(this.firstRow + this.scores.length)
-        : scorer.uForId(prediction.idHash);
-    const score = scorer.score(row, column, u);
+    const task = this.tasks.of(model);
+    const truth = task.readLabel(record.label);
+    const key = record.id == null ? { count: this.firstRow + this.scores.length } : ticket;
+    this.scores.push(task.holdOut(ticket, truth, key));
     this.models.set(model, modelWidth);
-    const rowHash = hashText(
-      `${prediction.fingerprint} ${readLabelName(record.label)} ${group} ${sampleRate}`,
-      0,
-    );
+    const rowHash = hashText(`${ticket.fingerprint} ${truth} ${group} ${sampleRate}`, 0);
     this.rowsHashes.set(model, ((this.rowsHashes.get(model) ?? 0) + rowHash) % 2 ** 52);
-    const guess = checked(guessOf(row), column);
-    const { confidence } = guess;
-    const isKept = setRule !== 'exact' && row[column] === confidence;
-    const profile = withAlwaysCovered(withConfidence(NO_PROFILE, confidence), isKept);
-    this.scores.push({
-      model,
-      group,
-      className,
-      score,
-      weight: 1 / (sampleRate ?? 1),
-      width,
-      profile,
-      guess,
-    });
-    releaseRow(row);
   }
 
   /** Splits each model's scores into parts that each fit one Kafka message. */

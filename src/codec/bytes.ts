@@ -1,34 +1,11 @@
 import { StateError } from '../errors.js';
 import { allocateBytes, type Bytes, decodeText, encodeText } from '../platform.js';
-import type { StoredRow } from '../records/events.js';
-import { RowInBytes, SHORT_ROW } from './stored-row.js';
 
 /** Below this length, a loop over ASCII beats the call to an encoder. */
 const SHORT_TEXT = 48;
 
 /** Short ASCII texts that were read lately, by a hash of their bytes. */
 const recentTexts = new Array<string>(1024).fill('');
-
-/** False, with only some written, if one would lose precision. Four at a time, it keeps up with a bulk copy. */
-function writeSingles(values: Float64Array, view: DataView, start: number): boolean {
-  const { length } = values;
-  let i = 0;
-  for (let at = start; i < length - 3; i += 4, at += 16) {
-    const first = values[i];
-    const second = values[i + 1];
-    const third = values[i + 2];
-    const fourth = values[i + 3];
-    if (!(isSingle(first) && isSingle(second) && isSingle(third) && isSingle(fourth))) return false;
-    view.setFloat32(at, first, true);
-    view.setFloat32(at + 4, second, true);
-    view.setFloat32(at + 8, third, true);
-    view.setFloat32(at + 12, fourth, true);
-  }
-  for (; i < length && isSingle(values[i]); i++) view.setFloat32(start + 4 * i, values[i], true);
-  return i === length;
-}
-
-const isSingle = (value: number): boolean => Math.fround(value) === value;
 
 export function copyBytes(bytes: Bytes, allocate = allocateBytes): Bytes {
   const copy = allocate(bytes.length);
@@ -43,8 +20,9 @@ export function viewOf(bytes: Uint8Array): DataView {
 /** Little-endian, and grows as needed. Written by hand because tickets are the bulk of all the bytes moved. */
 export class ByteWriter {
   length = 0;
-  private buffer = allocateBytes(4096);
-  private view = viewOf(this.buffer);
+  /** Both are replaced when it grows. */
+  buffer = allocateBytes(4096);
+  view = viewOf(this.buffer);
   private readonly sharedAt = new Map<string, number>();
   private sectionStart = 0;
 
@@ -66,6 +44,13 @@ export class ByteWriter {
     this.reserve(gapBytes);
     this.sectionStart = this.length += gapBytes;
     this.sharedAt.clear();
+  }
+
+  /** Leaves so many bytes for the caller to fill, and returns where they begin. */
+  take(length: number): number {
+    this.reserve(length);
+    this.length += length;
+    return this.length - length;
   }
 
   bytes(bytes: Uint8Array): void {
@@ -98,28 +83,9 @@ export class ByteWriter {
     this.length = length + 12;
   }
 
-  row(row: Float64Array | StoredRow): void {
-    if (row instanceof Float64Array) {
-      this.floats(row);
-      return;
-    }
-    this.count(row.length * 2 + Number(row.isSingle));
-    this.bytes(row.bytes());
-  }
-
-  /** In single precision where that loses nothing. */
-  private floats(values: Float64Array): void {
-    const { length } = values;
-    const headerAt = this.length;
-    this.count(length * 2);
-    this.reserve(length * 8);
-    const { buffer, view, length: start } = this;
-    const single = writeSingles(values, view, start);
-    if (single) buffer[headerAt] |= 1;
-    else if (length < SHORT_ROW)
-      for (let i = 0; i < length; i++) view.setFloat64(start + 8 * i, values[i], true);
-    else buffer.set(new Uint8Array(values.buffer, values.byteOffset, values.byteLength), start);
-    this.length += length * (single ? 4 : 8);
+  floatList(values: readonly number[]): void {
+    this.count(values.length);
+    for (let i = 0; i < values.length; i++) this.float(values[i]);
   }
 
   text(value: string): void {
@@ -168,12 +134,12 @@ export class ByteWriter {
 /** Reads what ByteWriter wrote. Running off the end is a StateError. */
 export class ByteReader {
   position = 0;
-  private view: DataView;
+  view: DataView;
   private readonly shared = new Map<number, string>();
 
   /** `version` is the format that the bytes were written in. */
   constructor(
-    protected buffer: Bytes,
+    public buffer: Bytes,
     readonly version: number,
   ) {
     this.view = viewOf(buffer);
@@ -216,13 +182,6 @@ export class ByteReader {
     return values;
   }
 
-  row(): StoredRow {
-    const header = this.count();
-    const length = header >>> 1;
-    const isSingle = (header & 1) === 1;
-    return new RowInBytes(this.view, this.take(length * (isSingle ? 4 : 8)), length, isSingle);
-  }
-
   text(): string {
     const start = this.take(this.count());
     return decodeText(this.buffer, start, this.position);
@@ -253,7 +212,7 @@ export class ByteReader {
   }
 
   /** Comparing a short text with one that was read lately is quicker than decoding it, and then hashing it anew. */
-  private recurringText(): string {
+  recurringText(): string {
     const { buffer } = this;
     const length = this.count();
     const start = this.take(length);
@@ -269,7 +228,8 @@ export class ByteReader {
     return text;
   }
 
-  private take(length: number): number {
+  /** Passes over so many bytes, and returns where they begin. */
+  take(length: number): number {
     const start = this.position;
     this.position += length;
     if (this.position > this.buffer.length) throw damaged();

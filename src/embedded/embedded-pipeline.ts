@@ -11,6 +11,7 @@ import {
   hasUnusedWarmStart,
   WarmStart,
 } from '../calibrate/warm-start.js';
+import { keepTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
 import { JoinDelay } from '../join/join-delay.js';
 import { Joiner } from '../join/joiner.js';
@@ -20,7 +21,7 @@ import { PagedEntries } from '../join/store/paged-entries.js';
 import { Predictor } from '../predict/predictor.js';
 import type { Alert } from '../records/alert.js';
 import type { HeldOutScore } from '../records/events.js';
-import { checkIsRecord, hasLabel, PredictionReader, type UncheckedRecord } from '../records/record-reader.js';
+import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin, PredictionSet, Refusal } from '../records/records.js';
 import type { Settings } from '../records/settings.js';
 import { PREDICTIONS_PER_REVIEW } from '../records/tally.js';
@@ -64,7 +65,6 @@ export class EmbeddedPipeline {
   warn: (message: string) => void = warn;
   /** Saved for `replay`: by the digest of each file without ids, how many predictions came before it. */
   numberedFiles = new Map<string, number>();
-  private readonly reader: PredictionReader;
   private readonly predictor: Predictor;
   private readonly judge: Judge;
   private readonly joiner: Joiner;
@@ -89,7 +89,6 @@ export class EmbeddedPipeline {
     this.store = new JoinStore(new PagedEntries(this.pageStore));
     this.calibrator = new Calibrator(settings);
     this.calibrator.alerts.changes$.subscribe((alert) => this.unannounced.push(alert));
-    this.reader = new PredictionReader((model) => settings.forModel(model).classList);
     this.predictor = new Predictor(this.calibrator);
     this.judge = new Judge(settings, {
       outcome: (outcome) => this.calibrator.record(outcome),
@@ -105,7 +104,7 @@ export class EmbeddedPipeline {
     let set: PredictionSet | undefined;
     try {
       checkIsRecord(record);
-      if (record.probs != null) set = this.predict(record, wallMs);
+      if (hasPrediction(record)) set = this.predict(record, wallMs);
       if (hasLabel(record)) this.observe(record, wallMs, origin);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
@@ -118,8 +117,12 @@ export class EmbeddedPipeline {
 
   /** Ignores any label on the record. Throws a RecordError. */
   predict(record: UncheckedRecord, wallMs: number): PredictionSet {
-    const ticket = this.reader.read(record, this.advance(datedMsOf(record, wallMs), true, wallMs));
-    const set = this.predictor.answer(ticket, record.passed);
+    const read = this.predictor.tasks.readTicket(
+      record,
+      this.advance(datedMsOf(record, wallMs), true, wallMs),
+    );
+    const set = this.predictor.answer(read, record.passed);
+    const ticket = keepTicket(read);
     this.joiner.countTicket(ticket);
     if (!this.delay) this.joiner.addCountedTicket(ticket);
     // The Calibrator acts on the traffic here, so a look at the summary in between changes no set.
@@ -133,7 +136,14 @@ export class EmbeddedPipeline {
   /** Ignores any probabilities on the record. Throws a RecordError. */
   observe(record: UncheckedRecord, wallMs: number, origin?: Origin): void {
     const datedMs = datedMsOf(record, wallMs);
-    const label = readDatedLabel(record, datedMs, this.advance(datedMs, false, wallMs), wallMs, origin);
+    const label = readDatedLabel(
+      record,
+      datedMs,
+      this.advance(datedMs, false, wallMs),
+      wallMs,
+      origin,
+      this.predictor.tasks.readTruth,
+    );
     (this.delay ?? this.joiner).addLabel(label);
     this.announce();
   }

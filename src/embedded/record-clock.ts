@@ -1,4 +1,4 @@
-import type { Label } from '../records/events.js';
+import type { Label, Truth } from '../records/events.js';
 import { readTimeMs } from '../records/read-fields.js';
 import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin } from '../records/records.js';
@@ -90,8 +90,9 @@ export function readDatedLabel(
   timeMs: number,
   wallMs: number,
   origin?: Origin,
+  readTruth?: (label: unknown) => Truth,
 ): Label {
-  const label = readLabel(record, timeMs, origin);
+  const label = readLabel(record, timeMs, origin, readTruth);
   label.madeAtMs = undefined;
   // Nothing says where in an old stream an undated label belongs.
   if (datedMs === undefined) label.waitsFromMs = wallMs;

@@ -1,7 +1,7 @@
 import { RecordError } from '../errors.js';
 import { ClassList } from '../records/class-list.js';
-import { type LabelMatch, matchLabel } from '../records/match-label.js';
 import { readLabelName, readName } from '../records/read-fields.js';
+import { type LabelMatch, matchLabel } from '../tasks/classification/match-label.js';
 import { checkList, readEach } from './samples.js';
 
 /** Labels are compared as text, so `1` and `"1"` are one class. */

@@ -1,3 +1,4 @@
+import { keepTicket } from '../codec/tickets.js';
 import { ConfigError, RecordError } from '../errors.js';
 import { Joiner } from '../join/joiner.js';
 import { JoinStore } from '../join/store/join-store.js';
@@ -5,10 +6,12 @@ import { MemoryPageStore } from '../join/store/memory-page-store.js';
 import { PagedEntries } from '../join/store/paged-entries.js';
 import type { ClassList } from '../records/class-list.js';
 import type { Ticket } from '../records/events.js';
-import { matchLabel } from '../records/match-label.js';
 import { quote, readId } from '../records/read-fields.js';
-import { checkIsRecord, dateLabel, hasLabel, PredictionReader, readLabel } from '../records/record-reader.js';
+import { checkIsRecord, dateLabel, hasLabel, readLabel } from '../records/record-reader.js';
 import type { FileLine } from '../records/records.js';
+import { ClassPrediction } from '../tasks/classification/class-prediction.js';
+import { matchLabel } from '../tasks/classification/match-label.js';
+import { PredictionReader } from '../tasks/classification/prediction-reader.js';
 import type { LabelledRow } from './trial.js';
 
 export interface JoinedRows {
@@ -61,10 +64,10 @@ export class LabelledRows {
     for (const [ticket, label] of pairs) {
       try {
         const weight = 1 / (label.sampleRate ?? ticket.sampleRate ?? 1);
+        const prediction = ClassPrediction.from(ticket.body);
         joined.rows.push({
-          ...matchLabel(label.name as string, ticket, this.classesOf(joined.model)),
-          // The store is never tidied, so no row has been turned into bytes.
-          probs: ticket.row as Float64Array,
+          ...matchLabel(label.truth as string, prediction, this.classesOf(joined.model)),
+          probs: prediction.row.slice(),
           weight,
         });
       } catch (error) {
@@ -75,11 +78,11 @@ export class LabelledRows {
     return joined;
   }
 
-  private addPrediction(ticket: Ticket): void {
+  private addPrediction(ticket: Ticket<ClassPrediction>): void {
     this.models.add(ticket.model);
     if (ticket.model !== (this.chosenModel ?? ticket.model)) return;
     ticket.sequence = ++this.predictions;
-    this.joiner.addTicket(ticket);
+    this.joiner.addTicket(keepTicket(ticket));
   }
 
   private onlyModel(): string {

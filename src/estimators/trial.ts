@@ -10,7 +10,7 @@ import { MaskWriter } from '../conformal/sets/mask.js';
 import { MissRate } from '../conformal/window/threshold.js';
 import { RollingWindow } from '../conformal/window/window.js';
 import { RecordError } from '../errors.js';
-import type { LabelMatch } from '../records/match-label.js';
+import type { LabelMatch } from '../tasks/classification/match-label.js';
 import { type SetMetrics, summarizeSets } from './evaluate.js';
 import { pickRows, shuffledRows } from './samples.js';
 

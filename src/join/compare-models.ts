@@ -1,8 +1,8 @@
 import { RecordError } from '../errors.js';
-import { addComparison, type Comparisons, type SideSums } from '../records/comparison.js';
-import type { Label } from '../records/events.js';
-import type { Pairs } from './joiner.js';
-import type { Entry, Slot } from './store/entry.js';
+import { addPair, type Comparisons } from '../records/comparison.js';
+import type { Label, Outcome } from '../records/events.js';
+import type { Pairs } from './pairs.js';
+import { type Entry, handlingOf, type Slot } from './store/entry.js';
 
 /** Only the first models to answer an id are compared, because pairs grow with the square of their number. */
 const MOST_MODELS = 6;
@@ -19,17 +19,22 @@ export function compareModels(
   for (let each = entry.slots; each; each = each.next) newestFirst.push(each);
   const compared = newestFirst.slice(-MOST_MODELS);
   if (!compared.includes(slot)) return;
-  const [before, after] = [slot.label, label].map((each) => sideOf(pairs, slot, each));
+  const [before, after] = [slot.label, label].map((each) => outcomeOf(pairs, entry, slot, each));
   for (const other of compared) {
-    const theirs = other === slot ? undefined : sideOf(pairs, other, other.label);
-    if (theirs && before) addComparison(comparisons, { labelled: 1, sides: [before, theirs] }, -1);
-    if (theirs && after) addComparison(comparisons, { labelled: 1, sides: [after, theirs] });
+    const theirs = other === slot ? undefined : outcomeOf(pairs, entry, other, other.label);
+    if (theirs && before) addPair(comparisons, before, theirs, -1);
+    if (theirs && after) addPair(comparisons, after, theirs, 1);
   }
 }
 
-function sideOf(pairs: Pairs, { ticket }: Slot, label: Label | undefined): SideSums | undefined {
+function outcomeOf(
+  pairs: Pairs,
+  entry: Entry,
+  { ticket }: Slot,
+  label: Label | undefined,
+): Outcome | undefined {
   try {
-    return ticket && label && pairs.sideOf?.(ticket, label);
+    return ticket && label && pairs.outcomeOf?.(ticket, label, handlingOf(entry));
   } catch (error) {
     // The classes may have changed since that label was read. That must not refuse this one.
     if (error instanceof RecordError) return undefined;

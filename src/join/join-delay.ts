@@ -1,5 +1,6 @@
+import type { KeptTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
-import type { Label, Ticket } from '../records/events.js';
+import type { Label } from '../records/events.js';
 import type { Refusal } from '../records/records.js';
 import { type Joiner, refusalOf } from './joiner.js';
 
@@ -8,7 +9,7 @@ import { type Joiner, refusalOf } from './joiner.js';
  * so it works whether a label is on its prediction's line, on a later one or in another file.
  */
 export class JoinDelay {
-  private queue: (Ticket | Label)[] = [];
+  private queue: (KeptTicket | Label)[] = [];
   private next = 0;
   private heldTickets = 0;
 
@@ -19,7 +20,7 @@ export class JoinDelay {
   ) {}
 
   /** Only the labels are late, so the caller has counted the ticket as traffic already. */
-  addCountedTicket(ticket: Ticket): void {
+  addCountedTicket(ticket: KeptTicket): void {
     this.queue.push(ticket);
     this.heldTickets++;
     this.releaseDownTo(this.predictions);
@@ -39,7 +40,7 @@ export class JoinDelay {
     const { queue } = this;
     for (; this.next < queue.length; this.next++) {
       const item = queue[this.next];
-      if (!('row' in item)) {
+      if (!('body' in item)) {
         this.join(item);
       } else if (this.heldTickets > heldTickets) {
         this.heldTickets--;

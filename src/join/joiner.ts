@@ -1,26 +1,19 @@
+import type { KeptTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
-import type { SideSums } from '../records/comparison.js';
-import { isRetraction, type KeptTicket, type Label } from '../records/events.js';
+import {
+  type IdHandling,
+  isRetraction,
+  isSameTruth,
+  type Label,
+  type TicketHead,
+} from '../records/events.js';
 import type { Refusal } from '../records/records.js';
 import { addCause } from '../records/refusal-causes.js';
-import { releaseRow } from '../records/row-pool.js';
-import { countTicket, emptyTally, type Tally, trafficOf } from '../records/tally.js';
+import { countRepeat, countTicket, emptyTally, type Tally, trafficOf } from '../records/tally.js';
 import { compareModels } from './compare-models.js';
-import { type Entry, hasWaitingLabel, isWaitingSlot, type Slot } from './store/entry.js';
+import type { Pairs } from './pairs.js';
+import { type Entry, handlingOf, hasWaitingLabel, isWaitingSlot, type Slot } from './store/entry.js';
 import type { JoinStore } from './store/join-store.js';
-
-/**
- * Takes what the Joiner pairs. A ticket's row is valid only during the call. Either method may throw a RecordError to
- * refuse the label for this ticket.
- */
-export interface Pairs {
-  /** `untallied` is how many of the model's predictions the Joiner has counted since its last tally. */
-  pair: (ticket: KeptTicket, label: Label, untallied: number) => void;
-  /** Replaces the ticket's earlier label, or withdraws it if there is no new one. False if both mean the same. */
-  amend: (ticket: KeptTicket, earlier: Label, label: Label | undefined) => boolean;
-  /** How the ticket fared, to be set beside other models of its id. Without it, models are not compared. */
-  sideOf?: (ticket: KeptTicket, label: Label) => SideSums;
-}
 
 /**
  * Pairs tickets with labels, in whichever order they come. The latest label of an id counts, once for each model that
@@ -39,14 +32,13 @@ export class Joiner {
     private readonly refuse: (refusal: Refusal) => void,
   ) {}
 
-  /** Takes over the ticket's row. */
   addTicket(ticket: KeptTicket): void {
     this.countTicket(ticket);
     this.addCountedTicket(ticket);
   }
 
   /** Counts it as traffic, without letting a label meet it yet. */
-  countTicket(ticket: KeptTicket): void {
+  countTicket(ticket: TicketHead): void {
     countTicket(this.tally, ticket);
   }
 
@@ -107,20 +99,19 @@ export class Joiner {
   }
 
   /** The pairs that count and have not expired, the last to change first. Add nothing while it is being read. */
-  *pairsNewestFirst(): Generator<[KeptTicket, Label]> {
+  *pairsNewestFirst(): Generator<[KeptTicket, Label, IdHandling]> {
     for (const entry of this.store.newestFirst()) {
       if (this.hasExpired(entry)) continue;
       for (let slot = entry.slots; slot; slot = slot.next)
-        if (slot.ticket && slot.label) yield [slot.ticket, slot.label];
+        if (slot.ticket && slot.label) yield [slot.ticket, slot.label, handlingOf(entry)];
     }
   }
 
   private addRepeat(ticket: KeptTicket, entry: Entry, slot: Slot): void {
     const { counters } = this.tally;
-    releaseRow(ticket.row);
     if (ticket.fingerprint === slot.fingerprint) {
       counters.repeatedPredictions++;
-      trafficOf(this.tally, ticket.model).repeats++;
+      countRepeat(this.tally, ticket);
       return;
     }
     counters.conflicts++;
@@ -128,7 +119,6 @@ export class Joiner {
     if (!slot.ticket) return;
     // Nothing says which of the two events a later label would belong to, so the ticket is given up.
     if (isWaitingSlot(slot)) counters.waitingPredictions--;
-    releaseRow(slot.ticket.row);
     slot.ticket = slot.label = undefined;
     this.store.changed(entry);
   }
@@ -147,7 +137,7 @@ export class Joiner {
   /** Keeps a label that has no prediction yet. False if it only repeats the one before. */
   private keepEarly(entry: Entry, label: Label): boolean {
     const { counters } = this.tally;
-    const isNews = !entry.label || entry.label.name !== label.name;
+    const isNews = !entry.label || !isSameTruth(entry.label.truth, label.truth);
     const moreWaiting = Number(!isRetraction(label)) - Number(hasWaitingLabel(entry));
     counters.waitingLabels += moreWaiting;
     if (moreWaiting > 0) counters.earlyLabels++;
@@ -179,8 +169,14 @@ export class Joiner {
     const label = isRetraction(latest) ? undefined : latest;
     if (!ticket || !(earlier || label)) return false;
     let isNews = true;
-    if (earlier) isNews = this.pairs.amend(ticket, earlier, label);
-    else this.pairs.pair(ticket, latest, this.tally.models.get(ticket.model)?.predictions ?? 0);
+    if (earlier) isNews = this.pairs.amend(ticket, earlier, label, handlingOf(entry));
+    else
+      this.pairs.pair(
+        ticket,
+        latest,
+        handlingOf(entry),
+        this.tally.models.get(ticket.model)?.predictions ?? 0,
+      );
     // A prediction whose label is withdrawn waits again.
     this.tally.counters.waitingPredictions += Number(!label) - Number(!earlier);
     if (isNews && entry.slots?.next) compareModels(this.tally.comparisons, this.pairs, entry, slot, label);
@@ -226,6 +222,6 @@ export class Joiner {
   }
 }
 
-export function refusalOf({ id, name, origin }: Label, error: RecordError): Refusal {
-  return { reason: error.message, origin, record: { id, label: name } };
+export function refusalOf({ id, truth, origin }: Label, error: RecordError): Refusal {
+  return { reason: error.message, origin, record: { id, label: truth } };
 }

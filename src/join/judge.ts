@@ -1,20 +1,23 @@
+import type { KeptTicket } from '../codec/tickets.js';
 import { Draw } from '../conformal/draw.js';
 import { RecordError } from '../errors.js';
-import type { SideSums } from '../records/comparison.js';
 import {
   type Correction,
-  isWouldBeDecision,
-  type KeptTicket,
+  type IdHandling,
+  isSameTruth,
   type Label,
   type Outcome,
-  valuesOf,
+  type Truth,
+  UNDECIDED_ID,
+  withHandling,
+  withSetFields,
 } from '../records/events.js';
-import { matchLabel } from '../records/match-label.js';
-import { isKeptByRule, withAlwaysCovered } from '../records/profile.js';
+import { withAlwaysCovered } from '../records/profile.js';
+import { quote } from '../records/read-fields.js';
 import type { Settings } from '../records/settings.js';
-import type { Pairs } from './joiner.js';
+import { Tasks } from '../tasks/index.js';
+import type { Pairs } from './pairs.js';
 
-const NO_SIZES: readonly number[] = [];
 /** Part of the tag by which a correction finds its score, so it must not change with the `seed` option. */
 const OUTCOME_DRAW = new Draw('coverset', 'outcome');
 
@@ -23,42 +26,34 @@ export interface JudgeOutputs {
   correction(correction: Correction): void;
 }
 
-/** Scores each label against its ticket, and judges the sets that were emitted for it. */
+/** Scores each label against its ticket, and judges the answers that were emitted for it. */
 export class Judge implements Pairs {
+  private readonly tasks: Tasks;
+
   constructor(
     private readonly settings: Settings,
     private readonly outputs: JudgeOutputs,
-  ) {}
-
-  pair(ticket: KeptTicket, label: Label, untallied: number): void {
-    this.outputs.outcome(this.outcomeOf(ticket, label, untallied));
+  ) {
+    this.tasks = new Tasks(settings);
   }
 
-  amend(ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean {
-    const before = this.outcomeOf(ticket, earlier);
-    const after = label && this.outcomeOf(ticket, label);
-    if (after?.className === before.className && after.weight === before.weight) return false;
+  pair(ticket: KeptTicket, label: Label, id: IdHandling, untallied: number): void {
+    this.outputs.outcome(this.outcomeOf(ticket, label, id, untallied));
+  }
+
+  amend(ticket: KeptTicket, earlier: Label, label: Label | undefined, id: IdHandling): boolean {
+    const before = this.outcomeOf(ticket, earlier, id);
+    const after = label && this.outcomeOf(ticket, label, id);
+    if (after && isAlike(before, after)) return false;
     this.outputs.correction({ before, after });
     return true;
   }
 
-  sideOf(ticket: KeptTicket, label: Label): SideSums {
-    const { model, misses, setSize, isTopClass } = this.outcomeOf(ticket, label);
-    const decided = Number(isWouldBeDecision(ticket));
-    return {
-      model,
-      covered: 1 - (misses & 1),
-      setSizeSum: setSize,
-      decided,
-      wrongDecisions: isTopClass ? 0 : decided,
-    };
-  }
-
-  /** Scores pairs again. One whose label today's classes cannot read is left out. */
-  *outcomesOf(pairs: Iterable<[KeptTicket, Label]>): Generator<Outcome> {
-    for (const [ticket, label] of pairs) {
+  /** Scores pairs again. One whose label today's settings cannot read is left out. */
+  *outcomesOf(pairs: Iterable<[KeptTicket, Label, IdHandling]>): Generator<Outcome> {
+    for (const [ticket, label, id] of pairs) {
       try {
-        yield this.outcomeOf(ticket, label);
+        yield this.outcomeOf(ticket, label, id);
       } catch (error) {
         if (!(error instanceof RecordError)) throw error;
       }
@@ -66,29 +61,33 @@ export class Judge implements Pairs {
   }
 
   /** Throws a RecordError if the label cannot be read against the ticket. */
-  outcomeOf(ticket: KeptTicket, label: Label, untallied = 0): Outcome {
-    const { sets } = ticket;
-    const { classList, scorer, scoreKey, setRule } = this.settings.forModel(ticket.model);
-    const { column, className } = matchLabel(label.name as string, ticket, classList);
-    const row = valuesOf(ticket.row);
-    const isMostLikely = column >= 0 && row[column] === ticket.confidence;
-    const place = sets[0].indexOf(column);
-    let misses = Number(place < 0);
-    for (let i = 1; i < sets.length; i++) if (!sets[i].includes(column)) misses |= 1 << i;
-    return {
-      model: ticket.model,
-      group: ticket.group,
-      width: ticket.classes ? undefined : row.length,
-      className,
-      isTopClass: isMostLikely && !ticket.isTied,
-      score: scorer.scoreTicket(ticket, row, column, place),
+  outcomeOf(
+    ticket: KeptTicket,
+    label: Label,
+    id = withHandling(UNDECIDED_ID, ticket),
+    untallied = 0,
+  ): Outcome {
+    const { model, recipe } = ticket;
+    const { task, scoreKey } = this.settings.forModel(model);
+    if (recipe.task !== task)
+      throw new RecordError(
+        `its prediction is of --task ${recipe.task}, but model ${quote(model)} is now ${task}`,
+      );
+    const judgement = this.tasks.of(model).judge(ticket, label.truth as Truth);
+    return withSetFields({
       scoreKey,
+      model,
+      group: ticket.group,
+      width: ticket.width,
+      scores: judgement.scores,
+      truths: judgement.truths,
+      alphas: recipe.alphas,
+      losses: judgement.losses,
+      sizes: judgement.sizes,
+      levels: judgement.levels,
+      details: judgement.details,
+      isTopClass: judgement.isTopClass,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
-      alphas: ticket.recipe.alphas,
-      misses,
-      setSize: sets[0].length,
-      laterSizes: sets.length > 1 ? sets.slice(1).map(({ length }) => length) : NO_SIZES,
-      levels: levelsUsed(ticket, column),
       untallied,
       draw: OUTCOME_DRAW.forId(ticket.idHash),
       sequence: ticket.sequence,
@@ -97,22 +96,24 @@ export class Judge implements Pairs {
       sizeRatio: ticket.sizeRatio,
       confidence: ticket.confidence,
       epoch: ticket.epoch,
-      profile: withAlwaysCovered(ticket.profile, isKeptByRule(setRule, ticket, isMostLikely, place >= 0)),
+      profile: withAlwaysCovered(ticket.profile, judgement.isAlwaysCovered),
       warming: ticket.warming,
       handling: ticket.handling,
       auditRate: ticket.auditRate,
+      idHandling: id.idHandling,
+      idAuditRate: id.idAuditRate,
       timeMs: Math.max(ticket.timeMs, label.timeMs),
       delayMs: Math.max(0, label.timeMs - ticket.timeMs),
-    };
+    });
   }
 }
 
-function levelsUsed({ levels, recipe, sets }: KeptTicket, column: number): readonly number[] {
-  if (!recipe.isPerClass) return levels;
-  let end = 0;
-  return sets.map((members) => {
-    end += members.length;
-    const place = members.indexOf(column);
-    return place < 0 ? Number.NaN : levels[end - members.length + place];
-  });
+/** Whether two labels of one ticket mean the same, however they were spelt. */
+function isAlike(first: Outcome, second: Outcome): boolean {
+  return (
+    first.weight === second.weight &&
+    isSameTruth(first.truths, second.truths) &&
+    first.scores.length === second.scores.length &&
+    first.scores.every((score, at) => score === second.scores[at])
+  );
 }

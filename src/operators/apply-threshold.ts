@@ -2,10 +2,12 @@ import { filter, from, map, Observable, type ObservableInput, type OperatorFunct
 import { hashId } from '../conformal/draw.js';
 import { SetSelector } from '../conformal/sets/sets.js';
 import { RecordError } from '../errors.js';
-import { finiteOrNull, nameAll } from '../predict/set-maker.js';
 import { quote, readId, readSampleRate } from '../records/read-fields.js';
-import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
+import { checkIsRecord } from '../records/record-reader.js';
 import type { ClassName, ClassNames, InputRecord, NameIn, PredictionSet } from '../records/records.js';
+import { EventScorer } from '../tasks/classification/event-scorer.js';
+import { PredictionReader } from '../tasks/classification/prediction-reader.js';
+import { finiteOrNull, nameAll } from '../tasks/classification/set-maker.js';
 import { UsableThresholds } from './own-labels.js';
 import { Refusals, type StepOptions, settingsOf } from './step-options.js';
 
@@ -44,7 +46,8 @@ export function applyThreshold<Classes extends ClassNames = ClassNames>(
   options: StepOptions<Classes> = {},
 ): OperatorFunction<InputRecord, ThresholdSet<NameIn<Classes>>> {
   const settings = settingsOf(options);
-  const { scorer, classList } = settings;
+  const { classList } = settings;
+  const scorer = new EventScorer(settings);
   return (predictions$) =>
     new Observable((subscriber) => {
       const reader = new PredictionReader(() => classList);

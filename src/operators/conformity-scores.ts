@@ -1,9 +1,11 @@
 import { defer, filter, map, type OperatorFunction } from 'rxjs';
 import { hashId } from '../conformal/draw.js';
-import { matchLabel } from '../records/match-label.js';
 import { readId, readLabelName, readSampleRate } from '../records/read-fields.js';
-import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
+import { checkIsRecord } from '../records/record-reader.js';
 import type { CalibrationRow } from '../records/records.js';
+import { EventScorer } from '../tasks/classification/event-scorer.js';
+import { matchLabel } from '../tasks/classification/match-label.js';
+import { PredictionReader } from '../tasks/classification/prediction-reader.js';
 import { Refusals, type StepOptions, settingsOf } from './step-options.js';
 
 /** What a later label does to the one that an event already has. */
@@ -43,7 +45,9 @@ export interface ConformityScore {
 export function conformityScores(
   options: StepOptions = {},
 ): OperatorFunction<CalibrationRow & { change?: LabelChange }, ConformityScore> {
-  const { scorer, classList } = settingsOf(options);
+  const settings = settingsOf(options);
+  const { classList } = settings;
+  const scorer = new EventScorer(settings);
   return (labelled$) =>
     defer(() => {
       const reader = new PredictionReader(() => classList);

@@ -8,12 +8,13 @@ import {
   type ObservableInput,
   type OperatorFunction,
 } from 'rxjs';
+import { type KeptTicket, keepTicket, type TicketBody } from '../codec/tickets.js';
 import { DEFAULT_MEMORY_BYTES } from '../embedded/embedded-pipeline.js';
 import { datedMsOf, RecordClock, readDatedLabel } from '../embedded/record-clock.js';
 import { Joiner } from '../join/joiner.js';
 import { JoinStore } from '../join/store/join-store.js';
 import { PagedEntries } from '../join/store/paged-entries.js';
-import type { KeptTicket, Label, Ticket } from '../records/events.js';
+import type { Label, Ticket } from '../records/events.js';
 import { checkIsRecord, hasLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { LabelRecord, RetractionRecord } from '../records/records.js';
 import { SpillingPageStore } from '../storage/spilling-page-store.js';
@@ -48,7 +49,7 @@ export class Join<Output> {
     const pair = (ticket: KeptTicket, label: Label): void =>
       void this.outputs.push(step.paired(ticket, undefined, label));
     const amend = (ticket: KeptTicket, earlier: Label, label: Label | undefined): boolean => {
-      if (label?.name === earlier.name && label?.sampleRate === earlier.sampleRate) return false;
+      if (label?.truth === earlier.truth && label?.sampleRate === earlier.sampleRate) return false;
       this.outputs.push(step.paired(ticket, earlier, label));
       return true;
     };
@@ -56,9 +57,9 @@ export class Join<Output> {
     this.joiner = new Joiner(horizonMs, this.store, { pair, amend }, (refusal) => refusals.report(refusal));
   }
 
-  addPrediction(record: UncheckedRecord, read: (timeMs: number) => Ticket): void {
+  addPrediction(record: UncheckedRecord, read: (timeMs: number) => Ticket<TicketBody>): void {
     const wallMs = Date.now();
-    this.joiner.addTicket(read(this.advance(datedMsOf(record, wallMs), true, wallMs)));
+    this.joiner.addTicket(keepTicket(read(this.advance(datedMsOf(record, wallMs), true, wallMs))));
   }
 
   /** Ignores a record that has no label. */

@@ -1,8 +1,11 @@
 import type { OperatorFunction } from 'rxjs';
-import { byClassName } from '../predict/set-maker.js';
-import { type KeptTicket, type Label, valuesOf } from '../records/events.js';
-import { checkIsRecord, PredictionReader } from '../records/record-reader.js';
+import type { KeptTicket } from '../codec/tickets.js';
+import type { Label } from '../records/events.js';
+import { checkIsRecord } from '../records/record-reader.js';
 import type { ClassName, InputRecord } from '../records/records.js';
+import { ClassPrediction } from '../tasks/classification/class-prediction.js';
+import { PredictionReader } from '../tasks/classification/prediction-reader.js';
+import { byClassName } from '../tasks/classification/set-maker.js';
 import type { LabelChange } from './conformity-scores.js';
 import { joinById, type Labels } from './join-by-id.js';
 import { type StepOptions, settingsOf } from './step-options.js';
@@ -70,9 +73,9 @@ function toLabelled(
   earlier: Label | undefined,
   label: Label | undefined,
 ): LabelledPrediction {
-  const { id, model, group, classes, named } = ticket;
-  const row = valuesOf(ticket.row);
-  const { name, sampleRate = ticket.sampleRate } = (label ?? earlier) as Label & { name: string };
+  const { id, model, group } = ticket;
+  const { row, classes, named } = ClassPrediction.from(ticket.body);
+  const { truth: name, sampleRate = ticket.sampleRate } = (label ?? earlier) as Label & { truth: string };
   const values = new Array<number>(row.length);
   for (let column = 0; column < row.length; column++) values[column] = row[column];
   const labelled: LabelledPrediction = {

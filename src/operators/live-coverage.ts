@@ -1,12 +1,14 @@
 import type { OperatorFunction } from 'rxjs';
+import type { KeptTicket } from '../codec/tickets.js';
 import { CoverageCounts, type Interval } from '../conformal/metrics.js';
 import { RecordError } from '../errors.js';
 import { ClassList } from '../records/class-list.js';
-import type { KeptTicket, Label, Ticket } from '../records/events.js';
-import { matchLabel } from '../records/match-label.js';
+import type { Label, Ticket } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
-import { PredictionReader } from '../records/record-reader.js';
 import type { ClassName, PredictionRecord } from '../records/records.js';
+import { ClassPrediction } from '../tasks/classification/class-prediction.js';
+import { matchLabel } from '../tasks/classification/match-label.js';
+import { PredictionReader } from '../tasks/classification/prediction-reader.js';
 import { joinById, type Labels } from './join-by-id.js';
 import { type StepOptions, settingsOf } from './step-options.js';
 
@@ -57,25 +59,26 @@ export function liveCoverage(
   const reader = new PredictionReader(() => undefined);
 
   /** A set has no probabilities, so all tickets get the same row, and a second set of an id is a mere repeat. */
-  function toTicket({ id, model, sampleRate, set }: SetToJudge, timeMs: number): Ticket {
+  function toTicket({ id, model, sampleRate, set }: SetToJudge, timeMs: number): Ticket<ClassPrediction> {
     const ticket = reader.read({ id, model, sampleRate, probs: [1] }, timeMs);
     const members = set.map((member) =>
       typeof member === 'number' ? (classList?.names[member] ?? member) : member,
     );
-    ticket.named = !members.every(Number.isInteger);
-    ticket.classes = new ClassList(members.map(String));
-    ticket.sets = [[...members.keys()]];
+    ticket.body.named = !members.every(Number.isInteger);
+    ticket.body.classes = new ClassList(members.map(String));
+    ticket.body.sets = [[...members.keys()]];
     return ticket;
   }
 
   function judge(ticket: KeptTicket, label: Label): [covered: boolean, setSize: number, weight: number] {
-    const { row, named, sets } = ticket;
-    const members = ticket.classes as ClassList;
-    const name = label.name as string;
+    const prediction = ClassPrediction.from(ticket.body);
+    const { row, named, sets } = prediction;
+    const members = prediction.classes as ClassList;
+    const name = label.truth as string;
     const covered =
       sets[0].length > 0 &&
       (named
-        ? matchLabel(name, ticket, classList).column >= 0
+        ? matchLabel(name, prediction, classList).column >= 0
         : members.columnOf(matchLabel(name, { row, named, classes: undefined }, undefined).className) >= 0);
     return [covered, sets[0].length, 1 / (label.sampleRate ?? ticket.sampleRate ?? 1)];
   }

@@ -1,6 +1,6 @@
 import { RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
-import type { Prediction } from '../records/events.js';
+import type { TicketHead } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
 import { type CalibratorView, type ModelView, ROWS_THAT_COUNT } from '../records/thresholds.js';
 
@@ -30,12 +30,12 @@ export class ModelRoster {
 
   constructor(private readonly calibrator: CalibratorView) {}
 
-  admit({ model, row, classes }: Prediction, calibration: ModelView): Admitted {
+  admit({ model, width }: TicketHead, calibration: ModelView): Admitted {
     let admitted = this.models.get(model);
     if (admitted?.epoch !== calibration.epoch || admitted.counted > calibration.predictions)
       admitted = this.enrol(model, calibration);
     admitted.counted = calibration.predictions;
-    if (!classes) checkWidth(row.length, model, admitted, calibration);
+    if (width !== undefined) checkWidth(width, model, admitted, calibration);
     return admitted;
   }
 

@@ -1,3 +1,5 @@
+import { isWouldBeDecision, type Outcome } from './events.js';
+
 /** Pairs of models that are compared at one time. A new pair takes the place of the one with the fewest events. */
 const MOST_PAIRS = 50;
 
@@ -17,6 +19,23 @@ export interface ComparisonSums {
 }
 
 export type Comparisons = Map<string, ComparisonSums>;
+
+/** Counts two models' outcomes of one id, or with a sign of -1 takes them back. */
+export function addPair(comparisons: Comparisons, first: Outcome, second: Outcome, sign: number): void {
+  addComparison(comparisons, { labelled: 1, sides: [sideOf(first), sideOf(second)] }, sign);
+}
+
+function sideOf(outcome: Outcome): SideSums {
+  const { model, losses, sizes, isTopClass } = outcome;
+  const decided = Number(isWouldBeDecision(outcome));
+  return {
+    model,
+    covered: 1 - losses[0],
+    setSizeSum: sizes[0],
+    decided,
+    wrongDecisions: isTopClass ? 0 : decided,
+  };
+}
 
 /** Adds the sums, or with a sign of -1 takes them back. */
 export function addComparison(comparisons: Comparisons, { labelled, sides }: ComparisonSums, sign = 1): void {

@@ -1,28 +1,19 @@
-import type { ClassList } from './class-list.js';
+import type { Recipe } from './recipe.js';
 import type { Origin } from './records.js';
-import type { SetRecipe } from './set-recipe.js';
 
-/** A prediction record that has passed its checks. */
-export interface Prediction<Row = Float64Array> {
-  id: string;
-  idHash: number;
-  model: string;
-  group: string | undefined;
-  /** As given. It comes from the row pool, and whoever holds it last gives it back. */
-  row: Row;
-  fingerprint: number;
-  classes: ClassList | undefined;
-  /** The probabilities came by name, so the order of their columns means nothing. */
-  named: boolean;
-  sampleRate: number | undefined;
-  timeMs: number;
+/** What a label says, as text: a class, a number, or a list of tags. Only a task knows what it means. */
+export type Truth = string | readonly string[];
+
+export function isSameTruth(first: Truth | undefined, second: Truth | undefined): boolean {
+  if (typeof first !== 'object' || typeof second !== 'object') return first === second;
+  return first.length === second.length && first.every((name, at) => name === second[at]);
 }
 
 export interface Label {
   id: string;
   idHash: number;
   /** Undefined for a retraction. */
-  name: string | undefined;
+  truth: Truth | undefined;
   sampleRate: number | undefined;
   timeMs: number;
   /** Puts the labels of one id in order. If nothing says when it was made, it is the latest as it arrives. */
@@ -34,8 +25,8 @@ export interface Label {
   waitsFromMs?: number;
 }
 
-export function isRetraction({ name }: Label): boolean {
-  return name === undefined;
+export function isRetraction({ truth }: Label): boolean {
+  return truth === undefined;
 }
 
 /**
@@ -58,7 +49,7 @@ interface SetNotes {
   doubtRatio: number;
   sizeRatio: number;
   warming: boolean;
-  /** The row's highest probability, as given. NaN in an outcome of format 2, which did not record it. */
+  /** How easy the event looked, from 0 to 1: for a set, its highest probability. NaN in an outcome of format 2. */
   confidence: number;
   /** How often the model's calibration had been reset or replaced when the set was made. */
   epoch: number;
@@ -69,62 +60,96 @@ interface SetNotes {
   auditRate: number;
 }
 
+/** What is counted of every prediction, labelled or not. */
+export interface TicketHead extends SetNotes {
+  idHash: number;
+  model: string;
+  group: string | undefined;
+  /** How many columns its row has, if they have no names. A model's rows must agree in this. */
+  width: number | undefined;
+  /** Of its answer at the first alpha. */
+  size: number;
+  timeMs: number;
+}
+
 /** What waits for the label: the prediction and, once the Predictor has filled it in, what was emitted for it. */
-export interface Ticket<Row = Float64Array> extends Prediction<Row>, SetNotes {
-  /** The columns of the set at each alpha. */
-  sets: readonly number[][];
-  /** The guard's level at each alpha. With `by: 'class'`, that of each member of each set. */
+export interface Ticket<Body = unknown> extends TicketHead {
+  id: string;
+  /** Equal for equal predictions, so it tells a repeat from a conflict. */
+  fingerprint: number;
+  sampleRate: number | undefined;
+  recipe: Recipe;
+  /** The task's part. */
+  body: Body;
+}
+
+/** What a task makes of a ticket and its label. */
+export interface Judgement {
+  /**
+   * One for a class, which is infinite if the label names none that is listed. Several share their event's weight,
+   * unless each has a window of its own. An event with none counts toward no figure.
+   */
+  scores: readonly number[];
+  /** What the figures are broken down by: the true class or tags, or their columns as text where they have no names. */
+  truths: readonly string[];
+  /** At each alpha, from 0 for an answer that held the truth to 1 for one that missed. */
+  losses: readonly number[];
+  /** At each alpha. Format 2 recorded only the first. */
+  sizes: readonly number[];
+  /**
+   * The guard's level at each alpha when the answer was made.
+   * With `by: 'class'` it is the true class's level, and NaN where the set missed.
+   */
   levels: readonly number[];
-  recipe: SetRecipe;
-  /** Whether several classes share the highest probability. */
-  isTied: boolean;
+  /** Whether the truth alone had the highest probability. */
+  isTopClass: boolean;
+  /** Whether the answer holds the truth at any threshold. */
+  isAlwaysCovered: boolean;
+  /** The task's own numbers, for what it learns from the log. */
+  details: readonly number[];
 }
 
-/** A row that was read back. It stays as bytes, because the join mostly just copies it from one place to the next. */
-export interface StoredRow {
-  readonly length: number;
-  readonly isSingle: boolean;
-  bytes(): Uint8Array;
-  /** Valid until a row is next taken from the pool. */
-  unpack(): Float64Array;
+/** An id gets its label or not as a whole, so its chance of one follows from what all of its models did with it. */
+export interface IdHandling {
+  /** Decided if any model decided it, and else audited if any held it back for an audit. */
+  idHandling: 'undecided' | 'decided' | 'audited';
+  /** The lowest among those would-be decisions, or 0 if there is none. */
+  idAuditRate: number;
 }
 
-/** A ticket past the Predictor, which may have been stored since. */
-export type KeptTicket = Ticket<Float64Array | StoredRow>;
+export const UNDECIDED_ID: IdHandling = { idHandling: 'undecided', idAuditRate: 0 };
 
-export function valuesOf(row: KeptTicket['row']): Float64Array {
-  return row instanceof Float64Array ? row : row.unpack();
+/** Takes one more ticket of the id into account. */
+export function withHandling(id: IdHandling, ticket: Pick<SetNotes, 'handling' | 'auditRate'>): IdHandling {
+  const { handling, auditRate } = ticket;
+  if (handling !== 'decided' && handling !== 'audited') return id;
+  return {
+    idHandling: id.idHandling === 'decided' ? 'decided' : handling,
+    idAuditRate: id.idHandling === 'undecided' ? auditRate : Math.min(id.idAuditRate, auditRate),
+  };
+}
+
+export function lossAt({ losses }: Outcome, place: number): number {
+  return losses[place];
+}
+
+/** Undefined past the first alpha in format 2. */
+export function sizeAt({ sizes }: Outcome, place: number): number {
+  return sizes[place];
 }
 
 /** A ticket that has met its label. */
-export interface Outcome extends SetNotes {
+export interface Outcome extends SetNotes, IdHandling, Omit<Judgement, 'isAlwaysCovered'>, SetFields {
   model: string;
   group: string | undefined;
   /** How many columns its row had, if they had no names. */
   width?: number;
-  /** The true class: its name, or its column as text where the classes have no names. */
-  className: string;
-  /** Whether it alone had the highest probability. */
-  isTopClass: boolean;
-  /** Infinite if the label names no listed class. */
-  score: number;
   /** The score settings that it was scored under. */
   scoreKey: string;
   /** One over the event's chance of being labelled. */
   weight: number;
   /** Those that its sets were made at, which may not be today's. Empty where they are not known. */
   alphas: readonly number[];
-  /** Bit `i` is set if the set at `alphas[i]` missed. */
-  misses: number;
-  /** At the first alpha. */
-  setSize: number;
-  /** At the second and later alphas. Format 2 did not record them. */
-  laterSizes: readonly number[];
-  /**
-   * The guard's level at each alpha when the set was made.
-   * With `by: 'class'` it is the true class's level, and NaN where the set missed.
-   */
-  levels: readonly number[];
   /** How many of the model's predictions the Joiner had counted since its last tally. */
   untallied: number;
   /** Uniform, a pure function of the seed and the id, and independent of `u`. */
@@ -132,6 +157,26 @@ export interface Outcome extends SetNotes {
   /** When the later of the prediction and the label was made. */
   timeMs: number;
   delayMs: number;
+}
+
+/** A judgement in the terms of one set and one class. */
+interface SetFields {
+  className: string;
+  score: number;
+  /** Bit `i` is set if the set at `alphas[i]` missed. */
+  misses: number;
+  setSize: number;
+  laterSizes: readonly number[];
+}
+
+export function withSetFields(given: Omit<Outcome, keyof SetFields>): Outcome {
+  const outcome = given as Outcome;
+  outcome.className = given.truths[0];
+  outcome.score = given.scores[0];
+  outcome.misses = given.losses.reduce((bits, loss, at) => bits | (Math.ceil(loss) << at), 0);
+  outcome.setSize = given.sizes[0];
+  outcome.laterSizes = given.sizes.slice(1);
+  return outcome;
 }
 
 /** An event's label has been replaced, or withdrawn if there is no `after`. Both outcomes are of one ticket. */

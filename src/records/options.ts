@@ -15,8 +15,15 @@ export const STRATIFIERS = ['class', 'group', 'confidence'] as const;
 
 export type Stratifier = (typeof STRATIFIERS)[number];
 
+/** The kinds of thing that a model can predict. Each is a folder of `tasks`. */
+export const TASK_NAMES = ['classification'] as const;
+
+export type TaskName = (typeof TASK_NAMES)[number];
+
 /** The options that each model may have its own values of. */
 export const modelShape = {
+  // It has no default here, because that would change the id of all settings.
+  task: z.enum(TASK_NAMES).optional().describe('What the model predicts: classification by default.'),
   alpha: z
     .union(
       [alphaSchema, z.array(alphaSchema).min(1).max(LIMITS.alphas)],

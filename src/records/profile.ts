@@ -1,7 +1,5 @@
 import { binOf } from '../conformal/confidence-grid.js';
 import { hashText } from '../conformal/draw.js';
-import type { SetRule } from '../conformal/options.js';
-import type { KeptTicket } from './events.js';
 import type { ClassName } from './records.js';
 
 // A profile says what kind of event a prediction was, so that labelled events can be compared with all events.
@@ -39,17 +37,6 @@ export function profileOfSet(set: readonly ClassName[], relativeLevel: number): 
 
 export function withConfidence(profile: number, confidence: number): number {
   return profile | (binOf(confidence) + 1);
-}
-
-/** Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it. */
-export function isKeptByRule(
-  rule: SetRule,
-  { warming }: KeptTicket,
-  isMostLikely: boolean,
-  isInSet: boolean,
-): boolean {
-  if (rule === 'exact') return false;
-  return isMostLikely || (rule === 'crossing' && !warming && isInSet);
 }
 
 export function withAlwaysCovered(profile: number, isAlwaysCovered: boolean): number {

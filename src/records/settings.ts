@@ -4,10 +4,9 @@ import { MissRate } from '../conformal/window/threshold.js';
 import { ConfigError, messageOf, StateError } from '../errors.js';
 import { parseOptions, toMilliseconds } from '../parse-options.js';
 import { ClassList } from './class-list.js';
-import { EventScorer } from './event-scorer.js';
-import { type PipelineOptions, pipelineSchema } from './options.js';
+import { type PipelineOptions, pipelineSchema, type TaskName } from './options.js';
 import { quote } from './read-fields.js';
-import { type SetRecipe, setRecipe } from './set-recipe.js';
+import { type Recipe, recipeOf } from './recipe.js';
 import { type SettingsRecord, toSettingsRecord } from './settings-record.js';
 
 const MOST_SCORES_TO_ESTABLISH = 20;
@@ -19,6 +18,7 @@ type Options = z.output<typeof pipelineSchema>;
 
 /** The validated options, with what every stage derives from them: the shared ones, or those of one model. */
 export interface Settings extends Options {
+  task: TaskName;
   auditRate: number;
   missRates: MissRate[];
   classList: ClassList | undefined;
@@ -31,8 +31,7 @@ export interface Settings extends Options {
   record: SettingsRecord;
   /** All of the options, of all models, as they are stored. Equal settings have equal text. */
   text: string;
-  recipe: SetRecipe;
-  scorer: EventScorer;
+  recipe: Recipe;
   /** The same object for all models that have no options of their own. */
   forModel(model: string): Settings;
 }
@@ -53,6 +52,7 @@ export function resolveSettings(given: PipelineOptions | undefined): Settings {
 }
 
 function derive(options: Options, common: Pick<Settings, 'forModel' | 'text'>, where: string): Settings {
+  const { task = 'classification' } = options;
   const alphas = [options.alpha].flat();
   if (new Set(alphas).size < alphas.length) throw new ConfigError(`${where}alpha: lists one value twice`);
   const missRates = alphas.map((alpha) => new MissRate(alpha));
@@ -66,6 +66,7 @@ function derive(options: Options, common: Pick<Settings, 'forModel' | 'text'>, w
 
   return {
     ...options,
+    task,
     auditRate: options.auditRate ?? (options.maxError === undefined ? 0 : AUDIT_RATE_OF_DECISIONS),
     missRates,
     classList: options.classes && new ClassList(options.classes.map(String)),
@@ -76,8 +77,7 @@ function derive(options: Options, common: Pick<Settings, 'forModel' | 'text'>, w
       MOST_SCORES_TO_ESTABLISH,
       ...missRates.map(({ fewestScores }) => fewestScores),
     ),
-    recipe: setRecipe(alphas, options.by === 'class', options.temperature),
-    scorer: new EventScorer(options),
+    recipe: recipeOf(task, alphas),
     record: toSettingsRecord(options),
     ...common,
   };

@@ -1,5 +1,5 @@
 import type { Comparisons } from './comparison.js';
-import type { KeptTicket } from './events.js';
+import type { TicketHead } from './events.js';
 import { NO_PROFILE } from './profile.js';
 import type { RefusalCauses } from './refusal-causes.js';
 import { NO_GROUP } from './thresholds.js';
@@ -101,17 +101,16 @@ export function trafficOf(tally: Tally, model: string): Traffic {
   return traffic;
 }
 
-export function countTicket(tally: Tally, ticket: KeptTicket): void {
+export function countTicket(tally: Tally, ticket: TicketHead): void {
   const traffic = trafficOf(tally, ticket.model);
-  const size = ticket.sets[0].length;
+  const { size, width } = ticket;
   traffic.predictions++;
   traffic.warming += Number(ticket.warming);
   if (ticket.handling === 'decided') traffic.decided++;
   else if (ticket.handling === 'audited') traffic.audited++;
   traffic.setSizeSum += size;
   traffic.setSizes[setSizeBin(size)]++;
-  if (!ticket.classes) {
-    const width = ticket.row.length;
+  if (width !== undefined) {
     if (traffic.widthRun?.width === width) traffic.widthRun.rows++;
     else traffic.widthRun = { width, rows: 1 };
   }
@@ -122,6 +121,11 @@ export function countTicket(tally: Tally, ticket: KeptTicket): void {
     groups.push(ticket.group);
   }
   pairs.push(ticket.sequence, ticket.profile);
+}
+
+/** For a ticket that has been counted, and then turns out to equal an earlier one. */
+export function countRepeat(tally: Tally, ticket: TicketHead): void {
+  trafficOf(tally, ticket.model).repeats++;
 }
 
 /** Two smaller tallies that amount to this one when absorbed in order. Undefined if it has nothing to divide. */

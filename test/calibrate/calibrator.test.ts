@@ -5,12 +5,13 @@ import { ByteReader, ByteWriter } from '../../src/codec/bytes.js';
 import { FORMAT_VERSION } from '../../src/codec/envelope.js';
 import { readOutcome, writeOutcome } from '../../src/codec/events.js';
 import { sealData, unsealData } from '../../src/codec/plain-data.js';
+import { keepTicket } from '../../src/codec/tickets.js';
 import { Joiner } from '../../src/join/joiner.js';
 import { Judge } from '../../src/join/judge.js';
 import { JoinStore } from '../../src/join/store/join-store.js';
 import { PagedEntries } from '../../src/join/store/paged-entries.js';
 import { Predictor } from '../../src/predict/predictor.js';
-import { PredictionReader, readLabel } from '../../src/records/record-reader.js';
+import { readLabel } from '../../src/records/record-reader.js';
 import { resolveSettings } from '../../src/records/settings.js';
 import { halveTally } from '../../src/records/tally.js';
 import { SpillingPageStore } from '../../src/storage/spilling-page-store.js';
@@ -30,7 +31,6 @@ function overTheWire(outcome) {
 function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = (tally) => [tally]) {
   const settings = resolveSettings(options);
   const calibrator = new Calibrator(settings);
-  const reader = new PredictionReader(() => undefined);
   const predictors = [0, 1].map(() => new Predictor(calibrator));
   const steps = [];
   const fold = (step) => {
@@ -50,10 +50,10 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = 
   for (let start = 0; start < rows.length; start += batchSize) {
     const batch = rows.slice(start, start + batchSize).map((row, at) => ({ ...row, id: start + at }));
     const tickets = batch.map((row) => {
-      const ticket = reader.read(row, 0);
+      const ticket = predictors[row.id % 2].tasks.readTicket(row, 0);
       const set = predictors[row.id % 2].answer(ticket);
       covered.push(set.set.includes(row.label));
-      return ticket;
+      return keepTicket(ticket);
     });
     for (const [partition, joiner] of joiners.entries()) {
       const isHere = ({ id }) => id % joiners.length === partition;

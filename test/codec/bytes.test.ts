@@ -2,7 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter } from '../../src/codec/bytes.js';
 import { seal, unseal } from '../../src/codec/envelope.js';
+import { readRow, writeRow } from '../../src/codec/stored-row.js';
 import { StateError } from '../../src/errors.js';
+import { ScratchRows } from '../../src/records/scratch-rows.js';
 
 const text = fc.oneof(fc.string(), fc.string({ unit: 'binary', maxLength: 300, size: 'max' }));
 const value = fc.oneof(
@@ -18,12 +20,12 @@ const value = fc.oneof(
   fc.tuple(fc.constant('text'), text),
   fc.tuple(fc.constant('sharedText'), fc.oneof(text, fc.constantFrom(undefined, 'model', 'modèle'))),
 );
-const read = (reader, kind) => (kind === 'row' ? reader.row().unpack().slice() : reader[kind]());
+const read = (reader, kind) => (kind === 'row' ? readRow(reader, new ScratchRows()) : reader[kind]());
 
 test('what is written reads back the same', () => {
   const property = fc.property(fc.array(value, { maxLength: 200, size: 'max' }), (values) => {
     const writer = new ByteWriter();
-    for (const [kind, written] of values) writer[kind](written);
+    for (const [kind, written] of values) kind === 'row' ? writeRow(writer, written) : writer[kind](written);
     const reader = new ByteReader(writer.written);
     expect(values.map(([kind]) => [kind, read(reader, kind)])).toEqual(values);
     expect(reader.done).toBe(true);
@@ -31,18 +33,15 @@ test('what is written reads back the same', () => {
   fc.assert(property, { seed: 1 });
 });
 
-test('a row that was read is written again in the same bytes', () => {
+test('short and long rows read back the same', () => {
   const rows = fc.oneof(
     fc.float64Array({ maxLength: 400, size: 'max' }),
     fc.float32Array({ maxLength: 400, size: 'max' }).map((row) => Float64Array.from(row)),
   );
   const property = fc.property(rows, (row) => {
-    const [first, second] = [new ByteWriter(), new ByteWriter()];
-    first.row(row);
-    const stored = new ByteReader(first.written).row();
-    second.row(stored);
-    expect(second.written).toEqual(first.written);
-    expect(stored.unpack()).toEqual(row);
+    const writer = new ByteWriter();
+    writeRow(writer, row);
+    expect(read(new ByteReader(writer.written), 'row')).toEqual(row);
   });
   fc.assert(property, { seed: 2 });
 });
@@ -52,7 +51,7 @@ test('a row takes single precision exactly where that loses nothing', () => {
   const property = fc.property(nearSingle, ([single, nudge]) => {
     const value = single * (1 + nudge);
     const writer = new ByteWriter();
-    writer.row(Float64Array.of(value));
+    writeRow(writer, Float64Array.of(value));
     expect(writer.length).toBe(Math.fround(value) === value ? 5 : 9);
   });
   fc.assert(property, { seed: 4, numRuns: 2000 });
@@ -65,7 +64,7 @@ test('random bytes read as something, or end in a StateError', () => {
     (bytes, kinds) => {
       const reader = new ByteReader(Buffer.from(bytes));
       expect(() => {
-        for (let i = 0; i <= bytes.length; i++) reader[kinds[i % kinds.length][0]]();
+        for (let i = 0; i <= bytes.length; i++) read(reader, kinds[i % kinds.length][0]);
       }).toThrow(StateError);
     },
   );

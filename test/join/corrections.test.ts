@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { EmbeddedPipeline } from '../../src/embedded/embedded-pipeline.js';
 import { RecordError, RollingConformalClassifier } from '../../src/index.js';
-import { valuesOf } from '../../src/records/events.js';
 import { resolveSettings } from '../../src/records/settings.js';
+import { ClassPrediction } from '../../src/tasks/classification/class-prediction.js';
 import { scratchFolder } from '../support/folders.js';
 import { randomFor } from '../support/rows.js';
 import { coverageOf, labelOf, makeEvents, predictionOf } from '../support/traffic.js';
@@ -188,7 +188,7 @@ describe('among many events', () => {
       for (const record of stream(0)) pipeline.process(record);
       const pairs = Array.from(
         pipeline.joiner.pairsNewestFirst(),
-        ([{ id, row }, { name }]) => `${[id, valuesOf(row), name]}`,
+        ([{ id, body }, { truth }]) => `${[id, ClassPrediction.from(body).row, truth]}`,
       );
       expect(pairs.reverse()).toEqual(kept.map(({ id, probs, label }) => `${[id, probs, label]}`));
       await pipeline.close();

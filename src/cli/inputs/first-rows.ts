@@ -4,11 +4,11 @@ import type { FileOptions } from '../../formats/options.js';
 import { shellWord } from '../../formats/shell-word.js';
 import type { RecordBatch } from '../../formats/types.js';
 import { ClassList } from '../../records/class-list.js';
-import { matchLabel } from '../../records/match-label.js';
 import { quote, readLabelName } from '../../records/read-fields.js';
-import { PredictionReader, type UncheckedRecord } from '../../records/record-reader.js';
-import { releaseRow } from '../../records/row-pool.js';
+import type { UncheckedRecord } from '../../records/record-reader.js';
 import { parseNumber } from '../../records/spelling.js';
+import { matchLabel } from '../../tasks/classification/match-label.js';
+import { PredictionReader } from '../../tasks/classification/prediction-reader.js';
 import { LabelOrder } from './label-order.js';
 
 /** The sample ends at whichever comes first. */
@@ -114,7 +114,7 @@ export class FirstRows {
     if (label !== undefined) this.labels.add(label);
     if (label !== undefined) this.labelCount++;
     if (record.probs == null) return;
-    const prediction = this.reader.read(record, 0, 'sample');
+    const prediction = this.reader.peek(record);
     const { row, classes, named } = prediction;
     this.values += row.length;
     if (this.shape === undefined) this.shape = { width: row.length, classes };
@@ -149,7 +149,6 @@ export class FirstRows {
       other.isNumeric &&= parseNumber(String(cell)) !== undefined;
       if (column !== undefined) other[named === column ? 'agreements' : 'differences']++;
     }
-    releaseRow(row);
   }
 
   private guessAsLabel(): string | undefined {

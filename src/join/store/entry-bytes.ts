@@ -1,6 +1,8 @@
 import type { ByteReader, ByteWriter } from '../../codec/bytes.js';
-import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../codec/events.js';
+import { readStoredLabel, writeLabel } from '../../codec/events.js';
+import { readStoredTicket, writeTicket } from '../../codec/tickets.js';
 import type { Label } from '../../records/events.js';
+import { readOldTicket } from '../../tasks/index.js';
 import { type Entry, newEntry, type Slot } from './entry.js';
 
 /** What an entry holds of its label. Format 2 kept only the name of one that had counted, and its sample rate. */
@@ -42,7 +44,12 @@ export function readEntry(reader: ByteReader, hash: number, page: number, extent
   let last: Slot | undefined;
   for (let model = reader.sharedText(); model !== undefined; model = reader.sharedText()) {
     const kind = reader.count();
-    const ticket = kind === NO_TICKET ? undefined : readTicket(reader, entry.id, hash);
+    const ticket =
+      kind === NO_TICKET
+        ? undefined
+        : reader.version < 4
+          ? readOldTicket(reader, entry.id)
+          : readStoredTicket(reader);
     const fingerprint = ticket ? ticket.fingerprint : reader.float();
     const slot: Slot = { model, ticket, label: undefined, fingerprint, next: undefined };
     if (kind === TICKET_AND_ENTRY_LABEL) slot.label = entry.label;
@@ -58,12 +65,12 @@ function readEntryLabel(reader: ByteReader, { id, hash: idHash, sinceMs }: Entry
   const kind = reader.count();
   if (kind === NO_LABEL) return undefined;
   if (kind === WHOLE_LABEL) return readStoredLabel(reader, id, idHash);
-  const name = reader.sharedText();
+  const truth = reader.sharedText();
   const sampleRate = kind === NAME_AND_RATE ? reader.float() : undefined;
   return {
     id,
     idHash,
-    name,
+    truth,
     sampleRate,
     timeMs: sinceMs,
     madeAtMs: sinceMs,

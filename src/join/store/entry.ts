@@ -1,4 +1,11 @@
-import { isRetraction, type KeptTicket, type Label } from '../../records/events.js';
+import type { KeptTicket } from '../../codec/tickets.js';
+import {
+  type IdHandling,
+  isRetraction,
+  type Label,
+  UNDECIDED_ID,
+  withHandling,
+} from '../../records/events.js';
 
 /** One model's prediction of an id. */
 export interface Slot {
@@ -43,6 +50,12 @@ export function newEntry(id: string, hash: number): Entry {
     place: -1,
     heapBytes: 0,
   };
+}
+
+export function handlingOf({ slots }: Entry): IdHandling {
+  let id = UNDECIDED_ID;
+  for (let slot = slots; slot; slot = slot.next) if (slot.ticket) id = withHandling(id, slot.ticket);
+  return id;
 }
 
 export function hasWaitingLabel({ label, slots }: Entry): boolean {

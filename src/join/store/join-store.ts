@@ -1,5 +1,4 @@
 import type { Arena } from '../../codec/arena.js';
-import { heapBytesOfRow, releaseRow } from '../../records/row-pool.js';
 import { type Entry, isWaiting, newEntry } from './entry.js';
 import { EntryList } from './entry-list.js';
 import { draftPages, type Page } from './page.js';
@@ -15,17 +14,12 @@ const MOST_HEAP_BYTES = 1024 * 1024;
 const MOST_STEPPED_OVER = 16;
 
 function heapBytesOf({ id, label, slots }: Entry): number {
-  let bytes = 240 + id.length + (label ? 160 + (label.name?.length ?? 0) : 0);
+  let bytes = 240 + id.length + (label ? 160 + (label.truth?.length ?? 0) : 0);
   for (let slot = slots; slot; slot = slot.next) {
     const { ticket } = slot;
-    if (ticket)
-      bytes += 400 + heapBytesOfRow(ticket.row) + (ticket.sets[0].length + ticket.levels.length) * 8;
+    if (ticket) bytes += 600 + ticket.body.length;
   }
   return bytes;
-}
-
-function releaseRows(entry: Entry): void {
-  for (let slot = entry.slots; slot; slot = slot.next) if (slot.ticket) releaseRow(slot.ticket.row);
 }
 
 /**
@@ -56,7 +50,6 @@ export class JoinStore {
 
   /** Empties an expired entry, so that its id can begin again. */
   clear(entry: Entry): void {
-    releaseRows(entry);
     entry.slots = entry.label = undefined;
     this.changed(entry);
   }
@@ -80,7 +73,6 @@ export class JoinStore {
     paged.expire(cutoffMs, horizonMs, (entry) => {
       if (entry.sinceMs >= cutoffMs) return this.changed(entry);
       onExpired(entry);
-      releaseRows(entry);
     });
     for (let entry = memory.first, steppedOver = 0; entry; entry = memory.first) {
       // While a page still holds an older version, dropping this one would let a restart bring that version back.
@@ -144,7 +136,6 @@ export class JoinStore {
   }
 
   private forget(entry: Entry): void {
-    releaseRows(entry);
     this.memoryBytes -= entry.heapBytes;
   }
 }

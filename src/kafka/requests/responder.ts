@@ -3,13 +3,12 @@ import { splitList } from '../../formats/request-body.js';
 import type { MessageDecoder, RawMessage } from '../../formats/types.js';
 import { setToJson } from '../../formats/write-sets.js';
 import { API_LIMITS, type ApiBackend, type ApiReceipt, type ApiRole } from '../../monitor/api/backend.js';
-import { checkIsRecord, hasLabel } from '../../records/record-reader.js';
-import { releaseRow } from '../../records/row-pool.js';
+import { checkIsRecord, hasLabel, hasPrediction } from '../../records/record-reader.js';
 import { bytesAlone } from '../client/encode-batch.js';
 import type { CalibrateStage } from '../stages/calibrate/calibrate-stage.js';
 import type { Context } from '../stages/context.js';
 import { reasonOf } from '../stages/predict/answerer.js';
-import { LivePredictor, readArrivedLabel } from '../stages/predict/live-predictor.js';
+import { LivePredictor } from '../stages/predict/live-predictor.js';
 import { sealRequest } from '../topics/messages/request.js';
 import { tooLarge } from '../topics/size-limits.js';
 import { retryKeyOf } from './first-attempts.js';
@@ -111,13 +110,13 @@ export class Responder implements ApiBackend {
     const timeMs = Date.now();
     checkIsRecord(record);
     if (role === 'predictions') {
-      if (record.probs == null) throw new RecordError('the record has no "probs": labels go to /api/labels');
+      if (!hasPrediction(record))
+        throw new RecordError('the record has no "probs": labels go to /api/labels');
       const { ticket, set } = this.predictor.predict(record, timeMs);
       const setJson = setToJson(set);
       const value = sealRequest({ ticket, setJson });
       const headers = this.decoder.passedHeaders(source);
       const message = { topic: topics.requests, partition: 0, key: retryKeyOf(ticket), value, headers };
-      releaseRow(ticket.row);
       // It is larger than both the set and the ticket, which must each fit their topic later.
       const bytes = bytesAlone(message);
       const tooSmall = [topics.requests, topics.sets, topics.join].find(
@@ -127,7 +126,7 @@ export class Responder implements ApiBackend {
       messages.push(message);
     }
     if (!hasLabel(record)) return;
-    const value = sealRequest({ label: readArrivedLabel(record, timeMs) });
+    const value = sealRequest({ label: this.predictor.readLabel(record, timeMs) });
     messages.push({ topic: topics.requests, partition: 0, key: null, value });
   }
 

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { WarmStart } from '../../../src/calibrate/warm-start.js';
+import { keepTicket } from '../../../src/codec/tickets.js';
 import { Judge } from '../../../src/join/judge.js';
 import { resetModel } from '../../../src/kafka/reset.js';
 import { Fold } from '../../../src/kafka/stages/calibrate/fold.js';
 import { sealCommand } from '../../../src/kafka/topics/messages/outcome-batch.js';
 import { Predictor } from '../../../src/predict/predictor.js';
-import { PredictionReader, readLabel } from '../../../src/records/record-reader.js';
+import { readLabel } from '../../../src/records/record-reader.js';
 import { resolveSettings } from '../../../src/records/settings.js';
 import { emptyTally } from '../../../src/records/tally.js';
 import { newDriver } from '../../support/driver/driver.js';
@@ -98,13 +99,13 @@ function foldDuringChange() {
   const options = { guard: false, score: 'lac', by: 'class' };
   const [settings, proposed] = [options, { ...options, score: 'aps' }].map((each) => resolveSettings(each));
   const fold = new Fold(settings, 1);
-  const [reader, predictor] = [new PredictionReader(() => undefined), new Predictor(fold.calibrator)];
+  const predictor = new Predictor(fold.calibrator);
   const events = makeEvents(201);
   const outcomeOf = (event, label, under) => {
-    const ticket = reader.read(predictionOf(events[event]), 0);
+    const ticket = predictor.tasks.readTicket(predictionOf(events[event]), 0);
     predictor.answer(ticket);
     const judged = readLabel({ id: ticket.id, label }, 0, undefined);
-    return { ...new Judge(under, {}).outcomeOf(ticket, judged), sequence: event + 1 };
+    return { ...new Judge(under, {}).outcomeOf(keepTicket(ticket), judged), sequence: event + 1 };
   };
   for (let event = 0; event < 200; event++) fold.outcome(outcomeOf(event, event % 2, settings));
   fold.command({ options: proposed.text });

@@ -1,21 +1,17 @@
 import { RecordError } from '../../../errors.js';
 import { DELETION } from '../../../formats/types.js';
-import type { Label, Prediction } from '../../../records/events.js';
-import { matchLabel } from '../../../records/match-label.js';
+import type { Label } from '../../../records/events.js';
 import { quote, readTimeMs } from '../../../records/read-fields.js';
-import {
-  checkIsRecord,
-  hasLabel,
-  PredictionReader,
-  readLabel,
-  type UncheckedRecord,
-} from '../../../records/record-reader.js';
+import { checkIsRecord, hasLabel, readLabel, type UncheckedRecord } from '../../../records/record-reader.js';
 import type { Settings } from '../../../records/settings.js';
+import { matchLabel } from '../../../tasks/classification/match-label.js';
+import { PredictionReader } from '../../../tasks/classification/prediction-reader.js';
 
 /** How many records of each kind are shown for one source. */
 const SHOWN = 3;
 const CLASSES_SHOWN = 5;
 
+type Prediction = ReturnType<PredictionReader['peek']>;
 type Kind = 'prediction' | 'label' | 'refused' | 'skipped';
 
 /** What was found in one file or topic. */
@@ -72,8 +68,11 @@ export class Inspection {
   }
 
   /** Why a label would not calibrate the prediction of its id, if it would not. It is a miss, or else refused. */
-  mismatchOf({ name }: Label, prediction: Prediction): { reason: string; isRefused: boolean } | undefined {
-    if (name === undefined) return undefined;
+  mismatchOf(
+    { truth: name }: Label,
+    prediction: Prediction,
+  ): { reason: string; isRefused: boolean } | undefined {
+    if (typeof name !== 'string') return undefined;
     try {
       const { column } = matchLabel(name, prediction, this.settings.forModel(prediction.model).classList);
       return column < 0
@@ -89,8 +88,8 @@ export class Inspection {
     checkIsRecord(record);
     const timeMs = readTimeMs(record.time) ?? 0;
     if (record.probs != null) {
-      const prediction = this.reader.read(record, timeMs);
-      const { id, model, group } = prediction;
+      const { id, model, group, body } = this.reader.read(record, timeMs);
+      const prediction = { model, group, row: body.row.slice(), classes: body.classes, named: body.named };
       this.predictions.set(id, prediction);
       const inGroup = group === undefined ? '' : `, group ${quote(group)}`;
       source.note(
@@ -105,7 +104,7 @@ export class Inspection {
       source.note(
         'label',
         place,
-        () => `id ${quote(label.id)}: ${label.name === undefined ? 'retracted' : quote(label.name)}`,
+        () => `id ${quote(label.id)}: ${label.truth === undefined ? 'retracted' : quote(label.truth)}`,
       );
     }
   }

@@ -1,9 +1,10 @@
 import { Arena } from '../../../codec/arena.js';
+import type { KeptTicket } from '../../../codec/tickets.js';
 import { RecordError, StateError, UnavailableError } from '../../../errors.js';
 import { Joiner, refusalOf } from '../../../join/joiner.js';
 import { Judge } from '../../../join/judge.js';
 import type { JoinStore } from '../../../join/store/join-store.js';
-import type { KeptTicket, Label } from '../../../records/events.js';
+import type { Label } from '../../../records/events.js';
 import type { Refusal } from '../../../records/records.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
 import type { Settings } from '../../../records/settings.js';

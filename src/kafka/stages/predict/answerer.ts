@@ -1,13 +1,13 @@
 import { CoversetError, messageOf, RecordError } from '../../../errors.js';
 import { DELETION, type MessageDecoder } from '../../../formats/types.js';
 import { setToJson } from '../../../formats/write-sets.js';
-import { checkIsRecord, hasLabel } from '../../../records/record-reader.js';
+import { checkIsRecord, hasLabel, hasPrediction } from '../../../records/record-reader.js';
 import { addCause } from '../../../records/refusal-causes.js';
 import type { IncomingMessage } from '../../client/types.js';
 import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
 import type { Context } from '../context.js';
 import type { Input } from './input.js';
-import { LivePredictor, readArrivedLabel } from './live-predictor.js';
+import { LivePredictor } from './live-predictor.js';
 import type { Output } from './output.js';
 import type { Pacer } from './pacer.js';
 
@@ -71,14 +71,14 @@ export class Answerer {
     output: Output,
   ): void {
     checkIsRecord(record);
-    if (record.probs != null) {
+    if (hasPrediction(record)) {
       const { ticket, set } = this.predictor.predict(record, timeMs);
       const content = { value: setToJson(set), headers: this.decoder.passedHeaders(message) };
       output.addAnswer(this.context, ticket, set, content, input.partition);
     }
     if (hasLabel(record)) {
       const origin = { topic: input.topic, partition: input.partition, offset: message.offset };
-      const label = readArrivedLabel(record, timeMs, origin);
+      const label = this.predictor.readLabel(record, timeMs, origin);
       output.batchFor(label.idHash).label(label);
     }
   }

@@ -1,8 +1,8 @@
+import type { TicketBody } from '../../../codec/tickets.js';
 import { Draw } from '../../../conformal/draw.js';
-import type { KeptTicket } from '../../../records/events.js';
+import type { Ticket } from '../../../records/events.js';
 import type { PredictionSet } from '../../../records/records.js';
 import type { RefusalCauses } from '../../../records/refusal-causes.js';
-import { releaseRow } from '../../../records/row-pool.js';
 import { bytesAlone } from '../../client/encode-batch.js';
 import type { OutgoingMessage } from '../../client/types.js';
 import type { JoinBatch } from '../../topics/messages/join-batch.js';
@@ -28,10 +28,10 @@ export class Output {
   /** One batch for each join partition. */
   constructor(readonly joinBatches: readonly JoinBatch[]) {}
 
-  /** Takes over the ticket's row. Throws a RecordError, and keeps neither, if the set or the ticket is too large. */
+  /** Throws a RecordError, and keeps neither, if the set or the ticket is too large. */
   addAnswer(
     { topics, sizeLimits }: Context,
-    ticket: KeptTicket,
+    ticket: Ticket<TicketBody>,
     set: PredictionSet,
     { value, headers }: Pick<OutgoingMessage, 'value' | 'headers'>,
     inputPartition: number,
@@ -44,7 +44,6 @@ export class Output {
     const ticketLimit = sizeLimits.of(topics.join);
     const ticketBytes = this.batchFor(ticket.idHash).ticket(ticket, ticketLimit);
     if (ticketBytes > ticketLimit) throw tooLarge('keeping it for its label', ticketBytes, topics.join);
-    releaseRow(ticket.row);
     this.sets.push(set);
     this.setMessages.push(message);
     this.producedAtMs.push(ticket.timeMs);

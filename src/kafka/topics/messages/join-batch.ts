@@ -1,10 +1,12 @@
 import type { Arena } from '../../../codec/arena.js';
 import { ByteReader } from '../../../codec/bytes.js';
 import { unseal, versionOf } from '../../../codec/envelope.js';
-import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../codec/events.js';
+import { readStoredLabel, writeLabel } from '../../../codec/events.js';
+import { type KeptTicket, type TicketBody, writeTicket } from '../../../codec/tickets.js';
 import { StateError } from '../../../errors.js';
-import type { KeptTicket, Label } from '../../../records/events.js';
+import type { Label, Ticket } from '../../../records/events.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
+import { readAnyTicket } from '../../../tasks/index.js';
 import { Packer } from './packer.js';
 
 const TICKET = 0;
@@ -35,11 +37,10 @@ export class JoinBatch extends Packer implements JoinItems {
   }
 
   /** Keeps the ticket only if it fits a message of `maxBytes`. Returns the size of the message that it needs. */
-  ticket(ticket: KeptTicket, maxBytes = Infinity): number {
+  ticket(ticket: Ticket<TicketBody>, maxBytes = Infinity): number {
     // If it does not fit behind the others, it may yet fit alone.
     for (let isAlone = false; ; isAlone = true) {
       const writer = this.item(TICKET);
-      writer.text(ticket.id);
       writeTicket(writer, ticket);
       const bytes = this.messageBytes;
       if (bytes > maxBytes) this.dropLastItem();
@@ -75,7 +76,7 @@ export function readJoinBatch(message: Buffer | null, items: JoinItems): void {
   const reader = new ByteReader(unseal('join batch', message), versionOf(message as Buffer));
   while (!reader.done) {
     const tag = reader.count();
-    if (tag === TICKET) items.ticket(readTicket(reader, reader.text()));
+    if (tag === TICKET) items.ticket(readAnyTicket(reader));
     else if (tag === LABEL) items.label(readStoredLabel(reader, reader.text()));
     else if (tag === REFUSALS) items.refusals({ example: reader.text(), count: reader.count() });
     else if (tag === DELETIONS) items.deletions(reader.count());

@@ -1,14 +1,16 @@
 import { ByteReader, ByteWriter } from '../../../codec/bytes.js';
 import { seal, unseal, versionOf } from '../../../codec/envelope.js';
-import { readStoredLabel, readTicket, writeLabel, writeTicket } from '../../../codec/events.js';
+import { readStoredLabel, writeLabel } from '../../../codec/events.js';
+import { type TicketBody, writeTicket } from '../../../codec/tickets.js';
 import { StateError } from '../../../errors.js';
-import type { KeptTicket, Label } from '../../../records/events.js';
+import type { Label, Ticket } from '../../../records/events.js';
+import { readAnyTicket } from '../../../tasks/index.js';
 
 const ANSWER = 0;
 const LABEL = 1;
 
 /** One record that came over HTTP. A prediction travels as its ticket, with the very set that was made for it. */
-export type StoredRequest = { ticket: KeptTicket; setJson: string } | { label: Label };
+export type StoredRequest = { ticket: Ticket<TicketBody>; setJson: string } | { label: Label };
 
 const writer = new ByteWriter();
 
@@ -21,7 +23,6 @@ export function sealRequest(request: StoredRequest): Buffer {
   } else {
     writer.count(ANSWER);
     writer.text(request.setJson);
-    writer.text(request.ticket.id);
     writeTicket(writer, request.ticket);
   }
   return seal('request', writer.written);
@@ -31,7 +32,7 @@ export function readRequest(message: Buffer | null): StoredRequest {
   const reader = readerOf(message);
   const kind = reader.count();
   if (kind === LABEL) return { label: readStoredLabel(reader, reader.text()) };
-  if (kind === ANSWER) return { setJson: reader.text(), ticket: readTicket(reader, reader.text()) };
+  if (kind === ANSWER) return { setJson: reader.text(), ticket: readAnyTicket(reader) };
   throw new StateError(`a request is of unknown kind ${kind}`);
 }
 

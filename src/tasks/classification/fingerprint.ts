@@ -1,6 +1,6 @@
-import { hashText } from '../conformal/draw.js';
-import { toUnits } from '../conformal/scores/mass.js';
-import { checkProbabilities, isSafeSum } from '../conformal/scores/probabilities.js';
+import { hashText } from '../../conformal/draw.js';
+import { toUnits } from '../../conformal/scores/mass.js';
+import { checkProbabilities, isSafeSum } from '../../conformal/scores/probabilities.js';
 
 const weightOf = (name: string): number => hashText(name, 1) / 2 ** 32;
 

@@ -1,9 +1,9 @@
-import { RecordError } from '../errors.js';
-import { LIMITS } from '../limits.js';
-import type { ClassList } from '../records/class-list.js';
-import type { Prediction } from '../records/events.js';
-import { quote } from '../records/read-fields.js';
-import type { ModelView, StratumView } from '../records/thresholds.js';
+import { RecordError } from '../../errors.js';
+import { LIMITS } from '../../limits.js';
+import type { ClassList } from '../../records/class-list.js';
+import { quote } from '../../records/read-fields.js';
+import type { ModelView, StratumView } from '../../records/thresholds.js';
+import type { ClassRow } from './class-prediction.js';
 
 /** The thresholds of a row's columns at one alpha. */
 export interface ColumnThresholds {
@@ -26,7 +26,6 @@ export class ClassTable {
   effectiveCount = 0;
   private readonly counts: number[];
   private readonly effectiveCounts: number[];
-  private readonly model: string;
   private readonly classes: ClassList | undefined;
   private readonly columns: Map<string, number>;
   private version = -Infinity;
@@ -34,10 +33,10 @@ export class ClassTable {
   /** Throws a RecordError if the row has classes past the limit. */
   constructor(
     private readonly calibration: ModelView,
-    { model, row, classes }: Prediction,
+    private readonly model: string,
+    { row, classes }: ClassRow,
     alphas: number,
   ) {
-    this.model = model;
     this.classes = classes;
     if (row.length > LIMITS.windowsPerModel) throw this.pastLimit();
     const names = classes?.names ?? Array.from(row, (_, column) => String(column));
@@ -51,7 +50,7 @@ export class ClassTable {
     }));
   }
 
-  fits({ row, classes }: Prediction): boolean {
+  fits({ row, classes }: ClassRow): boolean {
     return classes === this.classes && row.length === this.columns.size;
   }
 

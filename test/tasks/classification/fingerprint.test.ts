@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkProbabilities } from '../../src/conformal/scores/probabilities.js';
-import { checkAndFingerprint } from '../../src/records/fingerprint.js';
-import { arbitraryRow } from '../support/arbitrary-rows.js';
+import { checkProbabilities } from '../../../src/conformal/scores/probabilities.js';
+import { checkAndFingerprint } from '../../../src/tasks/classification/fingerprint.js';
+import { arbitraryRow } from '../../support/arbitrary-rows.js';
 
 test.each([2, 3, 4, 7, 10, 1001])('one-hot rows of %i classes all differ', (classes) => {
   const oneHot = (hot) => Float64Array.from({ length: classes }, (_, column) => Number(column === hot));

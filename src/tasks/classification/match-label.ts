@@ -1,8 +1,8 @@
-import { RecordError } from '../errors.js';
-import type { ClassList } from './class-list.js';
-import type { Prediction } from './events.js';
-import { quote } from './read-fields.js';
-import { looseSpelling } from './spelling.js';
+import { RecordError } from '../../errors.js';
+import type { ClassList } from '../../records/class-list.js';
+import { quote } from '../../records/read-fields.js';
+import { looseSpelling } from '../../records/spelling.js';
+import type { ClassRow } from './class-prediction.js';
 
 export interface LabelMatch {
   /** -1 if the label names no listed class. */
@@ -17,7 +17,7 @@ export interface LabelMatch {
  */
 export function matchLabel(
   label: string,
-  { row, classes, named }: Pick<Prediction<{ length: number }>, 'row' | 'classes' | 'named'>,
+  { row, classes, named }: Omit<ClassRow, 'row'> & { row: { length: number } },
   configured: ClassList | undefined,
 ): LabelMatch {
   // Naming the classes also serves the predictions that were already waiting.

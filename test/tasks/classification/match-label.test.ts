@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RollingConformalClassifier } from '../../src/index.js';
+import { RollingConformalClassifier } from '../../../src/index.js';
 
 /** With one score and alpha 0.5, the threshold is that score. */
 function scoreOf(probs, label, classes) {

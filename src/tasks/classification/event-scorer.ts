@@ -1,8 +1,8 @@
-import { Draw } from '../conformal/draw.js';
-import type { ScoreSettings, Seed } from '../conformal/options.js';
-import { Scorer } from '../conformal/scores/scores.js';
-import { applyTemperature } from '../conformal/scores/temperature.js';
-import type { KeptTicket } from './events.js';
+import { Draw } from '../../conformal/draw.js';
+import type { ScoreSettings, Seed } from '../../conformal/options.js';
+import { Scorer } from '../../conformal/scores/scores.js';
+import { applyTemperature } from '../../conformal/scores/temperature.js';
+import type { ClassPrediction } from './class-prediction.js';
 
 /** The steps that a set and its label's score must share, to agree bit for bit. */
 export class EventScorer {
@@ -38,15 +38,15 @@ export class EventScorer {
     return column < 0 ? Infinity : this.scorer.ofClass(this.tempered(row), column, u);
   }
 
-  /** The same for a ticket, whose label is at `place` in its first set, or -1. The set saves a pass over the row. */
-  scoreTicket(
-    { idHash, sets, recipe }: KeptTicket,
-    row: Float64Array,
+  /** The same for a prediction whose label is at `place` in its first set, or -1. The set saves a pass over the row. */
+  scoreAnswered(
+    { row, sets, isPerClass, temperature }: ClassPrediction,
+    idHash: number,
     column: number,
     place: number,
   ): number {
     const u = this.uForId(idHash);
-    const isRanked = place >= 0 && !recipe.isPerClass && recipe.temperature === this.settings.temperature;
+    const isRanked = place >= 0 && !isPerClass && temperature === this.settings.temperature;
     return isRanked
       ? this.scorer.ofRanked(this.tempered(row), sets[0], place, u)
       : this.score(row, column, u);

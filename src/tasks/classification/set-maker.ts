@@ -1,23 +1,21 @@
-import { binOf } from '../conformal/confidence-grid.js';
-import type { SetSelector } from '../conformal/sets/sets.js';
-import { RecordError } from '../errors.js';
-import { LIMITS } from '../limits.js';
-import type { ClassList } from '../records/class-list.js';
-import { isWouldBeDecision, type Prediction, type Ticket } from '../records/events.js';
-import { profileOfSet } from '../records/profile.js';
-import { quote } from '../records/read-fields.js';
-import type { ClassName, PredictionSet, SetAtAlpha } from '../records/records.js';
-import type { Settings } from '../records/settings.js';
-import { type ModelView, NO_GROUP, type StratumView, type Thresholds } from '../records/thresholds.js';
+import type { SetSelector } from '../../conformal/sets/sets.js';
+import type { ClassList } from '../../records/class-list.js';
+import { isWouldBeDecision, type Ticket } from '../../records/events.js';
+import { profileOfSet } from '../../records/profile.js';
+import type { ClassName, PredictionSet, SetAtAlpha } from '../../records/records.js';
+import type { Settings } from '../../records/settings.js';
+import type { ModelView, StratumView, Thresholds } from '../../records/thresholds.js';
+import { stratumFor } from '../stratum-for.js';
+import type { ClassPrediction } from './class-prediction.js';
 
 export interface SetMaker {
   /**
    * Fills in the ticket's sets, levels, profile and effective count. The selector has been started on its row.
    * A would-be decision is in every set. Throws a RecordError past the limit on windows.
    */
-  make(ticket: Ticket, calibration: ModelView, u: number): PredictionSet;
+  make(ticket: Ticket<ClassPrediction>, calibration: ModelView, u: number): PredictionSet;
   /** The stratum that calibrates the row, or that of each column. */
-  strataFor(ticket: Ticket, calibration: ModelView): StratumView | StratumView[];
+  strataFor(ticket: Ticket<ClassPrediction>, calibration: ModelView): StratumView | StratumView[];
 }
 
 export function nameAll(columns: readonly number[], classes: ClassList | undefined): ClassName[] {
@@ -50,9 +48,10 @@ export class SharedThresholdSetMaker implements SetMaker {
     private readonly selector: SetSelector,
   ) {}
 
-  make(ticket: Ticket, calibration: ModelView, u: number): PredictionSet {
+  make(ticket: Ticket<ClassPrediction>, calibration: ModelView, u: number): PredictionSet {
     const { selector, settings } = this;
-    const { id, model, classes } = ticket;
+    const { id, model, body } = ticket;
+    const { classes } = body;
     const stratum = this.strataFor(ticket, calibration);
     const { window } = stratum;
     const current = calibration.thresholdsOf(stratum, ticket.sequence - 1);
@@ -72,16 +71,15 @@ export class SharedThresholdSetMaker implements SetMaker {
       settings: settings.record.id,
     };
     if (sets.length > 1) set.more = this.more(sets, current, classes);
-    ticket.sets = sets;
-    ticket.levels = current.levels;
+    body.sets = sets;
+    body.levels = current.levels;
     ticket.profile = profileOfSet(set.set, current.relativeLevel);
     ticket.effectiveCount = Math.floor(window.effectiveCount);
     return set;
   }
 
-  strataFor(ticket: Ticket, calibration: ModelView): StratumView {
-    if (calibration.bands) return calibration.bands.at(binOf(ticket.confidence));
-    return this.settings.by ? groupStratum(ticket, calibration) : calibration.pooled;
+  strataFor(ticket: Ticket<ClassPrediction>, calibration: ModelView): StratumView {
+    return stratumFor(ticket, calibration);
   }
 
   private more(sets: number[][], current: Thresholds, classes: ClassList | undefined): SetAtAlpha[] {
@@ -96,11 +94,4 @@ export class SharedThresholdSetMaker implements SetMaker {
     }
     return more;
   }
-}
-
-function groupStratum({ model, group = NO_GROUP }: Prediction, calibration: ModelView): StratumView {
-  if (calibration.hasRoomFor(group)) return calibration.stratumOf(group);
-  throw new RecordError(
-    `group ${quote(group)} is past the limit of ${LIMITS.windowsPerModel} groups for model ${quote(model)}: use coarser groups`,
-  );
 }

@@ -1,12 +1,13 @@
-import type { Ranking } from '../conformal/scores/ranking.js';
-import { ClassThresholdSelector, likeliestFirst } from '../conformal/sets/class-thresholds.js';
-import type { SetSelector } from '../conformal/sets/sets.js';
-import type { ClassList } from '../records/class-list.js';
-import { isWouldBeDecision, type Prediction, type Ticket } from '../records/events.js';
-import { profileOfSet } from '../records/profile.js';
-import type { PredictionSet, SetAtAlpha } from '../records/records.js';
-import type { Settings } from '../records/settings.js';
-import type { ModelView, StratumView } from '../records/thresholds.js';
+import type { Ranking } from '../../conformal/scores/ranking.js';
+import { ClassThresholdSelector, likeliestFirst } from '../../conformal/sets/class-thresholds.js';
+import type { SetSelector } from '../../conformal/sets/sets.js';
+import type { ClassList } from '../../records/class-list.js';
+import { isWouldBeDecision, type Ticket } from '../../records/events.js';
+import { profileOfSet } from '../../records/profile.js';
+import type { PredictionSet, SetAtAlpha } from '../../records/records.js';
+import type { Settings } from '../../records/settings.js';
+import type { ModelView, StratumView } from '../../records/thresholds.js';
+import type { ClassPrediction } from './class-prediction.js';
 import { ClassTable, type ColumnThresholds } from './class-table.js';
 import { byClassName, finiteOrNull, nameAll, type SetMaker } from './set-maker.js';
 
@@ -27,8 +28,9 @@ export class ClassSetMaker implements SetMaker {
     this.selector = new ClassThresholdSelector(settings, selector);
   }
 
-  make(ticket: Ticket, calibration: ModelView, u: number): PredictionSet {
-    const { id, model, classes } = ticket;
+  make(ticket: Ticket<ClassPrediction>, calibration: ModelView, u: number): PredictionSet {
+    const { id, model, body } = ticket;
+    const { classes } = body;
     const tempered = this.ranking.row;
     const { thresholds, strata, count, effectiveCount } = this.tableFor(ticket, calibration);
     const sets = thresholds.map(({ values }) => this.selector.select(tempered, values, u));
@@ -60,21 +62,22 @@ export class ClassSetMaker implements SetMaker {
       settings: this.settings.record.id,
     };
     if (sets.length > 1) set.more = described.slice(1);
-    ticket.sets = sets;
-    ticket.levels = levels;
+    body.sets = sets;
+    body.levels = levels;
+    body.isPerClass = true;
     ticket.profile = profileOfSet(set.set, strata[sets[0][0] ?? 0].current.relativeLevel);
     ticket.effectiveCount = effectiveCount;
     return set;
   }
 
-  strataFor(prediction: Prediction, calibration: ModelView): StratumView[] {
-    return this.tableFor(prediction, calibration).strata;
+  strataFor(ticket: Ticket<ClassPrediction>, calibration: ModelView): StratumView[] {
+    return this.tableFor(ticket, calibration).strata;
   }
 
-  private tableFor(prediction: Prediction, calibration: ModelView): ClassTable {
+  private tableFor({ model, body }: Ticket<ClassPrediction>, calibration: ModelView): ClassTable {
     let table = this.tables.get(calibration);
-    if (!table?.fits(prediction)) {
-      table = new ClassTable(calibration, prediction, this.settings.missRates.length);
+    if (!table?.fits(body)) {
+      table = new ClassTable(calibration, model, body, this.settings.missRates.length);
       this.tables.set(calibration, table);
     }
     table.update();

@@ -1,0 +1,132 @@
+import type { Bytes } from '../platform.js';
+import { HANDLINGS, type Ticket } from '../records/events.js';
+import { parseRecipe } from '../records/recipe.js';
+import { ByteReader, ByteWriter, copyBytes } from './bytes.js';
+import { FORMAT_VERSION } from './envelope.js';
+import { remembering } from './remembering.js';
+
+// A ticket begins with fields of fixed width, at these places. Its texts and its body follow.
+const HASH = 0;
+const TIME = 4;
+const FINGERPRINT = 12;
+const SEQUENCE = 20;
+const CONFIDENCE = 28;
+const SIZE = 36;
+const EFFECTIVE_COUNT = 44;
+const EPOCH = 48;
+const PROFILE = 52;
+const WIDTH = 56;
+const BODY_LENGTH = 60;
+const FLAGS = 64;
+const FIXED_BYTES = 65;
+
+/** The two lowest bits of the flags are the handling. */
+const HANDLING = 3;
+const WARMING = 4;
+const SAMPLED = 8;
+
+const recipeIn = remembering(parseRecipe);
+
+/** A task's part of a ticket, which nothing else looks into. */
+export interface TicketBody {
+  /** A text that many tickets have, such as their class names. A batch holds it once. */
+  readonly names: string | undefined;
+  /** It must not use `sharedText`, because a body is copied as it is. */
+  write(writer: ByteWriter): void;
+}
+
+/** A body in the bytes that it was read from, which must not change while it is in use. */
+export class StoredBody implements TicketBody {
+  constructor(
+    readonly names: string | undefined,
+    private readonly buffer: Bytes,
+    private readonly start: number,
+    readonly length: number,
+  ) {}
+
+  /** Returns a reader that stands at its start. */
+  open(): ByteReader {
+    const reader = new ByteReader(this.buffer, FORMAT_VERSION);
+    reader.position = this.start;
+    return reader;
+  }
+
+  write(writer: ByteWriter): void {
+    writer.bytes(this.buffer.subarray(this.start, this.start + this.length));
+  }
+}
+
+/** A ticket past the Predictor. */
+export type KeptTicket = Ticket<StoredBody>;
+
+export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): void {
+  const { sampleRate, handling, body } = ticket;
+  const at = writer.take(FIXED_BYTES);
+  writer.sharedText(ticket.model);
+  writer.sharedText(ticket.recipe.text);
+  writer.text(ticket.group ?? '');
+  writer.text(ticket.id);
+  if (sampleRate) writer.float(sampleRate);
+  if (handling !== 'undecided') writer.float(ticket.auditRate);
+  writer.float(ticket.doubtRatio);
+  writer.float(ticket.sizeRatio);
+  writer.sharedText(body.names);
+  const bodyStart = writer.length;
+  body.write(writer);
+  const { view } = writer;
+  view.setInt32(at + HASH, ticket.idHash, true);
+  view.setFloat64(at + TIME, ticket.timeMs, true);
+  view.setFloat64(at + FINGERPRINT, ticket.fingerprint, true);
+  view.setFloat64(at + SEQUENCE, ticket.sequence, true);
+  view.setFloat64(at + CONFIDENCE, ticket.confidence, true);
+  view.setFloat64(at + SIZE, ticket.size, true);
+  view.setUint32(at + EFFECTIVE_COUNT, ticket.effectiveCount, true);
+  view.setUint32(at + EPOCH, ticket.epoch, true);
+  view.setUint32(at + PROFILE, ticket.profile, true);
+  view.setUint32(at + WIDTH, ticket.width ?? 0, true);
+  view.setUint32(at + BODY_LENGTH, writer.length - bodyStart, true);
+  view.setUint8(
+    at + FLAGS,
+    HANDLINGS.indexOf(handling) | (ticket.warming ? WARMING : 0) | (sampleRate ? SAMPLED : 0),
+  );
+}
+
+export function readStoredTicket(reader: ByteReader): KeptTicket {
+  const at = reader.take(FIXED_BYTES);
+  const { view } = reader;
+  const flags = view.getUint8(at + FLAGS);
+  const bodyLength = view.getUint32(at + BODY_LENGTH, true);
+  return {
+    model: reader.sharedText() as string,
+    recipe: recipeIn(reader.sharedText() as string),
+    group: reader.recurringText() || undefined,
+    id: reader.text(),
+    sampleRate: flags & SAMPLED ? reader.float() : undefined,
+    auditRate: flags & HANDLING ? reader.float() : 0,
+    doubtRatio: reader.float(),
+    sizeRatio: reader.float(),
+    body: new StoredBody(reader.sharedText(), reader.buffer, reader.take(bodyLength), bodyLength),
+    idHash: view.getInt32(at + HASH, true),
+    timeMs: view.getFloat64(at + TIME, true),
+    fingerprint: view.getFloat64(at + FINGERPRINT, true),
+    sequence: view.getFloat64(at + SEQUENCE, true),
+    confidence: view.getFloat64(at + CONFIDENCE, true),
+    size: view.getFloat64(at + SIZE, true),
+    effectiveCount: view.getUint32(at + EFFECTIVE_COUNT, true),
+    epoch: view.getUint32(at + EPOCH, true),
+    profile: view.getUint32(at + PROFILE, true),
+    width: view.getUint32(at + WIDTH, true) || undefined,
+    handling: HANDLINGS[flags & HANDLING],
+    warming: (flags & WARMING) !== 0,
+  };
+}
+
+const copies = new ByteWriter();
+
+/** A copy that lasts. A task's own body is valid only until it reads the next prediction. */
+export function keepTicket(ticket: Ticket<TicketBody>): KeptTicket {
+  const { body } = ticket;
+  copies.reset();
+  body.write(copies);
+  return { ...ticket, body: new StoredBody(body.names, copyBytes(copies.written), 0, copies.length) };
+}

@@ -1,0 +1,128 @@
+import type { KeptTicket } from '../../codec/tickets.js';
+import { checked, guessOf } from '../../conformal/decisions/guess.js';
+import { SetSelector } from '../../conformal/sets/sets.js';
+import { RecordError } from '../../errors.js';
+import type { HeldOutScore, Judgement, Ticket, Truth } from '../../records/events.js';
+import { NO_PROFILE, withAlwaysCovered, withConfidence } from '../../records/profile.js';
+import { readLabelName } from '../../records/read-fields.js';
+import type { UncheckedRecord } from '../../records/record-reader.js';
+import type { ClassName, PredictionSet } from '../../records/records.js';
+import type { Settings } from '../../records/settings.js';
+import type { ModelView } from '../../records/thresholds.js';
+import type { HeldOutKey, Task } from '../task.js';
+import { ClassPrediction, type ClassRow } from './class-prediction.js';
+import { ClassSetMaker } from './class-set-maker.js';
+import { EventScorer } from './event-scorer.js';
+import { type LabelMatch, matchLabel } from './match-label.js';
+import { PredictionReader } from './prediction-reader.js';
+import { byClassName, type SetMaker, SharedThresholdSetMaker } from './set-maker.js';
+
+const NO_DETAILS: readonly number[] = [];
+
+/** One true class for each event, and a set of classes as the answer. */
+export class Classification implements Task<ClassPrediction> {
+  private readonly reader: PredictionReader;
+  private readonly scorer: EventScorer;
+  private readonly selector: SetSelector;
+  private readonly maker: SetMaker;
+  private scores = new Float64Array(0);
+
+  constructor(private readonly settings: Settings) {
+    this.reader = new PredictionReader(() => settings.classList);
+    this.scorer = new EventScorer(settings);
+    this.selector = new SetSelector(settings);
+    this.maker = new (settings.by === 'class' ? ClassSetMaker : SharedThresholdSetMaker)(
+      settings,
+      this.selector,
+    );
+  }
+
+  readPrediction(record: UncheckedRecord, model: string): ClassPrediction {
+    return this.reader.readBody(record, model);
+  }
+
+  readLabel(label: unknown): Truth {
+    return readLabelName(label);
+  }
+
+  assess({ body }: Ticket<ClassPrediction>): number {
+    const { ranking } = this.selector;
+    ranking.start(this.scorer.tempered(body.row));
+    ranking.extend();
+    body.isTied = ranking.endOfBlock(0) > 1;
+    body.temperature = this.settings.temperature;
+    return body.row[ranking.columns[0]];
+  }
+
+  answer(ticket: Ticket<ClassPrediction>, calibration: ModelView): PredictionSet {
+    const set = this.maker.make(ticket, calibration, this.scorer.uForId(ticket.idHash));
+    ticket.size = set.set.length;
+    return set;
+  }
+
+  decisionOf({ set }: PredictionSet): ClassName {
+    return set[0];
+  }
+
+  explain(ticket: Ticket<ClassPrediction>, calibration: ModelView, set: PredictionSet): void {
+    const { row, classes } = ticket.body;
+    const u = this.scorer.uForId(ticket.idHash);
+    const strata = this.maker.strataFor(ticket, calibration);
+    if (this.scores.length < row.length) this.scores = new Float64Array(row.length);
+    this.selector.scoreAll(u, this.scores);
+    const pValues = new Array<number>(row.length);
+    for (let column = 0; column < row.length; column++) {
+      pValues[column] = (Array.isArray(strata) ? strata[column] : strata).window.pValue(this.scores[column]);
+    }
+    set.u = u;
+    set.pValues = classes ? byClassName(pValues.keys(), classes, (column) => pValues[column]) : pValues;
+  }
+
+  judge(ticket: KeptTicket, truth: Truth): Judgement {
+    const { setRule } = this.settings;
+    const prediction = ClassPrediction.from(ticket.body);
+    const { row, sets } = prediction;
+    const { column, className } = this.match(truth, prediction);
+    const isMostLikely = column >= 0 && row[column] === ticket.confidence;
+    const place = sets[0].indexOf(column);
+    // Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it.
+    const hasCrossed = setRule === 'crossing' && !ticket.warming && place >= 0;
+    return {
+      scores: [this.scorer.scoreAnswered(prediction, ticket.idHash, column, place)],
+      truths: [className],
+      losses: sets.map((members) => Number(!members.includes(column))),
+      sizes: sets.map(({ length }) => length),
+      levels: levelsUsed(prediction, column),
+      isTopClass: isMostLikely && !prediction.isTied,
+      isAlwaysCovered: setRule !== 'exact' && (isMostLikely || hasCrossed),
+      details: NO_DETAILS,
+    };
+  }
+
+  holdOut(ticket: Ticket<ClassPrediction>, truth: Truth, key: HeldOutKey): HeldOutScore {
+    const { scorer } = this;
+    const { model, group, width, sampleRate = 1, body } = ticket;
+    const { column, className } = this.match(truth, body);
+    const u = 'count' in key ? scorer.uForCount(key.count) : scorer.uForId(key.idHash);
+    const score = scorer.score(body.row, column, u);
+    const guess = checked(guessOf(body.row), column);
+    const isKept = this.settings.setRule !== 'exact' && body.row[column] === guess.confidence;
+    const profile = withAlwaysCovered(withConfidence(NO_PROFILE, guess.confidence), isKept);
+    return { model, group, className, score, weight: 1 / sampleRate, width, profile, guess };
+  }
+
+  private match(truth: Truth, prediction: ClassRow): LabelMatch {
+    if (typeof truth === 'string') return matchLabel(truth, prediction, this.settings.classList);
+    throw new RecordError('label must be text or a number, not a list');
+  }
+}
+
+function levelsUsed({ levels, isPerClass, sets }: ClassPrediction, column: number): readonly number[] {
+  if (!isPerClass) return levels;
+  let end = 0;
+  return sets.map((members) => {
+    end += members.length;
+    const place = members.indexOf(column);
+    return place < 0 ? Number.NaN : levels[end - members.length + place];
+  });
+}

@@ -1,0 +1,107 @@
+import { checkProbabilities } from '../../conformal/scores/probabilities.js';
+import { RecordError } from '../../errors.js';
+import { LIMITS } from '../../limits.js';
+import { ClassList } from '../../records/class-list.js';
+import type { Ticket } from '../../records/events.js';
+import { checkPassed } from '../../records/nesting.js';
+import { quote, readName } from '../../records/read-fields.js';
+import { readGroup, readModel, readTicket, type UncheckedRecord } from '../../records/record-reader.js';
+import { ScratchRows } from '../../records/scratch-rows.js';
+import { ClassPrediction, type ClassRow } from './class-prediction.js';
+import { checkAndFingerprint, checkAndFingerprintNamed } from './fingerprint.js';
+
+/** Checks the probabilities of prediction records. A row is valid until the next record is read. */
+export class PredictionReader {
+  private readonly rows = new ScratchRows();
+  private lastNames: readonly unknown[] = [];
+  private lastList = new ClassList([]);
+
+  constructor(private readonly configuredClasses: (model: string) => ClassList | undefined) {}
+
+  readonly readBody = (record: UncheckedRecord, model: string): ClassPrediction => {
+    const named = isNamed(record.probs);
+    const row = rowOf(record.probs, this.rows);
+    const classes = this.classesOf(record, model, row.length);
+    const body = new ClassPrediction(row, classes, named);
+    body.fingerprint =
+      named && classes ? checkAndFingerprintNamed(row, classes.names) : checkAndFingerprint(row);
+    return body;
+  };
+
+  /** Returns a ticket that has yet to be answered. */
+  read(record: UncheckedRecord, timeMs: number, id?: string): Ticket<ClassPrediction> {
+    return readTicket(record, timeMs, this.readBody, id);
+  }
+
+  /** For a caller that keeps no ticket. */
+  peek(record: UncheckedRecord): ClassRow & Pick<Ticket, 'model' | 'group'> {
+    const named = isNamed(record.probs);
+    checkPassed(record.passed);
+    const row = rowOf(record.probs, this.rows);
+    const model = readModel(record);
+    const classes = this.classesOf(record, model, row.length);
+    checkProbabilities(row, named);
+    return { model, group: readGroup(record), row, classes, named };
+  }
+
+  private classesOf(record: UncheckedRecord, model: string, width: number): ClassList | undefined {
+    if (isNamed(record.probs)) return this.listOf(namesOf(record.probs as object));
+    const classes = record.classes == null ? this.configuredClasses(model) : this.listOf(record.classes);
+    if (!classes || classes.names.length === width) return classes;
+    throw new RecordError(`probs has ${width} values, but there are ${classes.names.length} classes`);
+  }
+
+  private listOf(given: unknown): ClassList {
+    if (!Array.isArray(given)) throw new RecordError(`classes must be a list of names, not ${quote(given)}`);
+    const { lastNames } = this;
+    if (given.length !== lastNames.length || given.some((name, column) => name !== lastNames[column])) {
+      const names = given.map((name) => readName(name, 'a class name'));
+      if (new Set(names).size < names.length) throw new RecordError('the record names one class twice');
+      this.lastList = new ClassList(names);
+      this.lastNames = [...given];
+    }
+    return this.lastList;
+  }
+}
+
+function isNamed(probs: unknown): boolean {
+  return !Array.isArray(probs) && !ArrayBuffer.isView(probs);
+}
+
+function valuesOf(named: unknown): unknown[] {
+  if (named instanceof Map) return [...named.values()];
+  if (typeof named === 'object' && named !== null) return Object.values(named);
+  const hint = typeof named === 'number' ? " (--scale binary reads a binary model's one number)" : '';
+  throw new RecordError(`probs must be a list, or class names with numbers, not ${quote(named)}${hint}`);
+}
+
+function namesOf(named: object): unknown[] {
+  return named instanceof Map ? [...named.keys()] : Object.keys(named);
+}
+
+function checkWidth(width: number): void {
+  if (!(width > 0)) throw new RecordError('probs is empty');
+  if (width > LIMITS.classes)
+    throw new RecordError(`probs has ${width} classes; the limit is ${LIMITS.classes}`);
+}
+
+/** Where `probs` is a Float64Array, it is the row. */
+function rowOf(probs: unknown, rows: ScratchRows): Float64Array {
+  const values = isNamed(probs) ? valuesOf(probs) : (probs as unknown[] | Float64Array | Float32Array);
+  checkWidth(values.length);
+  if (values instanceof Float64Array) return values;
+  const row = rows.of(values.length);
+  if (Array.isArray(values)) row.set(onlyNumbers(values));
+  else if (typeof values[0] === 'number') row.set(values);
+  else throw new RecordError('probs must hold floating-point numbers');
+  return row;
+}
+
+/** A plain copy would read null as 0 and "0.5" as 0.5. */
+function onlyNumbers(values: unknown[]): number[] {
+  for (let column = 0; column < values.length; column++) {
+    if (typeof values[column] !== 'number')
+      return Array.from(values, (value) => (typeof value === 'number' ? value : Number.NaN));
+  }
+  return values as number[];
+}

@@ -1,0 +1,43 @@
+import type { KeptTicket, TicketBody } from '../codec/tickets.js';
+import type { HeldOutScore, Judgement, Ticket, Truth } from '../records/events.js';
+import type { UncheckedRecord } from '../records/record-reader.js';
+import type { PredictionSet } from '../records/records.js';
+import type { ModelView } from '../records/thresholds.js';
+
+/** The record that is emitted for a prediction, of any task. */
+export type Answer = PredictionSet;
+
+/** What a task has read of a prediction record. It is the body of the ticket, where the task also notes its answer. */
+export interface Prediction extends TicketBody, Pick<Ticket, 'fingerprint' | 'width'> {
+  /** Whether it has no single best answer, and so cannot be decided. */
+  readonly isTied?: boolean;
+}
+
+/** A held-out row's draws come from its id if it has one, and else from its number. */
+export type HeldOutKey = { idHash: number } | { count: number };
+
+/**
+ * All that depends on what kind of thing a model predicts, under one model's settings. The methods throw a RecordError
+ * to refuse a record.
+ */
+export interface Task<Body extends Prediction = Prediction> {
+  /** What it returns is valid until the next call. */
+  readPrediction(record: UncheckedRecord, model: string): Body;
+  /** A label does not say which model it is for, so tasks that take the same value must give the same truth. */
+  readLabel(label: unknown): Truth;
+  /** Begins on a ticket, and returns its confidence. The next three methods are for that same ticket. */
+  assess(ticket: Ticket<Body>): number;
+  /**
+   * Fills in the ticket's size, profile and effective count. It notes on the body all that `judge` will need of the
+   * answer, and of the calibration as it is now.
+   */
+  answer(ticket: Ticket<Body>, calibration: ModelView): Answer;
+  /** With `maxError`: what to act on, if the event is decided. */
+  decisionOf?(answer: Answer): Answer['decision'];
+  /** With `explain`: adds to the answer. */
+  explain?(ticket: Ticket<Body>, calibration: ModelView, answer: Answer): void;
+  /** Scores the truth under today's settings, and judges the answers that were emitted. */
+  judge(ticket: KeptTicket, truth: Truth): Judgement;
+  /** Scores a row that was never answered. */
+  holdOut(ticket: Ticket<Body>, truth: Truth, key: HeldOutKey): HeldOutScore;
+}
