@@ -2,7 +2,7 @@ import type { ScoreSettings, SetRule } from '../options.js';
 import { toUnits } from '../scores/mass.js';
 import { Ranking } from '../scores/ranking.js';
 import { Scorer } from '../scores/scores.js';
-import { drawAtPrediction, mayBeEmpty, writeMembers } from './membership.js';
+import { drawAtPrediction, mayBeEmpty } from './membership.js';
 
 const STRIDE = 8;
 
@@ -18,7 +18,6 @@ export class SetSelector {
   readonly ranking = new Ranking();
   private readonly scorer: Scorer;
   private readonly rule: SetRule;
-  private mask = new Uint8Array(0);
 
   constructor(settings: Pick<ScoreSettings, 'score' | 'lambda' | 'kReg' | 'setRule'>) {
     this.scorer = new Scorer(settings);
@@ -39,23 +38,8 @@ export class SetSelector {
       this.ranking.complete();
       return this.ranking.length;
     }
-    const size = this.walk(threshold, this.drawAtPrediction(u), undefined);
+    const size = this.walk(threshold, this.drawAtPrediction(u));
     return size > 0 || mayBeEmpty(this.rule) ? size : this.ranking.endOfBlock(0);
-  }
-
-  /** The set's columns, likeliest first, where each class has a threshold of its own. */
-  columnsWithin(scores: Float64Array, thresholds: ArrayLike<number>): number[] {
-    const { ranking } = this;
-    if (this.mask.length < ranking.row.length) this.mask = new Uint8Array(ranking.row.length);
-    const { mask } = this;
-    writeMembers(ranking.row, scores, thresholds, this.rule, mask);
-    ranking.complete();
-    const members: number[] = [];
-    for (let rank = 0; rank < ranking.length; rank++) {
-      const column = ranking.columns[rank];
-      if (mask[column] === 1) members.push(column);
-    }
-    return members;
   }
 
   leadingColumns(size: number): number[] {
@@ -68,16 +52,31 @@ export class SetSelector {
   /** Writes every class's score into `scores`, by column. */
   scoreAll(u: number, scores: Float64Array): void {
     this.ranking.complete();
-    this.walk(Infinity, u, scores);
+    this.scoreRanked(u, scores);
+  }
+
+  /** The same for the classes that are ranked so far. Returns a score that no other class is below. */
+  scoreRanked(u: number, scores: Float64Array): number {
+    const { ranking, scorer } = this;
+    let A = 0;
+    for (let rank = 0; rank < ranking.length; ) {
+      const probability = ranking.probabilities[rank];
+      const r = ranking.endOfBlock(rank);
+      const T = toUnits(probability) * (r - rank);
+      const score = scorer.ofBlock(probability, A, T, r, u);
+      while (rank < r) scores[ranking.columns[rank++]] = score;
+      A += T;
+    }
+    return scorer.ofBlock(ranking.ceiling, A, 0, ranking.length + 1, u);
   }
 
   /** Goes down the ranking, one block of ties at a time, and counts the classes within the threshold. */
-  private walk(threshold: number, u: number, scores: Float64Array | undefined): number {
+  private walk(threshold: number, u: number): number {
     const { ranking, scorer } = this;
     const { probabilities } = ranking;
     let A = 0;
     let size = 0;
-    let mayStride = !scores;
+    let mayStride = true;
     for (;;) {
       if (size === ranking.length) {
         const lowestNextScore = size > 0 ? scorer.ofBlock(ranking.ceiling, A, 0, size + 1, u) : -Infinity;
@@ -100,9 +99,7 @@ export class SetSelector {
       const probability = probabilities[size];
       const r = ranking.endOfBlock(size);
       const T = toUnits(probability) * (r - size);
-      const score = scorer.ofBlock(probability, A, T, r, u);
-      if (score > threshold) return size;
-      if (scores) for (let rank = size; rank < r; rank++) scores[ranking.columns[rank]] = score;
+      if (scorer.ofBlock(probability, A, T, r, u) > threshold) return size;
       A += T;
       size = r;
     }

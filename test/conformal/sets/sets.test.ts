@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Scorer } from '../../../src/conformal/scores/scores.js';
+import { ClassThresholdSelector } from '../../../src/conformal/sets/class-thresholds.js';
 import { MaskWriter } from '../../../src/conformal/sets/mask.js';
 import { SetSelector } from '../../../src/conformal/sets/sets.js';
 import { arbitraryDraw, arbitraryRow, arbitrarySettings } from '../../support/arbitrary-rows.js';
@@ -103,10 +104,10 @@ it('gives the reference set where each class has a threshold of its own', () => 
   const inputs = fc.tuple(arbitrarySettings, arbitraryRow(2, 40), arbitraryDraw, thresholds);
   const property = fc.property(inputs, ([settings, row, u, byClass]) => {
     const selector = new SetSelector(settings);
-    const scores = new Float64Array(row.length);
     selector.start(row);
-    selector.scoreAll(selector.drawAtPrediction(u), scores);
-    expect(selector.columnsWithin(scores, byClass)).toEqual(referenceSet(row, u, byClass, settings));
+    expect(new ClassThresholdSelector(settings, selector).select(row, byClass, u)).toEqual(
+      referenceSet(row, u, byClass, settings),
+    );
   });
   fc.assert(property, { seed: 4, numRuns: 300 });
 });
