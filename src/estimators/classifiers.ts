@@ -77,19 +77,17 @@ export class MondrianConformalClassifier<
 
   /** The thresholds that make the sets, by class, group or band as text. `quantile` is what pooling would give. */
   get quantiles(): Map<string, number> {
-    return new Map(
-      this.stratumNames.map((stratum) => [stratum, this.windowFor(stratum).threshold(this.missRate)]),
-    );
+    return new Map(this.stratumNames.map((stratum) => [stratum, this.heldOut.thresholdOf(stratum)]));
   }
 
   /** `warming` while any class or group has too few scores. */
   override get status(): SetStatus {
-    return this.stratumNames.some((stratum) => this.windowFor(stratum).isWarming(this.missRate))
+    return this.stratumNames.some((stratum) => this.heldOut.statusOf(stratum) === 'warming')
       ? 'warming'
       : super.status;
   }
 
   private get stratumNames(): string[] {
-    return this.settings.by === 'class' ? this.classes.map(String) : [...this.stratumWindows.keys()];
+    return this.settings.by === 'class' ? this.classes.map(String) : [...new Set(this.heldOut.names)];
   }
 }

@@ -1,5 +1,5 @@
 import type { CalibrationScores } from '../calibrate/warm-start.js';
-import type { RollingWindow } from '../conformal/window/window.js';
+import { checked } from '../conformal/decisions/guess.js';
 import { ConfigError } from '../errors.js';
 import {
   type ClassLabel,
@@ -12,17 +12,12 @@ import {
   sortedClasses,
 } from './classes.js';
 import { Confidences } from './confidences.js';
+import { HeldOutScores } from './held-out-scores.js';
 import type { ClassifierSettings } from './options.js';
 import { type FlatProbabilities, type ProbabilityRows, ProbabilityTable } from './probability-table.js';
 import { asStreamSettings } from './row-scores.js';
 import { checkList, checkSamples, pickRows } from './samples.js';
-import {
-  checkHasMethod,
-  SplitConformal,
-  type Trainable,
-  windowOf,
-  windowsByStratum,
-} from './split-conformal.js';
+import { checkHasMethod, SplitConformal, type Trainable } from './split-conformal.js';
 import { TableScorer, type Thresholds } from './table-scorer.js';
 
 export interface Estimator<Sample, Label = ClassLabel> extends Trainable<Sample, Label> {
@@ -33,14 +28,8 @@ export interface Estimator<Sample, Label = ClassLabel> extends Trainable<Sample,
 /** The estimator for samples that are already rows of probabilities. */
 export const precomputed: Estimator<ArrayLike<number>> = { predictProba: (X) => X };
 
-const NO_SCORES = windowOf([]);
-
 /** What the four batch classifiers share. `groups` is only for a Mondrian classifier by group. */
 export abstract class ConformalClassifier<Sample, Label extends ClassLabel> extends SplitConformal {
-  /** With `by`, the scores of each class, group or band. */
-  protected stratumWindows = new Map<string, RollingWindow>();
-  /** With `by`, the class, group or band of each calibration row. */
-  private strata: string[] | undefined;
   private columnClasses: readonly ClassLabel[] = [];
   private unknownLabels = 0;
   /** Only with `maxError` or by confidence, because it takes another pass over the rows. */
@@ -135,10 +124,10 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
   pValues(X: Sample[], groups?: Groups): number[][] {
     const table = this.tableToPredict(X);
     const groupNames = this.strataOfRows(table, groups);
-    const byClass = this.columnClasses.map((label) => (this.strata ? this.windowFor(label) : this.pooled));
+    const byClass = this.columnClasses.map((label) => this.heldOut.stratumOf(String(label)));
     return this.scorer.mapScores(table, (scores, row) => {
-      const ofGroup = groupNames && this.windowFor(groupNames[row]);
-      return byClass.map((window, column) => (ofGroup ?? window).pValue(scores[column]));
+      const ofGroup = groupNames && this.heldOut.stratumOf(groupNames[row]);
+      return byClass.map((ofClass, column) => (ofGroup ?? ofClass).window.pValue(scores[column]));
     });
   }
 
@@ -149,7 +138,8 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
     if (!stream) throw new ConfigError('only aps, raps and lac scores can seed a stream');
     const { setRule: _, ...settings } = stream;
     const { by } = this.settings;
-    const heldOut = this.confidences?.heldOut;
+    const { names } = this.heldOut;
+    const guesses = this.confidences?.heldOut;
     const width = this.columnClasses.length;
     // An estimator that never saw some class gives narrower rows than ours, and the stream may get either.
     const hasOneWidth = !this.trained || this.trained.columns.length === width;
@@ -157,16 +147,12 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
       settings,
       scores: this.scores,
       ...(hasOneWidth && { width }),
-      ...(this.strata && by !== 'confidence' && { by, cells: [...this.strata] }),
-      ...(heldOut && {
-        confidences: heldOut.map(({ confidence }) => confidence),
-        isTopClass: heldOut.map(({ isTopClass }) => isTopClass),
+      ...(names && by !== 'confidence' && { by, cells: [...names] }),
+      ...(guesses && {
+        confidences: guesses.map(({ confidence }) => confidence),
+        isTopClass: guesses.map(({ isTopClass }) => isTopClass),
       }),
     };
-  }
-
-  protected windowFor(stratum: ClassLabel): RollingWindow {
-    return this.stratumWindows.get(String(stratum)) ?? NO_SCORES;
   }
 
   private calibrateOn(given: ProbabilityTable, y: ArrayLike<ClassLabel>, groups: Groups | undefined): this {
@@ -181,12 +167,13 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
 
     this.columnClasses = classes;
     this.unknownLabels = matches.filter(({ column }) => column < 0).length;
-    this.pooled = windowOf(scores);
-    if (maxError !== undefined || by === 'confidence')
-      this.confidences = new Confidences(table, columns, this.missRate, maxError);
-    this.strata =
+    if (maxError !== undefined || by === 'confidence') {
+      const guesses = table.guesses().map((guess, row) => ({ ...checked(guess, columns[row]), weight: 1 }));
+      this.confidences = new Confidences(guesses, this.missRate, maxError);
+    }
+    const names =
       by === 'class' ? matches.map(({ className }) => className) : this.strataOfRows(table, groupNames);
-    this.stratumWindows = windowsByStratum(scores, this.strata ?? []);
+    this.heldOut = new HeldOutScores(this.missRate, scores, names);
     return this;
   }
 
@@ -218,19 +205,23 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
   }
 
   private decisionsOf(table: ProbabilityTable): (ClassLabel | null)[] {
-    if (!this.confidences || this.settings.maxError === undefined) {
+    if (this.settings.maxError === undefined) {
       throw new ConfigError('decide needs the maxError option: the share of decisions that may be wrong');
     }
-    return this.confidences
-      .decide(table)
-      .map((column) => (column === undefined ? null : this.columnClasses[column]));
+    return this.decidedColumns(table).map((column) =>
+      column === undefined ? null : this.columnClasses[column],
+    );
+  }
+
+  private decidedColumns(table: ProbabilityTable): (number | undefined)[] {
+    return table.guesses().map((guess) => this.confidences?.decide(guess));
   }
 
   /** A decided class is always in its set. */
   private maskOf(table: ProbabilityTable, groups: Groups | undefined): Uint8Array {
     const mask = this.scorer.maskOf(table, this.thresholdsFor(table, groups));
     if (!this.confidences?.cut) return mask;
-    for (const [row, column] of this.confidences.decide(table).entries()) {
+    for (const [row, column] of this.decidedColumns(table).entries()) {
       if (column !== undefined) mask[row * table.classCount + column] = 1;
     }
     return mask;
@@ -239,17 +230,17 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
   /** The group or band of each row, where those have the windows. */
   private strataOfRows(table: ProbabilityTable, groups: Groups | undefined): string[] | undefined {
     const groupNames = this.groupsOf(groups, table.rowCount);
-    return this.settings.by === 'confidence' ? this.confidences?.bandsOf(table) : groupNames;
+    const { confidences } = this;
+    if (!confidences || this.settings.by !== 'confidence') return groupNames;
+    return table.guesses().map((guess) => confidences.bandOf(guess));
   }
 
   private thresholdsFor(table: ProbabilityTable, groups: Groups | undefined): Thresholds {
     const groupNames = this.strataOfRows(table, groups);
-    const thresholdOf = (stratum: ClassLabel): number => this.windowFor(stratum).threshold(this.missRate);
-    if (groupNames) {
-      const byGroup = new Map([...new Set(groupNames)].map((group) => [group, thresholdOf(group)]));
-      return { ofRow: (row) => byGroup.get(groupNames[row]) as number };
-    }
-    if (this.strata) return { byClass: this.columnClasses.map(thresholdOf) };
+    const { heldOut } = this;
+    if (groupNames) return { ofRow: (row) => heldOut.thresholdOf(groupNames[row]) };
+    if (heldOut.names)
+      return { byClass: this.columnClasses.map((label) => heldOut.thresholdOf(String(label))) };
     const { quantile } = this;
     return { ofRow: () => quantile };
   }

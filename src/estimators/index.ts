@@ -19,6 +19,6 @@ export {
   type SetMask,
   type SetMetrics,
 } from './evaluate.js';
+export type { ScoreFunction } from './options.js';
 export { type RegressionEstimator, type RegressorOptions, SplitConformalRegressor } from './regressor.js';
-export type { ScoreFunction } from './row-scores.js';
 export { type TuneComparison, type TuneOptions, type TuneResult, tune } from './tune.js';

@@ -7,7 +7,12 @@ import {
   seedSchema,
 } from '../conformal/options.js';
 import { STRATIFIERS, type Stratifier } from '../records/options.js';
-import type { ScoreFunction } from './row-scores.js';
+
+/**
+ * Scores every class of a row, higher for a worse fit. `probs` is valid only during the call. `u` is the row's
+ * draw, from 0 to 1: a score that uses it should fall as it rises.
+ */
+export type ScoreFunction = (probs: Float64Array, u: number) => ArrayLike<number>;
 
 const SHARE_HELP = 'must lie between 0 and 1: it is a share of the rows';
 

@@ -1,3 +1,4 @@
+import { type Guess, guessOf } from '../conformal/decisions/guess.js';
 import { findFault } from '../conformal/scores/probabilities.js';
 import { applyTemperature } from '../conformal/scores/temperature.js';
 import { BLOCK_VALUES } from '../conformal/sets/mask.js';
@@ -95,6 +96,12 @@ export class ProbabilityTable {
         visit(block.subarray(start, start + classCount), row++);
       }
     });
+  }
+
+  guesses(): Guess[] {
+    const guesses: Guess[] = [];
+    this.forEachRow(1, (probs) => guesses.push(guessOf(probs)));
+    return guesses;
   }
 
   private prepare(block: Float64Array, firstRow: number, temperature: number): void {

@@ -2,9 +2,10 @@ import * as z from 'zod';
 import { RecordError } from '../errors.js';
 import { parseOptions } from '../parse-options.js';
 import { quote } from '../records/read-fields.js';
+import { HeldOutScores } from './held-out-scores.js';
 import { type ParameterSchema, splitShape, toParameterSchema } from './options.js';
 import { checkList, checkSamples, pickRows, readEach } from './samples.js';
-import { checkHasMethod, SplitConformal, type Trainable, windowOf } from './split-conformal.js';
+import { checkHasMethod, SplitConformal, type Trainable } from './split-conformal.js';
 
 const regressorSchema = z.strictObject(splitShape);
 
@@ -40,7 +41,8 @@ export class SplitConformalRegressor<Sample = number[]> extends SplitConformal {
   calibrate(X: Sample[], y: ArrayLike<number>): this {
     const predictions = this.predict(X);
     const targets = readNumbers(y, 'y', X.length);
-    this.pooled = windowOf(targets.map((target, row) => Math.abs(target - predictions[row])));
+    const residuals = targets.map((target, row) => Math.abs(target - predictions[row]));
+    this.heldOut = new HeldOutScores(this.missRate, residuals);
     return this;
   }
 

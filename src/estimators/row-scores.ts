@@ -3,14 +3,8 @@ import { Ranking } from '../conformal/scores/ranking.js';
 import { Scorer } from '../conformal/scores/scores.js';
 import { SetSelector } from '../conformal/sets/sets.js';
 import { RecordError } from '../errors.js';
-import type { ClassifierSettings } from './options.js';
+import type { ClassifierSettings, ScoreFunction } from './options.js';
 import { isList } from './samples.js';
-
-/**
- * Scores every class of a row, higher for a worse fit. `probs` is valid only during the call. `u` is the row's
- * draw, from 0 to 1: a score that uses it should fall as it rises.
- */
-export type ScoreFunction = (probs: Float64Array, u: number) => ArrayLike<number>;
 
 export interface RowScorer {
   ofClass(row: Float64Array, column: number, u: number): number;

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import { MissRate } from '../conformal/window/threshold.js';
-import { RollingWindow } from '../conformal/window/window.js';
 import { ConfigError, RecordError } from '../errors.js';
 import type { SetStatus } from '../records/records.js';
+import { HeldOutScores } from './held-out-scores.js';
 import type { splitShape } from './options.js';
 import { pickRows, shuffledRows } from './samples.js';
 
@@ -11,53 +11,33 @@ export interface Trainable<Sample, Target> {
   fit?(X: Sample[], y: Target[]): unknown;
 }
 
-/** A batch's scores in the stream's own window, one large enough to evict none. */
-export function windowOf(scores: readonly number[]): RollingWindow {
-  const window = new RollingWindow(Math.max(1, scores.length));
-  for (const score of scores) window.add(score);
-  return window;
-}
-
-export function windowsByStratum(
-  scores: readonly number[],
-  strata: readonly string[],
-): Map<string, RollingWindow> {
-  const windows = new Map<string, RollingWindow>();
-  strata.forEach((stratum, row) => {
-    const window = windows.get(stratum) ?? new RollingWindow(scores.length);
-    window.add(scores[row]);
-    windows.set(stratum, window);
-  });
-  return windows;
-}
-
 /** The general algorithm: train on some rows, score the others, and take an order statistic of those scores. */
 export abstract class SplitConformal {
   protected readonly missRate: MissRate;
-  protected pooled = windowOf([]);
+  protected heldOut: HeldOutScores;
 
   protected constructor(private readonly splitSettings: z.output<z.ZodObject<typeof splitShape>>) {
     this.missRate = new MissRate(splitSettings.alpha);
+    this.heldOut = new HeldOutScores(this.missRate);
   }
 
   get fitted(): boolean {
-    return this.pooled.size > 0;
+    return this.heldOut.pooled.window.size > 0;
   }
 
   /** The score of each calibration row. */
   get scores(): number[] {
-    return this.pooled.save().scores;
+    return this.heldOut.pooled.window.save().scores;
   }
 
   /** The `k`-th smallest of the `n` scores for `k = ceil((n + 1) * (1 - alpha))`. Infinite when `k > n`. */
   get quantile(): number {
-    return this.pooled.threshold(this.missRate);
+    return this.heldOut.thresholdOf();
   }
 
   /** Why the quantile is infinite, if it is: too few scores, or too many labels that name no class. */
   get status(): SetStatus {
-    if (this.pooled.isWarming(this.missRate)) return 'warming';
-    return this.quantile === Infinity ? 'unreachable' : 'calibrated';
+    return this.heldOut.statusOf();
   }
 
   /** Trains the estimator on a random part of the rows. Returns the numbers of those and of the rest. */
@@ -82,7 +62,7 @@ export abstract class SplitConformal {
     const heldOut = shuffledRows(X.length, randomState);
     const training = heldOut.splice(heldOutCount);
     // Scores of the earlier model must not outlive it, even if this fit fails.
-    this.pooled = windowOf([]);
+    this.heldOut = new HeldOutScores(this.missRate);
     if (estimator.fit(pickRows(X, training), pickRows(y, training)) instanceof Promise) {
       throw new ConfigError("the estimator's fit is asynchronous: await it yourself, then call calibrate");
     }

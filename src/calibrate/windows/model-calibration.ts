@@ -22,21 +22,18 @@ import type { BurstsState } from './bursts.js';
 import { Bursts } from './bursts.js';
 import type { ChangeFeed } from './change-feed.js';
 import type { SparseStratum } from './sparse-stratum.js';
-import { Strata } from './strata.js';
+import { Strata, type StrataState } from './strata.js';
 import type { StratumState } from './stratum.js';
 import { Stratum } from './stratum.js';
 
 /** A burst matters while it arrives if it is this share of a window. */
 const LARGE_BURST_SHARE = 0.1;
 
-export interface ModelCalibrationState {
+export interface ModelCalibrationState extends StrataState {
   /** The score settings that the windows were filled under, and what their strata are. */
   scoreKey: string;
   by?: Stratifier;
   pooled: StratumState;
-  strata: Map<string, StratumState>;
-  /** A score, its weight, profile, tag, burst and key, for each score. */
-  sparseStrata: Map<string, number[]>;
   bands?: BandsState;
   decider?: DeciderState;
   audits?: AuditWeightsState;

@@ -2,11 +2,14 @@ import { LIMITS } from '../../limits.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView } from '../../records/thresholds.js';
 import { ChangeFeed } from './change-feed.js';
-import type { ModelCalibrationState } from './model-calibration.js';
 import { SparseStratum } from './sparse-stratum.js';
-import { Stratum } from './stratum.js';
+import { Stratum, type StratumSettings, type StratumState } from './stratum.js';
 
-type StrataState = Pick<ModelCalibrationState, 'strata' | 'sparseStrata'>;
+export interface StrataState {
+  strata: Map<string, StratumState>;
+  /** A score, its weight, profile, tag, burst and key, for each score. */
+  sparseStrata: Map<string, number[]>;
+}
 
 /** Bands of confidence are filled from the pooled window, but these need each label's class or group. */
 export const hasNamedStrata = (by: Settings['by']): boolean => by === 'class' || by === 'group';
@@ -22,7 +25,10 @@ export class Strata {
   private readonly sparse = new Map<string, SparseStratum>();
   private empty: Stratum | undefined;
 
-  constructor(private readonly settings: Settings) {}
+  constructor(
+    private readonly settings: StratumSettings & Pick<Settings, 'scoresToEstablish'>,
+    private readonly limit: number = LIMITS.windowsPerModel,
+  ) {}
 
   get size(): number {
     return this.established.size + this.sparse.size;
@@ -35,7 +41,7 @@ export class Strata {
   }
 
   get isFull(): boolean {
-    return this.established.size >= LIMITS.windowsPerModel;
+    return this.established.size >= this.limit;
   }
 
   get(name: string): Stratum | SparseStratum | undefined {
@@ -54,7 +60,7 @@ export class Strata {
     const { sparse } = this;
     const stratum = sparse.get(name) ?? new SparseStratum(this.emptyStratum);
     sparse.delete(name);
-    if (this.size >= LIMITS.windowsPerModel) {
+    if (this.size >= this.limit) {
       const [oldest] = sparse.keys();
       sparse.delete(oldest);
       this.changes.note(oldest);

@@ -7,6 +7,8 @@ import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView, Thresholds } from '../../records/thresholds.js';
 
+export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'>;
+
 export interface StratumState {
   window: RecentState;
   /** By alpha, as is `beforeBurst`. */
@@ -29,7 +31,7 @@ export class Stratum implements StratumView {
   private isStale = true;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: StratumSettings,
     guarded = settings.guard,
   ) {
     this.window = new RollingWindow(settings.window);
