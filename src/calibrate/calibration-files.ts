@@ -25,6 +25,8 @@ export interface WarmStartPart {
   scores: HeldOutScore[];
   /** Absent in format 2, where a part might hold scores of several models. */
   file?: CalibrationFile;
+  /** On the first part of a file that a user asked for, which counts even if it has before. */
+  replaces?: boolean;
 }
 
 /** The last file that was offered for a model, and the parts of it that have come. */
@@ -37,6 +39,8 @@ export interface OfferedFile {
   use: 'add' | 'strata' | 'skip' | 'retired';
   /** The share of its scores that there is room for. */
   share: number;
+  /** The `rowsHash` of each file that the model had before this one. */
+  earlier?: string[];
 }
 
 export interface CalibrationFilesState {
@@ -44,27 +48,27 @@ export interface CalibrationFilesState {
   format2Digests: string[];
 }
 
-/** Remembers each model's calibration file, so that it counts once however many instances offer it, or how often. */
+/** Remembers each model's calibration files, so that each counts once however many instances offer it, or how often. */
 export class CalibrationFiles {
   state: CalibrationFilesState = { byModel: new Map(), format2Digests: [] };
 
-  /** Whether its rows are other than those that its model was last given. */
-  isNew({ file }: WarmStartPart): boolean {
-    if (!file) return true;
-    const known = this.state.byModel.get(file.model);
-    if (known) return known.rowsHash !== file.rowsHash;
-    return !this.state.format2Digests.some((each) => each.startsWith(file.format2Digest));
+  /** Whether it would take the place of its model's scores. */
+  isNew({ file, replaces }: WarmStartPart): boolean {
+    if (!file || replaces) return true;
+    const { byModel, format2Digests } = this.state;
+    const known = byModel.get(file.model);
+    if (known?.rowsHash === file.rowsHash || known?.earlier?.includes(file.rowsHash)) return false;
+    return !format2Digests.some((each) => each.startsWith(file.format2Digest));
   }
 
   /** Whether offering it under these settings would change nothing. */
-  has({ digest, file }: WarmStartPart, { scoreKey, by }: Settings): boolean {
+  has(part: WarmStartPart, { scoreKey, by }: Settings): boolean {
+    const { digest, file } = part;
     if (!file) return this.state.format2Digests.includes(digest);
     const known = this.state.byModel.get(file.model);
-    if (known?.rowsHash !== file.rowsHash) return false;
-    return (
-      known.use === 'retired' ||
-      (known.scoreKey === scoreKey && known.by === by && known.digests.includes(digest))
-    );
+    if (!known || this.isNew(part)) return false;
+    if (known.rowsHash !== file.rowsHash || known.use === 'retired') return true;
+    return known.scoreKey === scoreKey && known.by === by && known.digests.includes(digest);
   }
 
   /** The file describes the model as it was before a reset, so no change of settings may bring it back. */
@@ -88,11 +92,11 @@ export class CalibrationFiles {
     }
     const { model, rows, rowsHash } = file;
     const known = byModel.get(model);
-    if (known?.rowsHash === rowsHash && known.scoreKey === scoreKey && known.by === by) {
+    const isNew = this.isNew(part);
+    if (!isNew && known?.scoreKey === scoreKey && known.by === by) {
       known.digests.push(digest);
       return known.use === 'retired' ? 'skip' : known.use;
     }
-    const isNew = this.isNew(part);
     const wanted = Math.min(window, rows);
     // A file that only format 2 knows was taken under this score, and left no stratum if `by` has changed since.
     const isRescored = known ? known.scoreKey !== scoreKey : pooled.window.size === 0;
@@ -101,7 +105,10 @@ export class CalibrationFiles {
       isNew || (isRescored && pooled.window.size < wanted) ? 'add' : lacksStrata ? 'strata' : 'skip';
     const isTopUp = !isNew && !hasNamedStrata(by) && pooled.window.size > 0;
     const share = isTopUp ? Math.min(1, (window - pooled.window.size) / rows) : 1;
-    byModel.set(model, { rowsHash, scoreKey, by, digests: [digest], use, share });
+    const earlier = known
+      ? [...(known.earlier ?? []), known.rowsHash].filter((each) => each !== rowsHash)
+      : [];
+    byModel.set(model, { rowsHash, scoreKey, by, digests: [digest], use, share, earlier });
     return isNew ? 'replace' : use;
   }
 

@@ -24,7 +24,7 @@ export class HeldOutIntake {
     // A model that has been forgotten has no scores, but its sets may still get labels.
     const hasPast = calibration.pooled.window.size > 0 || this.files.state.byModel.has(scores[0].model);
     const use = this.files.take(part, calibration);
-    const replaced = use === 'replace' && hasPast ? file?.model : undefined;
+    const replaced = use === 'replace' && (hasPast || part.replaces) ? file?.model : undefined;
     if (replaced !== undefined) this.live.beginEpoch(replaced);
     if (use !== 'skip') this.add(this.files.scoresOf(part), { strataOnly: use === 'strata' });
     return replaced;

@@ -3,6 +3,8 @@ import { WarmStart } from '../calibrate/warm-start.js';
 import { ConfigError } from '../errors.js';
 import type { FileOptions } from '../formats/options.js';
 import { holdsProbabilities } from '../formats/probabilities.js';
+import { quote } from '../records/read-fields.js';
+import type { UncheckedRecord } from '../records/record-reader.js';
 import type { Settings } from '../records/settings.js';
 import { forEachRecord } from './each-record.js';
 import { lineNumberOf } from './inputs/file-line.js';
@@ -15,12 +17,13 @@ export const calibrationShape = {
     .describe('A file of held-out rows with probs and label, so that sets are calibrated from the first.'),
 };
 
-/** Rows that cannot be read go to `onRefused`, and the rest count. */
+/** Rows that cannot be read go to `onRefused`, and the rest count. With a `model`, only its rows and unnamed ones do. */
 export async function readCalibrationFile(
   path: string,
   options: FileOptions,
   settings: Settings,
   onRefused: (line: number, reason: string) => void,
+  model?: string,
 ): Promise<WarmStart> {
   const warmStart = new WarmStart(settings);
   const { scale = 'probabilities' } = options;
@@ -33,7 +36,11 @@ export async function readCalibrationFile(
     path,
     { ...options, labels: undefined, onUnscaledRow: isConverted ? onUnscaledRow : undefined },
     {
-      use: (record) => warmStart.add(record),
+      use(record): void {
+        if (model === undefined) warmStart.add(record);
+        else if (String((record as UncheckedRecord | null)?.model ?? model) === model)
+          warmStart.add({ ...record, model });
+      },
       refuse: (line, reason) => onRefused(lineNumberOf(line), reason),
     },
   );
@@ -43,7 +50,9 @@ export async function readCalibrationFile(
       `Every row of ${path} already holds probabilities, but --scale ${scale} applies to it too. Save its rows as ${scale}, as the predictions are.`,
     );
   }
-  if (warmStart.scores.length === 0)
-    throw new ConfigError(`${path} holds no calibration row that can be read.`);
+  if (warmStart.scores.length === 0) {
+    const whose = model === undefined ? '' : ` for model ${quote(model)}`;
+    throw new ConfigError(`${path} holds no calibration row${whose} that can be read.`);
+  }
   return warmStart;
 }

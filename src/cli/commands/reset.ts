@@ -18,7 +18,7 @@ export default defineCommand({
   async run(options, _argument, signal): Promise<number> {
     const [{ connectKafka }, { resetModel }] = await Promise.all([
       import('../../kafka/client/connect.js'),
-      import('../../kafka/reset.js'),
+      import('../../kafka/model-commands.js'),
     ]);
     const { appId, model } = options;
     const log = createLogger({ logLevel: 'warn', logFormat: 'auto' });

@@ -6,6 +6,7 @@ const MODULES: Record<string, () => Promise<{ default: Command }>> = {
   replay: () => import('../commands/replay.js'),
   demo: () => import('../commands/demo.js'),
   tail: () => import('../commands/tail.js'),
+  calibrate: () => import('../commands/calibrate.js'),
   reset: () => import('../commands/reset.js'),
   tune: () => import('../commands/tune.js'),
   check: () => import('../commands/check.js'),

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { WarmStart } from '../../../src/calibrate/warm-start.js';
 import { keepTicket } from '../../../src/codec/tickets.js';
 import { Judge } from '../../../src/join/judge.js';
-import { resetModel } from '../../../src/kafka/reset.js';
+import { resetModel } from '../../../src/kafka/model-commands.js';
 import { Fold } from '../../../src/kafka/stages/calibrate/fold.js';
 import { sealCommand } from '../../../src/kafka/topics/messages/outcome-batch.js';
 import { Predictor } from '../../../src/predict/predictor.js';

@@ -115,7 +115,7 @@ export class CalibrateStage {
       // What happened before this instance started is not news.
       if (this.isCaughtUp || !fold.hasRecordedSettings) context.log[level]({}, message);
     });
-    if (snapshot) fold.restore(snapshot.state, offset);
+    if (snapshot) fold.restore(snapshot);
     this.fold = fold;
     this.recentAlerts = [];
     return high;

@@ -9,6 +9,8 @@ import type { Correction, Outcome } from '../../../records/events.js';
 import { quote } from '../../../records/read-fields.js';
 import { changedOptions, parseStoredSettings, type Settings } from '../../../records/settings.js';
 import type { Command, JoinReport, OutcomeItems } from '../../topics/messages/outcome-batch.js';
+import type { Snapshot } from '../../topics/messages/snapshot.js';
+import { keyOf, Roster } from './roster.js';
 
 /** New settings that wait for each join partition to score its labelled rows again. */
 export interface PendingChange {
@@ -37,6 +39,7 @@ export class Fold implements OutcomeItems {
   changedAtOffset = 0;
   /** How far each join partition had got, by its latest report. */
   readonly joinOffsets = new Map<number, number>();
+  readonly roster = new Roster();
   readonly alerts$ = new Subject<Alert>();
   readonly notices$ = new Subject<Notice>();
   /** False in a new deployment, and in one of format 2, until an instance has put its settings in the topic. */
@@ -55,12 +58,14 @@ export class Fold implements OutcomeItems {
   }
 
   /** On a new one. A snapshot of format 2 holds no settings, and is read under this instance's own. */
-  restore(state: CalibratorState, offset: number): void {
-    this.offset = offset;
+  restore({ state, outcomeOffset, roster }: Snapshot): void {
+    this.offset = outcomeOffset;
     this.hasRecordedSettings = state.options !== undefined;
     const settings =
       state.options === undefined ? this.calibrator.settings : parseStoredSettings(state.options);
     this.adopt(new Rescoring(settings, state), state);
+    if (roster) this.roster.state = roster;
+    if (this.hasRecordedSettings) this.roster.adopt(keyOf(settings.text));
   }
 
   outcome(outcome: Outcome): void {
@@ -92,8 +97,10 @@ export class Fold implements OutcomeItems {
     if (replaced) this.notices$.next({ level: 'info', message: describeReplacement(replaced) });
   }
 
-  command({ options, reset }: Command): void {
-    if (options !== undefined) this.propose(parseStoredSettings(options));
+  command({ beat, options, reset }: Command): void {
+    if (beat) this.roster.hear(beat);
+    if (options !== undefined && (!beat || beat.options === this.roster.chosen))
+      this.propose(parseStoredSettings(options));
     if (reset === undefined) return;
     this.calibrator.reset(reset);
     this.pending?.rescoring.reset(reset);
@@ -104,6 +111,7 @@ export class Fold implements OutcomeItems {
     // Without a snapshot, the next instance would read all before this under its own settings, and disagree.
     if (!this.hasRecordedSettings) this.changedAtOffset = this.offset + 1;
     this.hasRecordedSettings = true;
+    this.roster.adopt(keyOf(settings.text));
     if (settings.text === this.newestSettings.text) return;
     const rescoring = new Rescoring(settings, this.calibrator.save(), this.pending?.rescoring);
     if (rescoring.isNeeded) this.pending = { rescoring, offset: this.offset, donePartitions: new Set() };

@@ -50,7 +50,7 @@ export class Publisher implements Task {
     const { calibration, context, publishedOffset } = this;
     const { topics } = context;
     const { foldedBytes } = calibration;
-    const { offset, calibrator, pending, changedAtOffset } = calibration.fold;
+    const { offset, calibrator, pending, changedAtOffset, roster } = calibration.fold;
     // A snapshot cannot hold a change of settings that is under way, so none is taken until that is done.
     if (!calibration.isCaughtUp || pending || offset <= publishedOffset) return undefined;
     const nowMs = performance.now();
@@ -62,7 +62,9 @@ export class Publisher implements Task {
       changedAtOffset > publishedOffset ||
       foldedBytes >= this.nextSnapshotAtBytes ||
       nowMs - this.snapshotAtMs >= LONGEST_SNAPSHOT_INTERVAL_MS;
-    const snapshot = isSnapshotDue ? sealSnapshot({ outcomeOffset: offset, state: calibrator.save() }) : [];
+    const snapshot = isSnapshotDue
+      ? sealSnapshot({ outcomeOffset: offset, state: calibrator.save(), roster: roster.state })
+      : [];
     const messages: OutgoingMessage[] = [
       ...alerts.map((alert) => ({
         topic: topics.alerts,

@@ -8,6 +8,7 @@ import { StateError } from '../../../errors.js';
 import type { Correction, Outcome } from '../../../records/events.js';
 import type { Tally } from '../../../records/tally.js';
 import { halveTally } from '../../../records/tally.js';
+import type { Beat } from '../../stages/calibrate/roster.js';
 import { Packer } from './packer.js';
 import { PART_BYTES } from './parts.js';
 
@@ -28,9 +29,10 @@ export interface JoinReport {
   rescoredFor?: number;
 }
 
-/** Asks all instances for one of these. */
+/** What an instance or a command tells all instances. */
 export interface Command {
-  /** New settings, as `Settings.text`. */
+  beat?: Beat;
+  /** New settings, as `Settings.text`. With a beat, they count only if the roster has chosen them. */
   options?: string;
   /** The model whose calibration is to be forgotten. */
   reset?: string;

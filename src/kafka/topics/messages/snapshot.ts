@@ -1,6 +1,7 @@
 import type { CalibratorState } from '../../../calibrate/calibrator.js';
 import { FORMAT_VERSION, seal, unseal, versionOf } from '../../../codec/envelope.js';
 import { decodeData, encodeData } from '../../../codec/plain-data.js';
+import type { RosterState } from '../../stages/calibrate/roster.js';
 import { cutIntoParts } from './parts.js';
 
 const LAST_PART = 1;
@@ -9,6 +10,8 @@ export interface Snapshot {
   /** The state holds every outcome before this offset, and their alerts have been published. */
   outcomeOffset: number;
   state: CalibratorState;
+  /** Absent before format 4. */
+  roster?: RosterState;
 }
 
 /** Its parts go in one transaction, so a reader sees all of them or none. */
