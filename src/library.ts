@@ -1,7 +1,10 @@
 /** All of the package that also runs in a browser. */
 export type { BriefSummary, ModelBrief, ModelSummary, Summary, Verdict } from './calibrate/summarize.js';
 export type { CalibrationScores } from './calibrate/warm-start.js';
-export { RollingConformalClassifier } from './embedded/rolling-conformal-classifier.js';
+export {
+  type ClassifierOptions,
+  RollingConformalClassifier,
+} from './embedded/rolling-conformal-classifier.js';
 export {
   ConfigError,
   CoversetError,

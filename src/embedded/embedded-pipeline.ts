@@ -21,6 +21,7 @@ import { PagedEntries } from '../join/store/paged-entries.js';
 import { Predictor } from '../predict/predictor.js';
 import type { Alert } from '../records/alert.js';
 import type { HeldOutScore } from '../records/events.js';
+import { withPassed } from '../records/passed-fields.js';
 import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin, PredictionSet, Refusal } from '../records/records.js';
 import type { Settings } from '../records/settings.js';
@@ -63,6 +64,7 @@ export class EmbeddedPipeline {
   readonly alerts$ = new Subject<Alert>();
   readonly refusals$ = new Subject<Refusal>();
   warn: (message: string) => void = warn;
+  passFields: readonly string[] = [];
   /** Saved for `replay`: by the digest of each file without ids, how many predictions came before it. */
   numberedFiles = new Map<string, number>();
   private readonly predictor: Predictor;
@@ -116,7 +118,8 @@ export class EmbeddedPipeline {
   }
 
   /** Ignores any label on the record. Throws a RecordError. */
-  predict(record: UncheckedRecord, wallMs: number): PredictionSet {
+  predict(given: UncheckedRecord, wallMs: number): PredictionSet {
+    const record = withPassed(given, this.passFields);
     const read = this.predictor.tasks.readTicket(
       record,
       this.advance(datedMsOf(record, wallMs), true, wallMs),

@@ -4,6 +4,7 @@ import { type CalibrationScores, toHeldOutScores } from '../calibrate/warm-start
 import { RecordError } from '../errors.js';
 import type { Alert } from '../records/alert.js';
 import type { PipelineOptions } from '../records/options.js';
+import { type PassFieldsOption, readPassFields } from '../records/passed-fields.js';
 import { checkIsRecord, DEFAULT_MODEL, hasLabel } from '../records/record-reader.js';
 import type {
   CalibrationRow,
@@ -23,6 +24,10 @@ import { EmbeddedPipeline } from './embedded-pipeline.js';
 
 const SUMMARY_INTERVAL_MS = 1000;
 
+export interface ClassifierOptions<Classes extends ClassNames = ClassNames>
+  extends PipelineOptions<Classes>,
+    PassFieldsOption {}
+
 /**
  * Conformal prediction sets for a stream, calibrated on a rolling window of late labels.
  *
@@ -41,8 +46,9 @@ export class RollingConformalClassifier<Classes extends ClassNames = ClassNames>
   /** The live figures, without history, once a second while subscribed and until `close`. */
   readonly summaries$: Observable<BriefSummary>;
 
-  constructor(options?: PipelineOptions<Classes>) {
+  constructor({ passFields, ...options }: ClassifierOptions<Classes> = {}) {
     this.pipeline = new EmbeddedPipeline(resolveSettings(options));
+    this.pipeline.passFields = readPassFields(passFields);
     this.alerts$ = this.pipeline.alerts$.asObservable();
     this.refusals$ = this.pipeline.refusals$.asObservable();
     this.summaries$ = timer(0, SUMMARY_INTERVAL_MS).pipe(
@@ -57,7 +63,7 @@ export class RollingConformalClassifier<Classes extends ClassNames = ClassNames>
   /** Continues from `save`. Under other score settings, the latest labelled rows are scored again. */
   static resume<Classes extends ClassNames = ClassNames>(
     path: string,
-    options?: PipelineOptions<Classes>,
+    options?: ClassifierOptions<Classes>,
   ): RollingConformalClassifier<Classes> {
     const classifier = new RollingConformalClassifier(options);
     classifier.pipeline.resume(path);

@@ -3,11 +3,11 @@ import { RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { InputRecord } from '../records/records.js';
 import { isDeletion } from './connect.js';
-import { parseJsonExactly, textOf } from './json.js';
+import { isObject, parseJsonExactly, textOf } from './json.js';
 import { createMappedReader } from './mapping/mapped-records.js';
-import { needsMapping } from './mapping/mapping.js';
+import { hasPaths, needsMapping } from './mapping/mapping.js';
 import type { PathScope } from './mapping/path.js';
-import { parseNativeRecord, readNativeRecord } from './native-record.js';
+import { FIELD_NAMES, parseNativeRecord, readNativeRecord } from './native-record.js';
 import { readInferResponse } from './open-inference.js';
 import type { FormatOptions } from './options.js';
 import { createHeaderPasser } from './passed-headers.js';
@@ -20,6 +20,8 @@ import { DELETION, type MessageDecoder, type RawMessage, type SourceRole } from 
 export interface DecoderHooks {
   /** Told why, each time that `prepare` is about to wait for the registry and ask again. */
   onRegistryWait?(reason: string): void;
+  /** For users' operators, which may hold on to a record, and may read any field of one in Coverset's own shape. */
+  keepsRecords?: boolean;
 }
 
 const OPENING_BRACE = 0x7b;
@@ -31,6 +33,7 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
   const caches = new Map<string | undefined, SchemaCache>();
   const readMapped = createMappedReader(options);
   const isNative = !needsMapping(options);
+  const keepsFields = hooks.keepsRecords && !hasPaths(options);
   // A buffer for each row would bring on a full collection every few thousand messages.
   let packedRow: Float32Array | undefined;
 
@@ -63,7 +66,7 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
       throw new RecordError(`the value is longer than the limit of ${LIMITS.recordBytes} bytes`);
     }
     if (isNative && options.packed && isBinaryPrediction(value, role)) {
-      packedRow = unpackFloat32(value, packedRow);
+      packedRow = unpackFloat32(value, hooks.keepsRecords ? undefined : packedRow);
       const probs = toProbabilities(packedRow, options.scale ?? 'probabilities');
       return [{ id: readKey(message, topic), probs } as InputRecord];
     }
@@ -83,7 +86,9 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
       headers: headerTexts(message),
       classes: options.classes,
     };
-    return readMapped(scope, role);
+    const records = readMapped(scope, role);
+    if (keepsFields && records.length === 1) addOtherFields(records[0], scope.value);
+    return records;
   }
 
   return {
@@ -91,6 +96,14 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
     decode,
     passedHeaders: createHeaderPasser(options.passHeaders),
   };
+}
+
+function addOtherFields(record: object, value: unknown): void {
+  if (!isObject(value)) return;
+  for (const [name, field] of Object.entries(value)) {
+    if (name in record || name === 'passed' || FIELD_NAMES.has(name)) continue;
+    (record as Record<string, unknown>)[name] = field;
+  }
 }
 
 function isBinaryPrediction(value: Buffer, role: SourceRole): boolean {

@@ -8,7 +8,7 @@ import { type Fields, tidyRecord } from './tidy-record.js';
 import type { SourceRole } from './types.js';
 
 const FIELDS = ['id', 'probs', 'label', 'model', 'group', 'classes', 'sampleRate', 'time', 'retract'];
-const FIELD_NAMES = new Set(FIELDS);
+export const FIELD_NAMES: ReadonlySet<string> = new Set(FIELDS);
 const FIELD_BY_FOLDED_NAME = new Map(FIELDS.map((field) => [foldName(field), field]));
 
 /** Remembers which unknown keys are respellings, since a stream repeats the same few. */

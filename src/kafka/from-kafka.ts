@@ -72,6 +72,7 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
       signal: stop.signal,
     };
     const decoder = createDecoder(settings, {
+      keepsRecords: true,
       onRegistryWait: (message) => onProblem({ kind: 'unavailable', message }),
     });
     const flow = currentFlow.getStore() ?? new Flow();

@@ -2,6 +2,7 @@ import { filter, from, map, Observable, type ObservableInput, type OperatorFunct
 import { hashId } from '../conformal/draw.js';
 import { SetSelector } from '../conformal/sets/sets.js';
 import { RecordError } from '../errors.js';
+import { readPassFields, withPassed } from '../records/passed-fields.js';
 import { quote, readId, readSampleRate } from '../records/read-fields.js';
 import { checkIsRecord } from '../records/record-reader.js';
 import type { ClassName, ClassNames, InputRecord, NameIn, PredictionSet } from '../records/records.js';
@@ -35,7 +36,7 @@ export type ThresholdSet<Name extends ClassName = ClassName> = Pick<
  * // a [ 'bug', 'billing' ]
  *
  * @param thresholds Thresholds for scores that were made under the same options.
- * @param options Those of `conformityScores`, and `setRule`.
+ * @param options Those of `conformityScores`, with `setRule` and `passFields`.
  * @returns A function that returns an Observable with a set for each prediction.
  * @throws A ConfigError, at once, for options that are not valid.
  * @see {@link rollingQuantile}
@@ -46,6 +47,7 @@ export function applyThreshold<Classes extends ClassNames = ClassNames>(
   options: StepOptions<Classes> = {},
 ): OperatorFunction<InputRecord, ThresholdSet<NameIn<Classes>>> {
   const settings = settingsOf(options);
+  const passFields = readPassFields(options.passFields);
   const { classList } = settings;
   const scorer = new EventScorer(settings);
   return (predictions$) =>
@@ -72,7 +74,8 @@ export function applyThreshold<Classes extends ClassNames = ClassNames>(
         };
         if (group !== undefined) set.group = group;
         if (sampleRate !== undefined) set.sampleRate = sampleRate;
-        if (record.passed != null) set.passed = record.passed;
+        const { passed } = withPassed(record, passFields);
+        if (passed != null) set.passed = passed;
         return set;
       }
 

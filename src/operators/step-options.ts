@@ -4,6 +4,7 @@ import { warnOfRefusal } from '../embedded/warn.js';
 import { RecordError } from '../errors.js';
 import { parseOptions } from '../parse-options.js';
 import { pipelineShape } from '../records/options.js';
+import type { PassFieldsOption } from '../records/passed-fields.js';
 import type { ClassNames, Refusal } from '../records/records.js';
 import { resolveSettings, type Settings } from '../records/settings.js';
 
@@ -21,7 +22,8 @@ const stepSchema = z.strictObject({
 
 /** Each of the small operators takes the options that it needs, so that one object can serve them all. */
 export interface StepOptions<Classes extends ClassNames = ClassNames>
-  extends Omit<z.input<typeof stepSchema>, 'classes'> {
+  extends Omit<z.input<typeof stepSchema>, 'classes'>,
+    PassFieldsOption {
   /** Class names, in the order of the probability columns. */
   classes?: Classes;
   /** Hears of each record that cannot be read. The stream goes on. */
@@ -29,7 +31,7 @@ export interface StepOptions<Classes extends ClassNames = ClassNames>
 }
 
 /** Throws a ConfigError. */
-export function settingsOf({ onRefused: _, ...options }: StepOptions): Settings {
+export function settingsOf({ onRefused: _, passFields: _fields, ...options }: StepOptions): Settings {
   return resolveSettings(parseOptions(stepSchema, options));
 }
 

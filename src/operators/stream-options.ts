@@ -1,10 +1,12 @@
-import { RollingConformalClassifier } from '../embedded/rolling-conformal-classifier.js';
+import {
+  type ClassifierOptions,
+  RollingConformalClassifier,
+} from '../embedded/rolling-conformal-classifier.js';
 import { ConfigError } from '../errors.js';
 import type { Alert } from '../records/alert.js';
-import type { PipelineOptions } from '../records/options.js';
 import type { CalibrationRow, ClassNames, Refusal } from '../records/records.js';
 
-export interface StreamOptions<Classes extends ClassNames = ClassNames> extends PipelineOptions<Classes> {
+export interface StreamOptions<Classes extends ClassNames = ClassNames> extends ClassifierOptions<Classes> {
   /** Run on this classifier, to read its summary or save it. It brings its own settings, and is not closed. */
   classifier?: RollingConformalClassifier<Classes>;
   /** Held-out rows for a warm start. */

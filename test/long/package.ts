@@ -44,7 +44,7 @@ function checkEveryDependencyIsUsed() {
     name.endsWith('.ts'),
   );
   const source = files.map((name) => readFileSync(join('src', name), 'utf8')).join('\n');
-  const unused = Object.keys(manifest.dependencies).filter(
+  const unused = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
     (name) => !new RegExp(`'${name}['/]`).test(source),
   );
   assert.deepEqual(unused, []);

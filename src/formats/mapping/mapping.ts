@@ -1,4 +1,4 @@
-import { isObject } from '../json.js';
+import { passedFields } from '../../records/passed-fields.js';
 import { type MappingOptions, mappingShape, timeShape } from '../options.js';
 import type { Scale } from '../probabilities.js';
 import type { SourceRole } from '../types.js';
@@ -118,14 +118,4 @@ function compileFields(expressions: Record<string, string | undefined>): [string
   return Object.entries(expressions).flatMap(([field, expression]): [string, Path][] =>
     expression === undefined ? [] : [[field, compilePath(expression)]],
   );
-}
-
-/** Each name is a field of the value, or a path of fields with dots between them. */
-function passedFields(value: unknown, names: readonly string[]): Record<string, unknown> | undefined {
-  const fieldOf = (parent: unknown, name: string): unknown =>
-    isObject(parent) && Object.hasOwn(parent, name) ? parent[name] : undefined;
-  const entries = names
-    .map((name) => [name, fieldOf(value, name) ?? name.split('.').reduce(fieldOf, value)])
-    .filter(([, found]) => found !== undefined);
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

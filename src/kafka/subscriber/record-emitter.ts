@@ -1,7 +1,8 @@
 import type { Subscriber } from 'rxjs';
 import { ConfigError, CoversetError, messageOf, RecordError } from '../../errors.js';
 import type { MessageDecoder } from '../../formats/types.js';
-import type { InputRecord, PredictionRecord } from '../../records/records.js';
+import { hasPrediction } from '../../records/record-reader.js';
+import type { InputRecord } from '../../records/records.js';
 import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
 import { type Flow, idText, type Source } from './flow.js';
 import type { FollowOptions, Recipient } from './follow.js';
@@ -36,7 +37,7 @@ export class RecordEmitter implements Recipient, Source {
     const stretch = this.#stretches.open;
     for (const record of this.#decode(message, { topic, partition, offset: message.offset })) {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
-      const isPrediction = (record as PredictionRecord).probs != null;
+      const isPrediction = hasPrediction(record);
       const headers = isPrediction ? this.decoder.passedHeaders(message) : undefined;
       const sent = isPrediction
         ? { id: idText(record.id), headers, stretch, sequence: 0, answeredAt: NO_SINKS }
@@ -69,7 +70,7 @@ export class RecordEmitter implements Recipient, Source {
   #decode(message: IncomingMessage, source: Position): InputRecord[] {
     try {
       if (message.unreadable) throw new RecordError(message.unreadable);
-      return this.decoder.decode(message, 'mixed', source.topic).map(withOwnRow);
+      return this.decoder.decode(message, 'mixed', source.topic);
     } catch (error) {
       if (error instanceof CoversetError && !(error instanceof RecordError)) throw error;
       const text = `Offset ${source.offset} of ${source.topic}/${source.partition} cannot be read: ${messageOf(error)}.`;
@@ -77,12 +78,4 @@ export class RecordEmitter implements Recipient, Source {
       return [];
     }
   }
-}
-
-/** The decoder writes the next packed row over this one, and an operator may still hold it by then. */
-function withOwnRow(record: InputRecord): InputRecord {
-  const { probs } = record as PredictionRecord;
-  return probs instanceof Float32Array || probs instanceof Float64Array
-    ? { ...record, probs: probs.slice() }
-    : record;
 }
