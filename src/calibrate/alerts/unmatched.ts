@@ -3,7 +3,7 @@ import type { Tally } from '../../records/tally.js';
 /** Labels are unmatched when at least this many, and this share of them, find no prediction. */
 const FEWEST_LABELS = 20;
 const LARGE_SHARE = 0.05;
-/** Waiting labels are given at least this many predictions, or else this long, to find theirs. */
+/** Waiting labels are given at least this many predictions to find theirs or, if more keep coming, this long. */
 const FEWEST_PREDICTIONS = 1000;
 const LONGEST_TRIAL_MS = 10 * 60_000;
 /** The labels judged together where few of them wait. */
@@ -69,7 +69,10 @@ export class UnmatchedWatch {
       this.conclude(true);
     } else if (trial) {
       const predictions = period.predictions - trial.predictionsBefore;
-      const isOverdue = predictions >= FEWEST_LABELS && nowMs - trial.sinceMs >= LONGEST_TRIAL_MS;
+      const isOverdue =
+        period.early > trial.labels &&
+        predictions >= FEWEST_LABELS &&
+        nowMs - trial.sinceMs >= LONGEST_TRIAL_MS;
       if (period.met > BACKLOG_SHARE * trial.labels) this.conclude(false);
       else if (isOverdue || predictions >= Math.max(FEWEST_PREDICTIONS, trial.labels)) {
         this.conclude(isMany(period.early, period.labels));

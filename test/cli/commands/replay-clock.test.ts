@@ -24,6 +24,7 @@ it('dates alerts and labels by timed predictions when the labels file has no tim
     const { alerts, models, labelled } = JSON.parse(readFileSync(report, 'utf8'));
     expect(labelled).toBe(first + 4000);
     expect(alerts.some(({ kind, atLabel }) => kind === 'coverage' && atLabel > first)).toBe(true);
+    expect(alerts.map(({ kind }) => kind)).not.toContain('labels-unmatched');
     for (const { atLabel, startedAtMs } of alerts)
       expect(Math.abs(startedAtMs - timeOf(atLabel))).toBeLessThan(5 * MINUTE_MS);
     expect(models[0].lastLabelAtMs).toBe(timeOf(first + 3999));
