@@ -54,7 +54,8 @@ describeWithBroker('the monitor of coverset run', () => {
         const metrics = await (await fetch(`${instance.url}/metrics`)).text();
         expect(sampleOf(metrics, 'coverset_coverage_ratio{model="default"}')).toBeCloseTo(coverage, 12);
         const page = await open(instance.url);
-        await expectText(page, '.card').toContain(`Since the start\n${percent(coverage)}`);
+        await expectText(page, '.facts.total').toContain(`Covered, target 90%\n${percent(coverage)}`);
+        expect(await page.innerText('.status')).toBe('Live');
       }
       await expectAgreement(first);
       const second = await startInstance(deployment);

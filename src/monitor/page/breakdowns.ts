@@ -1,7 +1,7 @@
-import { type AlphaDetail, type BreakdownFigures, isWeighted } from '../../records/summary.js';
+import { type BreakdownFigures, isWeighted } from '../../records/summary.js';
 import { type Child, el, name, panel, scroller, table } from './dom.js';
+import { coverageText, floorFor, intervalBar } from './figures.js';
 import { count, exactPercent, interval, percent, size } from './format.js';
-import { coverageText, floorFor, intervalBar } from './interval-bar.js';
 import { FEWEST_ROW_LABELS, type Period } from './least-covered.js';
 import { isShort, type Scene } from './scene.js';
 import { addressWith } from './view.js';
@@ -16,8 +16,11 @@ interface Basis {
   isSkewed: boolean;
 }
 
-export function breakdownPanels(scene: Scene, detail: AlphaDetail, basis: Basis): Child {
-  const kinds = { class: detail.byClass, group: detail.byGroup, 'set size': detail.bySetSize };
+export function breakdownPanels(
+  scene: Scene,
+  kinds: Record<string, BreakdownFigures[]>,
+  basis: Basis,
+): Child {
   return Object.entries(kinds).map(
     ([kind, rows]) => rows.length > 0 && breakdownPanel(scene, kind, rows, basis),
   );

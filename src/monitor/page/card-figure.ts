@@ -1,25 +1,13 @@
 import type { AlertFigures } from '../../records/alert.js';
-import {
-  type AlphaBrief,
-  type DecisionFigures,
-  FEWEST_CHECKED_LABELS,
-  isWeighted,
-  type Judged,
-  supportedCoverage,
-} from '../../records/summary.js';
+import { type DecisionFigures, isWeighted, supportedCoverage } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
 import { type Child, el } from './dom.js';
+import { checkedLabels, coverageOrRange, floorFor, intervalBar, tellingFigures } from './figures.js';
 import { count, exactPercent, interval, percent, plural, size } from './format.js';
-import { checkedLabels, type Headline } from './headline.js';
-import { coverageOrRange, floorFor, intervalBar } from './interval-bar.js';
+import type { Headline } from './headline.js';
 import type { Period } from './least-covered.js';
-import { isShort, isSkewed, type Scene } from './scene.js';
-
-/** A handful of labels gives a figure only if it already shows a shortfall. */
-export function isTelling(figures: AlphaBrief, judged: Judged): boolean {
-  const labels = Math.min(judged.labelled, checkedLabels(figures));
-  return labels >= FEWEST_CHECKED_LABELS / (isShort(judged, figures.alpha) ? 5 : 1);
-}
+import { isSkewed, type Scene } from './scene.js';
+import { taskOf } from './task.js';
 
 /** The figure that stands beside the verdict, for the events that the verdict rests on. */
 export function cardFigure(scene: Scene, model: ShownModel, { alert, period }: Headline): Child {
@@ -30,14 +18,15 @@ export function cardFigure(scene: Scene, model: ShownModel, { alert, period }: H
 
 function coverageFigure({ run }: Scene, model: ShownModel, period: Period): Child {
   const judged = model[period];
+  const { words } = taskOf(model);
   const target = `target ${exactPercent(1 - model.alpha)}`;
-  if (!judged || !isTelling(model, judged)) {
+  if (!judged || !tellingFigures(model, period)) {
     return [
       el('p', {}, el('strong', { class: 'withheld' }, 'No figure yet'), ` ${target}`),
       note(
         judged
           ? `${plural(judged.labelled, 'label')} so far, and ${count(checkedLabels(model))} after the warm-up.`
-          : `No set made for this target has met its label${run ? '' : ' yet'}.`,
+          : `No ${words.answer} made for this target has met its label${run ? '' : ' yet'}.`,
       ),
     ];
   }
@@ -49,12 +38,12 @@ function coverageFigure({ run }: Scene, model: ShownModel, period: Period): Chil
     intervalBar(judged, 1 - model.alpha, floor),
     el('p', { class: 'note ends' }, el('span', {}, exactPercent(floor)), el('span', {}, '100%')),
     note(
-      `Over ${period === 'recent' ? 'the last' : 'all'} ${plural(judged.labelled, 'label')}`,
+      `From ${plural(judged.labelled, 'label')}`,
       isWeighted(judged) && ', weighted to stand for the traffic',
       supportedCoverage(judged) === null
         ? '. Only a range can be given, since events without labels may all be covered or all missed.'
-        : `. 95% interval ${interval(judged)}. Mean set size ${size(judged.meanSetSize)}.`,
-      warmUp > 0 && ` These figures include ${plural(warmUp, 'warm-up set')}.`,
+        : `. 95% interval ${interval(judged)}. Mean ${words.size} ${size(judged.meanSetSize)}.`,
+      warmUp > 0 && ` These figures include ${plural(warmUp, `warm-up ${words.answer}`)}.`,
     ),
   ];
 }
@@ -63,7 +52,7 @@ function fallFigure({ coverage, alpha, labelled, meanSetSize }: AlertFigures, mo
   return [
     large(percent(coverage), ` covered, target ${exactPercent(1 - alpha)}`),
     note(
-      `Over the ${count(labelled)} labels of the fall behind the alert. Mean set size ${size(meanSetSize)}.`,
+      `From ${plural(labelled, 'label')}. Mean ${taskOf(model).words.size} ${size(meanSetSize)}.`,
       isSkewed(model) && ' Labelled events only.',
     ),
   ];

@@ -1,11 +1,11 @@
 import { MOST_CARDS, type ShownModel } from '../frame.js';
-import { cardFacts } from './card-facts.js';
 import { cardFigure } from './card-figure.js';
-import { whyUndecided } from './decisions.js';
-import { type Child, el, name } from './dom.js';
+import { type Child, el, facts, name } from './dom.js';
 import { count, duration, moment } from './format.js';
-import { headlineOf, VERDICT_WORDS } from './headline.js';
+import { headlineOf, MARKS } from './headline.js';
+import { periodFacts, periodName } from './period-facts.js';
 import type { Scene } from './scene.js';
+import { taskOf } from './task.js';
 import { addressWith } from './view.js';
 
 /** The models with the worst verdicts, and the one being looked at. */
@@ -25,7 +25,7 @@ export function cards(scene: Scene, focus: ShownModel): Child {
 
 function card(scene: Scene, model: ShownModel, isChosen: boolean): Child {
   const headline = headlineOf(scene, model);
-  const { tone, words, reason } = headline;
+  const { tone, words, reason, period, alert } = headline;
   const href = addressWith({ model: model.model });
   const title =
     scene.summary.modelCount > 1
@@ -33,18 +33,27 @@ function card(scene: Scene, model: ShownModel, isChosen: boolean): Child {
       : name(model.model);
   return el(
     'article',
-    { class: `card ${tone}` },
+    { class: `card ${tone}`, 'data-key': model.model },
+    el(
+      'p',
+      { class: 'subject' },
+      el('span', {}, el('span', { class: 'note' }, 'Model '), title),
+      el(
+        'span',
+        { class: 'period' },
+        alert ? 'The fall that raised the alert' : periodName(scene, model, period),
+      ),
+    ),
     el(
       'div',
       {},
-      el('p', { class: 'model' }, el('span', { class: 'note' }, 'Model '), title),
-      el('h2', {}, el('span', { class: 'mark', 'aria-hidden': 'true' }, VERDICT_WORDS[tone][0]), words),
+      el('h2', {}, el('span', { class: 'mark', 'aria-hidden': 'true' }, MARKS[tone]), words),
       el('p', {}, reason),
-      [model.advice, whyUndecided(model)].map((text) => text && el('p', { class: 'advice' }, text)),
+      [model.advice, taskOf(model).advice(model)].map((text) => text && el('p', { class: 'advice' }, text)),
       el('p', { class: 'note' }, age(scene, model)),
     ),
     el('div', {}, cardFigure(scene, model, headline)),
-    cardFacts(scene, model, headline),
+    !alert && facts(periodFacts(model, period)),
   );
 }
 

@@ -13,6 +13,8 @@ const LETTER_PX = 7;
 type Read = (point: SmoothPoint) => number | null;
 
 export interface ChartSpec {
+  /** The title of the vertical axis. */
+  unit: string;
   lines: { label: string; style: 'solid' | 'dashed'; read: Read }[];
   band?: { style: string; top: Read; bottom: Read };
   format(value: number | null): string;
@@ -69,6 +71,8 @@ export function chart(spec: ChartSpec, timeline: Timeline): Child {
       svg('line', { class: 'grid', x1: 0, x2: '100%', y1: `${y(tick)}%`, y2: `${y(tick)}%` }),
       svg('text', { class: 'y-tick', x: -8, y: `${y(tick)}%` }, spec.formatTick(tick)),
     ]),
+    svg('text', { class: 'y-title', x: -46, y: -12 }, spec.unit),
+    svg('text', { x: '50%', y: '100%', dy: isTimed(timeline) ? 46 : 32 }, 'Labels received, over all models'),
     shaded.map(shade),
     svg(
       'svg',
@@ -81,7 +85,10 @@ export function chart(spec: ChartSpec, timeline: Timeline): Child {
     ),
     mainValue !== null && svg('circle', { cx: `${x(shown.atLabel)}%`, cy: `${y(mainValue)}%`, r: 3.5 }),
   );
-  return [el('div', { class: 'chart' }, plot), legend(spec, shown, timeline.hasTimes)];
+  return [
+    el('div', { class: isTimed(timeline) ? 'chart timed' : 'chart' }, plot),
+    legend(spec, shown, timeline.hasTimes),
+  ];
 }
 
 /** Breaks the line where a point has no value. */
@@ -109,9 +116,17 @@ function shade({ from, to, tone }: Stretch): Child {
   );
 }
 
-function labelAxis({ points, hasTimes }: Timeline, [from, to]: number[], x: Scale, widthPx: number): Child {
-  const spanMs = points[points.length - 1].timeMs - points[0].timeMs;
-  const formatTime = spanMs > DAY_MS ? day : clock;
+function spanMs({ points }: Timeline): number {
+  return points[points.length - 1].timeMs - points[0].timeMs;
+}
+
+function isTimed(timeline: Timeline): boolean {
+  return timeline.hasTimes && spanMs(timeline) >= SHORTEST_TIMED_MS;
+}
+
+function labelAxis(timeline: Timeline, [from, to]: number[], x: Scale, widthPx: number): Child {
+  const { points } = timeline;
+  const formatTime = spanMs(timeline) > DAY_MS ? day : clock;
   let wanted = widthPx / TICK_SPACING_PX;
   while (ticks(from, to, wanted).length < 2) wanted++;
   const labels = ticks(from, to, wanted).filter(Number.isInteger);
@@ -120,11 +135,11 @@ function labelAxis({ points, hasTimes }: Timeline, [from, to]: number[], x: Scal
   return labels.map((label, i) => {
     const place = `${x(label)}%`;
     const { timeMs } = points.find(({ atLabel }) => atLabel >= label) ?? points[0];
-    const isTimed = hasTimes && spanMs >= SHORTEST_TIMED_MS && !(isCrowded && i % 2 === 1);
+    const hasTime = isTimed(timeline) && !(isCrowded && i % 2 === 1);
     return [
       svg('line', { class: 'grid', x1: place, x2: place, y2: '100%' }),
       svg('text', { class: 'x-tick', x: place, y: '100%', dy: 16 }, compact(label)),
-      isTimed && svg('text', { x: place, y: '100%', dy: 30 }, formatTime(timeMs)),
+      hasTime && svg('text', { x: place, y: '100%', dy: 30 }, formatTime(timeMs)),
     ];
   });
 }

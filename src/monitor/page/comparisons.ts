@@ -1,9 +1,9 @@
 import { type ComparedModel, type Comparison, FEWEST_CHECKED_LABELS } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
-import { errorText } from './decisions.js';
 import { type Child, el, name, nothing, panel, table, withNote } from './dom.js';
 import { count, exactPercent, interval, percent, plural, size } from './format.js';
 import { isSkewed, type Scene } from './scene.js';
+import { taskOf } from './task.js';
 
 const MOST_PAIRS = 6;
 
@@ -27,17 +27,13 @@ function comparisonPanel({ summary }: Scene, { labelled, models }: Comparison): 
     term,
     ...models.map((model, i) => cell(model, briefs[i])),
   ];
+  const task = taskOf(briefs[0]);
   const rows = [
     row('Target', (_model, brief) => exactPercent(brief && 1 - brief.alpha)),
     row('Covered', (model) => withNote(percent(model.coverage), interval(model))),
-    row('Mean set size', ({ meanSetSize }) => size(meanSetSize)),
+    row(`Mean ${task.words.size}`, ({ meanSetSize }) => size(meanSetSize)),
+    ...task.comparisonRows(models),
   ];
-  if (models.some(({ decidedShare }) => decidedShare > 0)) {
-    rows.push(
-      row('Decided or audited', ({ decidedShare }) => percent(decidedShare)),
-      row('Of those', ({ decisionError }) => decisionError && errorText(decisionError)),
-    );
-  }
   const isTypical = !briefs.some((brief) => brief && (isSkewed(brief) || brief.decisions?.auditsOnly));
   return panel(
     `On ${plural(labelled, 'shared event')}`,

@@ -1,11 +1,15 @@
 import type { PageState } from './dashboard.js';
-import { day, moment } from './format.js';
+import { day, duration, moment } from './format.js';
+
+/** A service that keeps up is seen to be at most about 20 seconds behind. */
+const BEHIND_AFTER_MS = 60_000;
 
 export interface Connection {
   status: string;
   notice?: string;
   /** Whether figures are shown that may no longer hold. */
   isStale: boolean;
+  behindMs?: number;
 }
 
 const FAULTS = {
@@ -23,7 +27,12 @@ export function connectionOf({ frame: { live, run }, fault, figuresAtMs }: PageS
   }
   if (!live) return { status: 'Connecting', isStale: false };
   const { ready, reason } = live.readiness;
-  if (ready) return { status: 'Live', isStale: false };
-  const notice = `This instance is not ready${reason ? ` (${reason})` : ''}, so its figures may be old.`;
-  return { status: 'Not ready', notice, isStale: true };
+  if (!ready) {
+    const notice = `This instance is not ready${reason ? ` (${reason})` : ''}, so its figures may be old.`;
+    return { status: 'Not ready', notice, isStale: true };
+  }
+  const behindMs = live.instance.behindMs ?? 0;
+  if (behindMs < BEHIND_AFTER_MS) return { status: 'Live', isStale: false };
+  const notice = `Coverset has not caught up with its input, and these figures are from ${moment(live.nowMs - behindMs)}. If the gap does not shrink, add instances.`;
+  return { status: `${duration(behindMs)} behind`, notice, isStale: false, behindMs };
 }

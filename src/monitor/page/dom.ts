@@ -79,15 +79,16 @@ export function nothing(text: Child): HTMLElement {
   return el('p', { class: 'nothing' }, text);
 }
 
-/** Changes only what differs, so that focus, scrolling and selected text outlast each update. */
+/**
+ * Changes only what differs, so that focus, scrolling and selected text outlast each update. An element with a
+ * `data-key` stays the same element wherever it moves among its siblings.
+ */
 export function update(parent: Node, ...children: Child[]): void {
   const wanted = toNodes(children);
-  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
   wanted.forEach((next, i) => {
-    const old = parent.childNodes[i];
-    if (!old) parent.appendChild(next);
-    else if (old.isEqualNode(next)) return;
-    else if (old instanceof Element && next instanceof Element && old.tagName === next.tagName) {
+    const old = bringTo(parent, i, next);
+    if (old === next || old.isEqualNode(next)) return;
+    if (old instanceof Element && next instanceof Element && old.tagName === next.tagName) {
       // Whether a fold is open is the reader's choice.
       for (const key of old.getAttributeNames())
         if (key !== 'open' && !next.hasAttribute(key)) old.removeAttribute(key);
@@ -97,8 +98,22 @@ export function update(parent: Node, ...children: Child[]): void {
       const chosen = next instanceof HTMLSelectElement && next.value;
       update(old, [...next.childNodes]);
       if (old instanceof HTMLSelectElement && chosen !== false && old.value !== chosen) old.value = chosen;
-    } else old.replaceWith(next);
+    } else parent.replaceChild(next, old);
   });
+  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
+}
+
+/** Puts the child that `next` follows on from at this place or, if there is none, `next` itself. */
+function bringTo(parent: Node, place: number, next: Node): Node {
+  const there = parent.childNodes[place];
+  const key = keyOf(next);
+  if (there && keyOf(there) === key) return there;
+  const kept = key === undefined ? undefined : [...parent.childNodes].find((each) => keyOf(each) === key);
+  return parent.insertBefore(kept ?? next, there ?? null);
+}
+
+function keyOf(node: Node): string | undefined {
+  return node instanceof HTMLElement ? node.dataset.key : undefined;
 }
 
 function fill<Made extends Element>(element: Made, attributes: Attributes, children: Child[]): Made {

@@ -40,6 +40,10 @@ export function plural(number: number, noun: string): string {
   return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+export function capital(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 export function clock(timeMs: number): string {
   return new Date(timeMs).toLocaleTimeString('en-GB');
 }

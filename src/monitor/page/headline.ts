@@ -1,20 +1,30 @@
 import type { Alert } from '../../records/alert.js';
 import { FEWEST_CHECKED_LABELS, isOpen, supportedCoverage, type Verdict } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
-import { count, duration, percent, plural } from './format.js';
+import { ALERT_WORDS } from './alert-words.js';
+import { checkedLabels } from './figures.js';
+import { capital, count, duration, plural } from './format.js';
 import type { Period } from './least-covered.js';
 import { isPartial } from './notices.js';
 import { alertsOf, isShort, type Scene } from './scene.js';
+import { taskOf } from './task.js';
 
 /** A live model with neither a prediction nor a label for this long is no longer shown as on target. */
 const SILENT_AFTER_MS = 10 * 60_000;
 
-export const VERDICT_WORDS: Record<Verdict, [mark: string, words: string]> = {
-  failing: ['✕', 'Do not trust these sets'],
-  watch: ['!', 'Needs a look'],
-  warming: ['…', 'Warming up'],
-  unchecked: ['?', 'Not checked yet'],
-  'on-target': ['✓', 'On target'],
+export const MARKS: Record<Verdict, string> = {
+  failing: '✕',
+  watch: '!',
+  warming: '…',
+  unchecked: '?',
+  'on-target': '✓',
+};
+
+const WORDS: Record<Exclude<Verdict, 'failing'>, string> = {
+  watch: 'Needs a look',
+  warming: 'Warming up',
+  unchecked: 'Not checked yet',
+  'on-target': 'On target',
 };
 
 /** What a card leads with. The figure beside it is for the same `period`. */
@@ -30,27 +40,40 @@ export interface Headline {
 
 /** The summary's verdict is on the latest labels. A report also answers for the whole run, and a live page for now. */
 export function headlineOf(scene: Scene, model: ShownModel): Headline {
-  const { run, nowMs } = scene;
+  const { run, nowMs, behindMs } = scene;
   const { verdict, total, alpha } = model;
+  const task = taskOf(model);
+  const { answer, truth } = task.words;
   if (run && verdict !== 'failing' && total && isShort(total, alpha)) {
-    const reason = 'Over the whole run, sets missed the true class more often than promised.';
+    const reason = `Over the whole run, ${answer}s missed ${truth} more often than promised.`;
     return { tone: 'watch', words: 'Below target overall', reason, period: 'total' };
   }
   const period = run && verdict === 'on-target' && supportedCoverage(total) !== null ? 'total' : 'recent';
   const reason = reasonFor(scene, model, period);
-  const headline: Headline = { tone: verdict, words: VERDICT_WORDS[verdict][1], reason, period };
-  if (verdict === 'failing') return { ...headline, ...causeOfFailure(scene, model) };
-  if (verdict === 'unchecked' && isOnlyUnverified(model)) return { ...headline, words: 'Not fully checked' };
-  if (verdict !== 'on-target') return headline;
-  if (run && isPartial(run)) return { ...headline, tone: 'unchecked', words: 'Only part was checked' };
+  const lead = (tone: Verdict, words: string, because = reason): Headline => ({
+    tone,
+    words,
+    reason: because,
+    period,
+  });
+  if (verdict === 'failing')
+    return { ...lead(verdict, `Do not trust these ${answer}s`), ...causeOfFailure(scene, model) };
+  if (behindMs !== undefined)
+    return lead('watch', WORDS.watch, `Coverset is ${duration(behindMs)} behind. As of then: ${reason}`);
+  if (verdict === 'unchecked' && isOnlyUnverified(model)) return lead(verdict, 'Not fully checked');
+  if (verdict !== 'on-target') return lead(verdict, WORDS[verdict]);
+  if (run && isPartial(run)) return lead('unchecked', 'Only part was checked');
   const silenceMs = nowMs === undefined ? 0 : nowMs - model.activeAtMs;
-  if (silenceMs < SILENT_AFTER_MS) {
-    if (model.shortClasses.length === 0) return headline;
-    const caveat = `${describeShortClasses(model)} The promise is for all traffic together; --by class makes it for each class.`;
-    return { ...headline, words: 'On target overall, not for every class', reason: `${reason} ${caveat}` };
-  }
-  const words = `Silent for ${duration(silenceMs)}`;
-  return { tone: 'unchecked', words, reason: 'It was on target as of its latest record.', period };
+  if (silenceMs >= SILENT_AFTER_MS)
+    return lead(
+      'unchecked',
+      `Silent for ${duration(silenceMs)}`,
+      'It was on target as of its latest record.',
+    );
+  const shortfall = task.shortfall(model);
+  return shortfall
+    ? lead(verdict, shortfall.words, `${reason} ${shortfall.reason} ${shortfall.remedy}`)
+    : lead(verdict, WORDS[verdict]);
 }
 
 function causeOfFailure({ summary }: Scene, { model, status }: ShownModel): Partial<Headline> {
@@ -61,48 +84,32 @@ function causeOfFailure({ summary }: Scene, { model, status }: ShownModel): Part
   return { alert: wrong, words: 'Do not trust the decisions' };
 }
 
-function describeShortClasses({ shortClasses }: ShownModel): string {
-  const each = shortClasses.map(
-    ({ name, coverage, labelled }) => `class ${name} (${percent(coverage)} of ${count(labelled)})`,
-  );
-  return `Covered far less than the target of late: ${each.join(', ')}.`;
-}
-
 function isOnlyUnverified(model: ShownModel): boolean {
   return model.unverifiedShare > 0 && checkedLabels(model) >= FEWEST_CHECKED_LABELS;
-}
-
-/** Sets that hold every class prove nothing, so their labels do not count. */
-export function checkedLabels({ total, warmingLabels }: Pick<ShownModel, 'total' | 'warmingLabels'>): number {
-  return (total?.labelled ?? 0) - warmingLabels;
 }
 
 function reasonFor({ summary, run }: Scene, model: ShownModel, period: Period): string {
   const { verdict, status, calibrationCount, alpha } = model;
   const alerts = alertsOf(summary, model.model);
-  const open = alerts.filter(isOpen).map(({ kind }) => kind);
-  if (open.length > 0) {
-    return `${open.length > 1 ? 'Alerts' : 'Alert'} open${run ? ' at the end' : ''}: ${open.join(', ')}.`;
-  }
-  if (status === 'unreachable')
-    return 'Too many labels name no listed class for any set to reach the target.';
+  const { words, shortfall } = taskOf(model);
+  const open = alerts.filter(isOpen).map(({ kind }) => `${ALERT_WORDS[kind][0]}.`);
+  if (open.length > 0) return `${run ? 'At the end of the run: ' : ''}${open.join(' ')}`;
+  if (status === 'unreachable') return words.unreachable;
   if (verdict === 'watch') {
-    const isOnlyClasses = model.shortClasses.length > 0 && !(model.recent && isShort(model.recent, alpha));
-    return isOnlyClasses
-      ? describeShortClasses(model)
-      : 'Recent coverage is further below the target than chance explains.';
+    const part = model.recent && isShort(model.recent, alpha) ? undefined : shortfall(model);
+    return part?.reason ?? 'Recent coverage is further below the target than chance explains.';
   }
   if (verdict === 'warming') {
-    return `Scores so far: ${count(calibrationCount)}. Until there are enough, sets hold every class.`;
+    return `Scores so far: ${count(calibrationCount)}. Until there are enough, ${words.warmUp}.`;
   }
   if (verdict === 'unchecked') {
-    if (isOnlyUnverified(model)) return 'Some kinds of event get too few labels to tell how their sets do.';
-    return `A check takes ${FEWEST_CHECKED_LABELS} labels for sets made after the warm-up.`;
+    if (isOnlyUnverified(model)) return 'Some kinds of event get too few labels to tell how they do.';
+    return `A check takes ${FEWEST_CHECKED_LABELS} labels for ${words.answer}s made after the warm-up.`;
   }
   const kept =
     (model[period]?.coverage ?? 1) < 1 - alpha
       ? 'Coverage is under the target by no more than chance explains.'
-      : `Sets ${run ? 'held' : 'hold'} the true class as often as promised.`;
+      : `${capital(words.answer)}s ${run ? 'held' : 'hold'} ${words.truth} as often as promised.`;
   if (run && alerts.length > 0)
     return `${kept} ${plural(alerts.length, 'alert')} began and ended on the way.`;
   return `${kept} No alert ${run ? 'was raised' : 'is open'}.`;

@@ -1,10 +1,12 @@
 import type { HistoryPoint, ModelBrief } from '../../records/summary.js';
+import { ALERT_WORDS, toneOfAlert } from './alert-words.js';
 import { type ChartSpec, chart, type Stretch, type Timeline } from './chart.js';
 import { type Child, el, nothing, panel, scroller, table } from './dom.js';
-import { compact, count, duration, exactPercent, moment, percent, score, size } from './format.js';
+import { capital, compact, count, duration, exactPercent, moment, percent, score, size } from './format.js';
 import { pointsIn } from './ranges.js';
 import { alertsOf, isSkewed, type Scene } from './scene.js';
 import { FEWEST_SMOOTHED_LABELS, type SmoothPoint, smooth } from './smooth.js';
+import { taskOf } from './task.js';
 
 const TABLE_ROWS = 20;
 
@@ -19,6 +21,7 @@ function padded(min: number, max: number): [number, number] {
 }
 
 const COVERAGE: ChartSpec = {
+  unit: 'Share covered',
   lines: [
     { label: 'Coverage', style: 'solid', read: ({ coverage }) => coverage },
     { label: 'Target', style: 'dashed', read: ({ alpha }) => 1 - alpha },
@@ -33,7 +36,7 @@ const COVERAGE: ChartSpec = {
   range: (min, max) => [padded(min, max)[0], Math.min(1, padded(min, max)[1])],
 };
 
-const SET_SIZE: ChartSpec = {
+const SIZE: Omit<ChartSpec, 'unit'> = {
   lines: [{ label: 'Mean size', style: 'solid', read: ({ meanSetSize }) => meanSetSize }],
   format: size,
   formatTick: compact,
@@ -41,6 +44,7 @@ const SET_SIZE: ChartSpec = {
 };
 
 const THRESHOLD: ChartSpec = {
+  unit: 'Score',
   lines: [
     { label: 'Threshold', style: 'solid', read: ({ threshold }) => threshold },
     { label: 'Window alone', style: 'dashed', read: ({ plainThreshold }) => plainThreshold },
@@ -57,8 +61,9 @@ export function historyCharts(
   model: ModelBrief,
   history: HistoryPoint[],
   range: string,
-): Child {
+): HTMLElement {
   const { summary, nowMs, hasTimes, pointedLabel } = scene;
+  const { words } = taskOf(model);
   const { points, meanOf } = smooth(pointsIn(history, range, nowMs));
   if (points.length === 0) {
     const latestMs = history[history.length - 1].timeMs;
@@ -88,8 +93,8 @@ export function historyCharts(
     el('span', { class: 'for-mouse' }, ' Drag to zoom.'),
   ];
   const thresholdNote = summary.by
-    ? `For reference, that of all scores pooled. Sets use a threshold for each ${summary.by === 'confidence' ? 'band of confidence' : summary.by}.`
-    : 'A higher one makes larger sets. The shaded gap is what the guard and the weights add.';
+    ? `For reference, that of all scores pooled. ${capital(words.answer)}s use a threshold for each ${summary.by === 'confidence' ? 'band of confidence' : summary.by}.`
+    : `A higher one makes larger ${words.answer}s. The shaded gap is what the guard and the weights add.`;
   return el(
     'div',
     { class: 'history' },
@@ -98,7 +103,11 @@ export function historyCharts(
       coverageNote,
       chart(isSkewed(model) ? { ...COVERAGE, band: undefined } : COVERAGE, timeline),
     ),
-    panel('Set size', 'Classes in a labelled set, on the same moving mean.', chart(SET_SIZE, timeline)),
+    panel(
+      capital(words.size),
+      'Of labelled cases, on the same moving mean.',
+      chart({ ...SIZE, unit: words.sizeUnit }, timeline),
+    ),
     panel('Threshold', thresholdNote, chart(THRESHOLD, timeline)),
     el('details', {}, el('summary', { class: 'fold' }, 'These charts as a table'), asTable(timeline)),
   );
@@ -109,8 +118,8 @@ function stretchesOf({ summary, run }: Scene, model: string, points: SmoothPoint
     ({ kind, atLabel, endedAtLabel }): Stretch => ({
       from: atLabel,
       to: endedAtLabel ?? points[points.length - 1].atLabel,
-      label: `${kind} alert`,
-      tone: kind === 'coverage' ? 'failing' : 'watch',
+      label: ALERT_WORDS[kind][1],
+      tone: toneOfAlert(kind),
     }),
   );
   const warmUp = points.findLast(({ isWarmUp }) => isWarmUp);

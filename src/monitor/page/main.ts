@@ -5,14 +5,33 @@ import { followPointer } from './chart-pointer.js';
 import { dashboard, type PageState } from './dashboard.js';
 import { el, update } from './dom.js';
 import { Feed } from './feed.js';
-import { addressWith, currentView } from './view.js';
+import { addressWith, currentView, type View } from './view.js';
 
 const report: Frame | null = JSON.parse(document.getElementById('frame')?.textContent ?? 'null');
-const state: PageState = { frame: report ?? {}, isPrinting: false };
+const state: PageState = { title: document.title, frame: report ?? {}, isPrinting: false };
 const root = document.body.appendChild(el('div'));
 
+/** An untouched page follows the worst model. Once someone is reading, it stays with the one that they see. */
+let heldModel: string | undefined;
+
+function view(): View {
+  return { model: heldModel, ...currentView() };
+}
+
 function draw(changes: Partial<PageState> = {}): void {
-  update(root, dashboard(Object.assign(state, changes), currentView()));
+  const { title, body } = dashboard(Object.assign(state, changes), view());
+  const focused = document.activeElement;
+  update(root, body);
+  // Moving an element takes the focus from it.
+  if (focused instanceof HTMLElement && focused !== document.activeElement)
+    focused.focus({ preventScroll: true });
+  if (document.title !== title) document.title = title;
+}
+
+function holdModel(): void {
+  if (report || view().model !== undefined) return;
+  heldModel = state.frame.summary?.models[0]?.model;
+  if (heldModel !== undefined) feed.follow(heldModel);
 }
 
 const feed = new Feed(
@@ -27,7 +46,7 @@ const feed = new Feed(
 
 function followAddress(): void {
   draw();
-  if (!report) feed.follow(currentView().model);
+  if (!report) feed.follow(view().model);
 }
 
 function goTo(address: string): void {
@@ -49,6 +68,7 @@ followPointer(root, {
   point: (pointedLabel) => draw({ pointedLabel }),
   select: (from, to) => goTo(addressWith({ range: `${from}-${to}` })),
 });
+for (const type of ['pointerdown', 'keydown', 'wheel']) addEventListener(type, holdModel);
 addEventListener('popstate', followAddress);
 addEventListener('beforeprint', () => draw({ isPrinting: true }));
 addEventListener('afterprint', () => draw({ isPrinting: false }));

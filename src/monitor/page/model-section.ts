@@ -1,16 +1,18 @@
-import type { AlphaDetail, ModelSummary } from '../../records/summary.js';
+import type { AlphaBrief, AlphaDetail, ModelSummary } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
 import { modelSettings } from './about.js';
 import { breakdownPanels } from './breakdowns.js';
-import { decisionPanel } from './decisions.js';
-import { distributionPanels } from './distributions.js';
 import { type Child, choice, el, name } from './dom.js';
+import { tellingFigures } from './figures.js';
 import { exactPercent } from './format.js';
 import { headlineOf } from './headline.js';
 import { historyCharts } from './history-charts.js';
 import type { Period } from './least-covered.js';
+import { periodPanels } from './period-facts.js';
 import { rangeChoices } from './ranges.js';
 import { isSkewed, type Scene } from './scene.js';
+import { scorePanel } from './scores.js';
+import { taskOf } from './task.js';
 
 const PERIODS = new Map<Period, string>([
   ['recent', 'Last 200–400 labels of each'],
@@ -22,25 +24,40 @@ export function modelSections(scene: Scene, focus: ShownModel): Child {
   const { summary, view, isPrinting } = scene;
   const models = (isPrinting ? summary.models.filter(({ history }) => history) : [focus]) as ModelSummary[];
   return models.map((model) => {
-    const targets = [model, ...model.otherAlphas];
-    const chosen = targets.find(({ alpha }) => String(alpha) === view.alpha) ?? model;
+    const others = [...model.more, ...model.earlier].map((brief, i) => ({
+      ...brief,
+      ...model.otherAlphas[i],
+    }));
+    const chosen = others.find(({ alpha }) => String(alpha) === view.alpha) ?? model;
+    const subject = (): Child => (isPrinting || summary.modelCount > 1) && [': ', name(model.model)];
     return el(
       'section',
       { class: 'model-section', id: !isPrinting && 'charts' },
-      (isPrinting ? targets : [chosen]).map((target) => targetPart(scene, model, target)),
-      el(
-        'div',
-        { class: 'panels' },
-        decisionPanel(model),
-        distributionPanels(model),
-        modelSettings(model, scene.run),
+      (isPrinting ? [model, ...others] : [chosen]).map((target) => targetPart(scene, model, target, subject)),
+      part(
+        scene,
+        ['In numbers', subject],
+        [],
+        el(
+          'div',
+          { class: 'panels' },
+          periodPanels(scene, model),
+          taskOf(model).panels(model),
+          scorePanel(model),
+          modelSettings(model, scene.run),
+        ),
       ),
     );
   });
 }
 
-function targetPart(scene: Scene, model: ModelSummary, target: AlphaDetail & { alpha: number }): Child {
-  const { summary, view, run, isPrinting } = scene;
+function targetPart(
+  scene: Scene,
+  model: ModelSummary,
+  target: AlphaBrief & AlphaDetail,
+  modelName: () => Child,
+): Child {
+  const { view, run, isPrinting } = scene;
   const ranges = rangeChoices(scene);
   const range = view.range !== undefined && ranges.has(view.range) ? view.range : 'all';
   const period = PERIODS.has(view.period as Period) ? (view.period as Period) : run ? 'total' : 'recent';
@@ -49,36 +66,51 @@ function targetPart(scene: Scene, model: ModelSummary, target: AlphaDetail & { a
   // The list shows a choice at once, though that model's detail comes with the next frame.
   const chosenModel = view.model !== undefined && models.has(view.model) ? view.model : model.model;
   const subject = (): Child => [
-    summary.modelCount > 1 && [': ', name(model.model)],
+    modelName(),
     targets.size > 1 && `, target ${targets.get(String(target.alpha))}`,
   ];
-  const hasLabels = target.history.length > 0;
+  const isTelling = tellingFigures(target, 'total') ?? tellingFigures(target, 'recent');
   return [
-    el(
-      'div',
-      { class: 'heading' },
-      el('h2', {}, 'Over time', subject()),
-      models.size > 1 && choice('Model', 'model', models, chosenModel),
-      targets.size > 1 && choice('Target', 'alpha', targets, String(target.alpha)),
-      choice('Range', 'range', ranges, range),
+    part(
+      scene,
+      ['Over time', subject],
+      [
+        models.size > 1 && choice('Model', 'model', models, chosenModel),
+        !isPrinting && targets.size > 1 && choice('Target', 'alpha', targets, String(target.alpha)),
+        choice('Range', 'range', ranges, range),
+      ],
+      isTelling
+        ? historyCharts(scene, model, target.history, range)
+        : el('p', { class: 'panel nothing' }, 'This target has too few labels for charts and tables.'),
     ),
-    hasLabels
-      ? historyCharts(scene, model, target.history, range)
-      : el('p', { class: 'panel nothing' }, 'No set made for this target has met its label.'),
-    hasLabels &&
-      el(
-        'div',
-        { class: 'heading' },
-        el('h2', {}, 'For whom', subject()),
+    !!isTelling &&
+      part(
+        scene,
+        ['For whom', subject],
         choice('Period', 'period', PERIODS, period),
-      ),
-    hasLabels &&
-      el(
-        'div',
-        { class: 'panels breakdowns' },
-        breakdownPanels(scene, target, { alpha: target.alpha, period, isSkewed: isSkewed(model) }),
+        el(
+          'div',
+          { class: 'panels breakdowns' },
+          breakdownPanels(scene, taskOf(model).breakdowns(target), {
+            alpha: target.alpha,
+            period,
+            isSkewed: isSkewed(model),
+          }),
+        ),
       ),
   ];
+}
+
+function part(
+  { isPrinting }: Scene,
+  [title, subject]: [string, () => Child],
+  choices: Child,
+  content: HTMLElement,
+): Child {
+  // On paper a panel can land pages away from its heading.
+  if (isPrinting)
+    for (const heading of content.querySelectorAll('h3')) heading.append(el('span', {}, subject()));
+  return [el('div', { class: 'heading' }, el('h2', {}, title, subject()), choices), content];
 }
 
 /** By name, so that the list can change while it is open without moving under the pointer. */

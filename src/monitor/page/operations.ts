@@ -6,12 +6,14 @@ import type { Scene } from './scene.js';
 
 export function recordPanels({ summary, hasTimes }: Scene): Child {
   const { counters, labelDelayMs, labelled, predictions } = summary;
+  // Labels without times count as of their predictions.
+  const hasDelays = hasTimes && !!labelDelayMs?.p99;
   return [
     panel(
       'Predictions',
       'Since the start.',
       facts([
-        ['Answered with a set', count(predictions)],
+        ['Answered', count(predictions)],
         ['Met their label', `${count(labelled)} (${percent(labelled / Math.max(1, predictions))})`],
         ['Still waiting for one', count(counters.waitingPredictions)],
         ['Gave up waiting', count(counters.expiredPredictions)],
@@ -22,7 +24,7 @@ export function recordPanels({ summary, hasTimes }: Scene): Child {
     ),
     panel(
       'Labels',
-      'Since the start. The delays are those of recent labels.',
+      ['Since the start.', hasDelays && ' The delays are those of recent labels.'],
       facts([
         ['Read', count(counters.labels)],
         ['Still waiting for their prediction', count(counters.waitingLabels)],
@@ -32,7 +34,7 @@ export function recordPanels({ summary, hasTimes }: Scene): Child {
         ['Retracted', count(counters.retractedLabels)],
         ['Deletions, which are skipped', count(counters.skippedDeletions)],
         ['Named no listed class', count(counters.unlistedLabels)],
-        ...shares('came', hasTimes ? labelDelayMs : null),
+        ...shares('came', hasDelays ? labelDelayMs : null),
       ]),
     ),
   ];

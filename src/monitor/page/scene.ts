@@ -13,6 +13,8 @@ export interface Scene {
   nowMs: number | undefined;
   /** The service is out of reach or not ready, so `nowMs` may be long past. */
   isStale: boolean;
+  /** How old the figures are, on a live page whose service has fallen behind its input. */
+  behindMs: number | undefined;
   hasTimes: boolean;
   /** Paper cannot be scrolled, unfolded or asked for another model, so it gets everything. */
   isPrinting: boolean;

@@ -18,13 +18,18 @@ describeWith('chromium')('the live page', () => {
 
     feed(labelledRecords(3000));
     await expectText(page, '.card h2').toContain('On target');
+    expect(await page.title()).toBe('Coverset');
     await expectText(page, '.coverage').toBe(percent(classifier.summary().models[0].recent.coverage));
     const lineWidths = await page.$$eval('path.solid', (paths) => paths.map((path) => path.getBBox().width));
     expect(lineWidths.map((width) => width > 95)).toEqual([true, true, true]);
 
     feed(labelledRecords(300, { seed: 'drifted', wrongShare: 0.9, group: 'night shift' }));
     const alert = classifier.summary().alerts.find(({ kind }) => kind === 'coverage');
-    await expectText(page, '.card').toMatch(/Do not trust[\s\S]*group night shift/);
+    await expectText(page, '.card').toMatch(/The fall that raised the alert[\s\S]*Do not trust/);
+    await expectText(page, '.facts.recent').toContain('group night shift');
+    await expectText(page, '.alerts strong').toContain('Coverage fell below the target');
+    expect(await page.innerText('.card')).not.toMatch(/drift|Covered least/);
+    expect(await page.title()).toBe('✕ Do not trust these sets · Coverset');
     await expectText(page, '.coverage').toBe(percent(alert.figures.coverage));
     await expectText(page, '.alerts').toContain(alert.message);
   });
@@ -39,6 +44,7 @@ describeWith('chromium')('the live page', () => {
     const placeBefore = await place();
     await close();
     await expectText(page, '.notice').toContain('The figures below are from');
+    expect(await page.title()).toBe('! Disconnected · Coverset');
     expect((await page.locator('.notice').boundingBox()).y).toBeGreaterThan(0);
 
     state.isRestoring = true;
@@ -52,6 +58,32 @@ describeWith('chromium')('the live page', () => {
     await expectText(page, '.card').toContain('777 labels');
     expect(await page.innerText('.status')).toBe('Live');
     expect(Math.abs((await place()) - placeBefore)).toBeLessThan(40);
+  });
+
+  it('is not green while the service is behind its input', async () => {
+    const { url, feed, instance } = await serve();
+    feed(labelledRecords(500));
+    instance.setCompleteUntil(Date.now() - 120_000);
+    const page = await open(url);
+    await expectText(page, '.status').toBe('2 min behind');
+    await expectText(page, '.card.watch').toMatch(/Needs a look\s+Coverset is 2 min behind/);
+    expect(await page.title()).toBe('! 2 min behind · Coverset');
+    instance.setCompleteUntil(Date.now() - 15_000);
+    await expectText(page, '.card.on-target').toContain('On target');
+    expect(await page.innerText('.status')).toBe('Live');
+  });
+
+  it('keeps a reader and the keyboard with their model when the cards reorder', async () => {
+    const { url, feed } = await serve({ pipeline: { guard: false } });
+    for (const model of 'abc') feed(labelledRecords(600, { model, seed: model }));
+    const [read, untouched] = [await open(url), await open(url)];
+    await expectText(read, '.subject a').toBe('a\nb\nc');
+    for (let i = 0; i < 3; i++) await read.keyboard.press('Tab');
+    feed(labelledRecords(200, { model: 'c', seed: 'fall', wrongShare: 0.9 }));
+    await expectText(read, '.subject a').toBe('c\na\nb');
+    expect(await read.innerText(':focus')).toBe('c');
+    await expectText(read, '.model-section h2').toContain('Over time: a');
+    await expectText(untouched, '.model-section h2').toContain('Over time: c');
   });
 
   it('tells a changed token from an outage', async () => {

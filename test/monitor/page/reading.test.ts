@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import axe from 'axe-core';
 import { expect, it } from 'vitest';
 import { percent, size } from '../../support/figures.js';
+import { scratchFolder } from '../../support/folders.js';
 import { expectText, useBrowser } from '../browser.js';
 import { describeWith, HOSTILE, labelledRecords, serve } from '../helpers.js';
 import { replayReport, reportOf } from './reports.js';
@@ -22,19 +23,21 @@ describeWith('chromium')('reading the page', () => {
         ...labelledRecords(model.endsWith('f') ? 1500 : 0, { classes, model, seed: 'after' }),
       ]);
       const { url, summary } = reportOf(records, { window: 500 });
-      const page = await open(url);
+      const page = await open(`${url}?range=100-600&period=recent`);
       const text = execFileSync('pdftotext', ['-raw', '-', '-'], {
         input: await page.pdf(),
         encoding: 'utf8',
       });
       const parts = text.replace(/\s/g, '').split('Overtime:');
-      expect(parts[0]).toContain(
-        `Alertsthathaveended(${summary.alerts.length})${summary.alerts.at(-1).kind}for`,
-      );
+      expect(parts[0]).toContain(`Alertsthathaveended(${summary.alerts.length})Coveragefellbelowthetarget`);
       for (const [i, { model, history }] of summary.models.entries()) {
         expect(parts[0]).toContain(model);
         expect(parts[i + 1].startsWith(model)).toBe(true);
         expect(parts[i + 1].split(`Atlabel${history.at(-1).atLabel.toLocaleString('en')}`)).toHaveLength(4);
+        for (const title of ['Coverage', 'Setsize', 'Threshold', 'Byclass', 'Scores'])
+          expect(parts[i + 1]).toContain(`${title}:${model}`);
+        expect(parts[i + 1].split('Labelsreceived')).toHaveLength(4);
+        expect(parts[i + 1]).toMatch(/RangeSincethestart.*PeriodSincethestart/);
         expect(classes.filter((name) => !parts[i + 1].includes(name))).toEqual([]);
       }
 
@@ -77,6 +80,19 @@ describeWith('chromium')('reading the page', () => {
     await expectText(page, '.model-section h2').toContain('candidate-a');
   });
 
+  it('gives names more room than figures on a desktop', async () => {
+    const { url } = reportOf(labelledRecords(300, { group: 'day' }));
+    const page = await open(url);
+    for (const width of [1024, 1366, 1920]) {
+      await page.setViewportSize({ width, height: 800 });
+      const widths = await page.$$eval('.breakdown th:first-child', (cells) =>
+        cells.map((cell) => cell.offsetWidth),
+      );
+      expect(widths).toHaveLength(3);
+      expect(Math.min(...widths)).toBeGreaterThan(280);
+    }
+  });
+
   it('opens a card that is clicked, names an unknown model, and keeps the list fresh under focus', async () => {
     const { url, feed } = await serve();
     for (const model of ['one', 'two']) feed(labelledRecords(300, { model, seed: model }));
@@ -105,6 +121,24 @@ describeWith('chromium')('reading the page', () => {
     await expectText(page, '.breakdown').toContain(`${worst.name}\t${percent(worst.total.coverage)}`);
   });
 
+  it('dates alerts by the predictions where the labels file has no times', async () => {
+    const file = scratchFolder();
+    const records = [...labelledRecords(1500), ...labelledRecords(200, { seed: 'fall', wrongShare: 0.9 })];
+    const labels = file(
+      'labels.csv',
+      ['id,label', ...records.map(({ id, label }) => `${id},${label}`)].join('\n'),
+    );
+    const predictions = records.map(({ id, probs }, i) => ({
+      id,
+      probs,
+      time: Date.UTC(2024, 0, 15) + i * 1000,
+    }));
+    const page = await open((await replayReport(predictions, '--labels', labels)).url, { timezoneId: 'UTC' });
+    await expectText(page, '.alerts').toMatch(/Coverage fell.*15 Jan 2024, 00:2/);
+    await expectText(page, '.card').toContain('Last label: 15 Jan 2024');
+    expect(await page.innerText('main')).not.toContain('came within');
+  });
+
   it('explains itself in a report, with its date, inputs and settings', async () => {
     const classes = [...'abcdefghi'];
     const page = await open((await replayReport(labelledRecords(300, { classes }), '--window', '777')).url);
@@ -112,6 +146,7 @@ describeWith('chromium')('reading the page', () => {
     await expectText(page, '.status').toContain(String(new Date().getFullYear()));
     await expectText(page, 'main').toMatch(/Predictions\ntoday\.jsonl[\s\S]*window\n777/);
     await expectText(page, '.glossary dt').toMatch(/Window[\s\S]*Guard/);
+    await expectText(page, '.glossary').toContain('Even a set of one class can be wrong');
     await expectText(page, '.sizes').toContain('9–16');
   });
 

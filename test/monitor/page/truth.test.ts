@@ -30,7 +30,8 @@ describeWith('chromium')('what the page claims', () => {
     const page = await open(url);
     await expectText(page, '.card h2').toContain('Below target overall');
     await expectText(page, '.coverage').toBe(percent(total.coverage));
-    await expectText(page, '.card .facts').toContain(`The last 1,000 labels\n${percent(recent.coverage)}`);
+    await expectText(page, '.card .period').toBe('The whole run');
+    await expectText(page, '.facts.recent').toContain(`Covered, target 90%\n${percent(recent.coverage)}`);
   });
 
   it('says in the headline that a class falls far short, and that the promise is not for it', async () => {
@@ -42,10 +43,15 @@ describeWith('chromium')('what the page claims', () => {
     await expectText(page, '.card').toMatch(/class owl \(.* of 160\)\. The promise is for all traffic/);
   });
 
-  it('gives no figure for a handful of labels', async () => {
-    const page = await open(reportOf(labelledRecords(5)).url);
-    await expectText(page, '.card').toContain('5 labels so far');
-    expect(await page.innerText('.card')).not.toContain('100.0%');
+  it('gives no figure of any kind for a handful of labels', async () => {
+    const records = [
+      ...labelledRecords(90, { group: 'day' }),
+      ...labelledRecords(500, { seed: 'b', label: undefined }),
+    ];
+    const page = await open(reportOf(records).url);
+    await expectText(page, '.card').toMatch(/No figure yet[\s\S]*90 labels so far/);
+    expect(await page.locator('.card dd, .breakdown, .chart').count()).toBe(0);
+    expect(await page.innerText('.model-section')).not.toMatch(/estimate|wrong|Covered least/);
   });
 
   it('names the worst class on every card, whatever is misspelt', async () => {
@@ -71,7 +77,7 @@ describeWith('chromium')('what the page claims', () => {
     await expectText(page, '.notice').toMatch(
       /2,700 records refused, against 300 [\s\S]*2,700 like this: \w/,
     );
-    await expectText(page, '.card').toMatch(/Needs a look[\s\S]*records-refused/);
+    await expectText(page, '.card').toMatch(/Needs a look[\s\S]*records are being refused/);
 
     await page.goto((await replayReport(records.slice(1, 4))).url);
     await expectText(page, '.notice').toMatch(/3 like this: .*probabilit[\s\S]*No prediction was read/);
@@ -116,7 +122,7 @@ describeWith('chromium')('what the page claims', () => {
     ]);
     const page = await open(`${url}?model=old`, { timezoneId: 'UTC' });
     await expectText(page, '.card:has([aria-current])').toMatch(
-      /old[\s\S]*15 Jan 2024.*forgotten[\s\S]*all 400 labels/,
+      /old[\s\S]*15 Jan 2024.*forgotten[\s\S]*From 400 labels/,
     );
     await expectText(page, '.legend').toContain('At label 400');
   });
@@ -141,7 +147,9 @@ describeWith('chromium')('what the page claims', () => {
     const { url } = await serve({ classifier: RollingConformalClassifier.resume(state, { alpha: 0.01 }) });
     const page = await open(url);
     await expectText(page, '.card').toContain('No set made for this target has met its label yet');
-    await expectText(page, '.card').toContain(`Earlier target 90%\n${percent(before.summary().coverage)}`);
+    await expectText(page, '.facts.total').toContain(
+      `Earlier target 90%\n${percent(before.summary().coverage)}`,
+    );
     expect(await page.locator('.chart, .short').count()).toBe(0);
     await page.selectOption('[name=alpha]', { label: '90% (earlier)' });
     await expectText(page, '.legend').toContain('Target 90.0%');

@@ -1,8 +1,9 @@
-import type { DecisionStatus } from '../../records/records.js';
-import type { ActedOn, ErrorFigures, ModelBrief } from '../../records/summary.js';
-import { type Child, el, type Fact, facts, panel, withNote } from './dom.js';
-import { count, exactPercent, interval, percent, score } from './format.js';
-import { FEWEST_ROW_LABELS, type Period } from './least-covered.js';
+import type { DecisionStatus } from '../../../records/records.js';
+import type { ActedOn, ComparedModel, ModelBrief } from '../../../records/summary.js';
+import { type Child, type Fact, facts, panel, withNote } from '../dom.js';
+import { errorText } from '../figures.js';
+import { count, exactPercent, percent, score } from '../format.js';
+import type { Period } from '../least-covered.js';
 
 const WHY_UNDECIDED: Record<Exclude<DecisionStatus, 'deciding'>, string> = {
   'too-few-labels': 'Too few labels have come to tell what is safe.',
@@ -32,9 +33,7 @@ export function whyUndecided({ decisions }: ModelBrief): string | undefined {
 export function decisionPanel(model: ModelBrief): Child {
   const { decisions } = model;
   if (!decisions) return false;
-  const { maxError, total, recent, confidence, auditsOnly, ignoredLabels } = decisions;
-  const errorOver = (words: string, figures: ErrorFigures | null): Fact =>
-    !!figures && [`${words} ${count(figures.labelled)} checked`, errorText(figures, maxError)];
+  const { maxError, confidence, auditsOnly, ignoredLabels } = decisions;
   return panel(
     'Decisions',
     [
@@ -46,25 +45,21 @@ export function decisionPanel(model: ModelBrief): Child {
       ['Decided', `${count(decisions.decided)} (${percent(decisions.share)})`],
       [`Held back as audits, at a rate of ${exactPercent(decisions.auditRate)}`, count(decisions.audited)],
       confidence !== null && ['Decided from a top probability of', score(confidence)],
-      recent?.labelled !== total?.labelled && errorOver('The last', recent),
-      errorOver('All', total),
       ignoredLabels > 0 && ['Labels left out, as not a fair sample', count(ignoredLabels)],
     ]),
   );
+}
+
+export function decisionRows(models: ComparedModel[]): Child[][] {
+  if (models.every(({ decidedShare }) => decidedShare === 0)) return [];
+  return [
+    ['Decided or audited', ...models.map(({ decidedShare }) => percent(decidedShare))],
+    ['Of those', ...models.map(({ decisionError }) => decisionError && errorText(decisionError))],
+  ];
 }
 
 function errorIn(actedOn: ActedOn, period: Period, limit?: number): Child {
   return actedOn.withheld && !actedOn[period]
     ? 'labels are not a fair sample'
     : errorText(actedOn[period], limit);
-}
-
-/** Marked where it is clearly over the limit. */
-export function errorText(figures: ErrorFigures | null, limit = 1): Child {
-  if (!figures || figures.labelled < FEWEST_ROW_LABELS) return 'too few labels';
-  const text = `${percent(figures.error)} wrong`;
-  return withNote(
-    figures.low > limit ? el('span', { class: 'short' }, `▲\u00a0${text}`) : text,
-    interval(figures),
-  );
 }
