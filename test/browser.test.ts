@@ -31,7 +31,7 @@ test('the class gives the same sets as in Node, and finds ids again on its pages
     const sets = events.map((event) => classifier.predict(event));
     for (const { id, probs } of events) classifier.predict({ id, probs });
     const { labelled, counters } = classifier.summary();
-    return { sets, labelled, counters, pages: classifier.pipeline.store.paged.nextPage };
+    return { sets, labelled, counters, pages: classifier.pipeline.join.store.paged.nextPage };
   };
   const result = await inBrowser(await pageWithBundle(), work, events);
   expect(result).toEqual(work(inNode, events));

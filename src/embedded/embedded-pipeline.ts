@@ -13,11 +13,7 @@ import {
 } from '../calibrate/warm-start.js';
 import { keepTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
-import { JoinDelay } from '../join/join-delay.js';
-import { Joiner } from '../join/joiner.js';
 import { Judge } from '../join/judge.js';
-import { JoinStore } from '../join/store/join-store.js';
-import { PagedEntries } from '../join/store/paged-entries.js';
 import { Predictor } from '../predict/predictor.js';
 import type { Alert } from '../records/alert.js';
 import type { HeldOutScore } from '../records/events.js';
@@ -25,26 +21,11 @@ import { withPassed } from '../records/passed-fields.js';
 import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin, PredictionSet, Refusal } from '../records/records.js';
 import type { Settings } from '../records/settings.js';
-import { PREDICTIONS_PER_REVIEW } from '../records/tally.js';
-import { SpillingPageStore } from '../storage/spilling-page-store.js';
+import { PREDICTIONS_PER_REVIEW, type Tally } from '../records/tally.js';
 import { readStateFile, writeStateFile } from '../storage/state-file.js';
-import type { ClockState } from './record-clock.js';
-import { datedMsOf, RecordClock, readDatedLabel } from './record-clock.js';
+import { type JoinOwner, LocalJoin, type Tuning } from './local-join.js';
+import type { ClockState, RecordClock } from './record-clock.js';
 import { warn, warnOfRefusal } from './warn.js';
-
-/** Ticks go by count, so that the same records always give the same alerts. */
-const RECORDS_PER_TICK = 128;
-/** A slow stream ticks by the clock as well. */
-const LONGEST_TICK_MS = 60_000;
-
-export const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
-
-export interface Tuning {
-  /** Pages past half of this go to temporary files. Entries become pages well before they take this much heap. */
-  memoryBytes?: number;
-  /** Makes every label take effect this many predictions later. */
-  labelDelay?: number;
-}
 
 /** What a state file holds ahead of its pages. */
 interface SavedState {
@@ -69,26 +50,17 @@ export class EmbeddedPipeline {
   numberedFiles = new Map<string, number>();
   private readonly predictor: Predictor;
   private readonly judge: Judge;
-  private readonly joiner: Joiner;
-  private readonly pageStore: SpillingPageStore;
-  private readonly store: JoinStore;
-  private readonly delay: JoinDelay | undefined;
-  private readonly memoryBytes: number;
+  private readonly join: LocalJoin;
   readonly clock: RecordClock;
   private readonly unannounced: Alert[] = [];
-  private recordsSinceTick = 0;
   private heldOutRows = 0;
   private unheardRefusals = 0;
   private warmStartUnchecked = false;
 
   constructor(
     readonly settings: Settings,
-    { memoryBytes = DEFAULT_MEMORY_BYTES, labelDelay = 0 }: Tuning = {},
+    tuning?: Tuning,
   ) {
-    this.memoryBytes = memoryBytes;
-    this.clock = new RecordClock(settings.horizonMs);
-    this.pageStore = new SpillingPageStore(memoryBytes / 2);
-    this.store = new JoinStore(new PagedEntries(this.pageStore));
     this.calibrator = new Calibrator(settings);
     this.calibrator.alerts.changes$.subscribe((alert) => this.unannounced.push(alert));
     this.predictor = new Predictor(this.calibrator);
@@ -96,9 +68,13 @@ export class EmbeddedPipeline {
       outcome: (outcome) => this.calibrator.record(outcome),
       correction: (correction) => this.calibrator.correct(correction),
     });
-    this.joiner = new Joiner(settings.horizonMs, this.store, this.judge, (refusal) => this.refuse(refusal));
-    if (labelDelay > 0)
-      this.delay = new JoinDelay(labelDelay, this.joiner, (refusal) => this.refuse(refusal));
+    const owner: JoinOwner = {
+      pairs: this.judge,
+      refuse: (refusal) => this.refuse(refusal),
+      tick: (tally, nowMs) => this.tick(tally, nowMs),
+    };
+    this.join = new LocalJoin(settings.horizonMs, owner, tuning);
+    this.clock = this.join.clock;
   }
 
   /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
@@ -111,8 +87,7 @@ export class EmbeddedPipeline {
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
       this.refuse({ reason: error.message, origin, record });
-      // A stream of nothing but refusals must tick too.
-      if (++this.recordsSinceTick >= RECORDS_PER_TICK) this.tick();
+      this.join.skipRecord();
     }
     return set;
   }
@@ -120,50 +95,34 @@ export class EmbeddedPipeline {
   /** Ignores any label on the record. Throws a RecordError. */
   predict(given: UncheckedRecord, wallMs: number): PredictionSet {
     const record = withPassed(given, this.passFields);
-    const read = this.predictor.tasks.readTicket(
-      record,
-      this.advance(datedMsOf(record, wallMs), true, wallMs),
-    );
+    const read = this.predictor.tasks.readTicket(record, this.join.timeOf(record, wallMs));
     const set = this.predictor.answer(read, record.passed);
-    const ticket = keepTicket(read);
-    this.joiner.countTicket(ticket);
-    if (!this.delay) this.joiner.addCountedTicket(ticket);
     // The Calibrator acts on the traffic here, so a look at the summary in between changes no set.
-    if (ticket.sequence % PREDICTIONS_PER_REVIEW === 0) this.settleCounts();
-    // The labels that this lets through come after the prediction, as they would in a stream.
-    this.delay?.addCountedTicket(ticket);
+    const review = read.sequence % PREDICTIONS_PER_REVIEW === 0 ? () => this.settleCounts() : undefined;
+    this.join.addTicket(keepTicket(read), review);
     this.announce();
     return set;
   }
 
   /** Ignores any probabilities on the record. Throws a RecordError. */
   observe(record: UncheckedRecord, wallMs: number, origin?: Origin): void {
-    const datedMs = datedMsOf(record, wallMs);
-    const label = readDatedLabel(
-      record,
-      datedMs,
-      this.advance(datedMs, false, wallMs),
-      wallMs,
-      origin,
-      this.predictor.tasks.readTruth,
-    );
-    (this.delay ?? this.joiner).addLabel(label);
+    this.join.addLabel(record, wallMs, origin, this.predictor.tasks.readTruth);
     this.announce();
   }
 
   refuse(refusal: Refusal): void {
-    this.joiner.countRefused(refusal.reason);
+    this.join.joiner.countRefused(refusal.reason);
     if (this.refusals$.observed) this.refusals$.next(refusal);
     else warnOfRefusal(refusal, ++this.unheardRefusals);
   }
 
   countDeletions(count: number): void {
-    this.joiner.countDeletions(count);
+    this.join.joiner.countDeletions(count);
   }
 
   /** Counts an error on its way to the caller, if it refuses a record. */
   counted(error: unknown): unknown {
-    if (error instanceof RecordError) this.joiner.countRefused(error.message);
+    if (error instanceof RecordError) this.join.joiner.countRefused(error.message);
     return error;
   }
 
@@ -208,15 +167,12 @@ export class EmbeddedPipeline {
 
   /** Brings the Calibrator's counts up to date, without changing what any later record gets. */
   settleCounts(): void {
-    this.joiner.nowMs = this.clock.state.nowMs;
-    this.joiner.sweep();
-    this.calibrator.absorb(this.joiner.takeTally());
+    this.calibrator.absorb(this.join.takeTally());
   }
 
   /** At the end of the input. If the stream `goesOn` later, what it has left open is not judged yet. */
   finish({ goesOn = false } = {}): void {
-    this.delay?.flush();
-    this.tick();
+    this.join.flush();
     if (!goesOn) this.calibrator.finish();
     this.announce();
   }
@@ -225,10 +181,9 @@ export class EmbeddedPipeline {
     while (this.unannounced.length > 0) this.alerts$.next(this.unannounced.shift() as Alert);
   }
 
-  private tick(): void {
-    this.recordsSinceTick = 0;
-    this.settleCounts();
-    this.calibrator.tick(this.joiner.nowMs);
+  private tick(tally: Tally, nowMs: number): void {
+    this.calibrator.absorb(tally);
+    this.calibrator.tick(nowMs);
     this.announce();
     this.warmStartUnchecked &&= hasUnusedWarmStart(this.calibrator);
     const unused = this.warmStartUnchecked && describeUnusedWarmStart(this.calibrator);
@@ -239,7 +194,7 @@ export class EmbeddedPipeline {
 
   save(path: string): void {
     this.settleCounts();
-    const { store, recordsSinceTick, heldOutRows } = this;
+    const { store, recordsSinceTick } = this.join;
     const latest = store.peekPages();
     const { firstPage, nextPage } = store.paged;
     const pageCount = nextPage - firstPage + latest.length;
@@ -248,7 +203,7 @@ export class EmbeddedPipeline {
       calibrator,
       clock: this.clock.state,
       recordsSinceTick,
-      heldOutRows,
+      heldOutRows: this.heldOutRows,
       numberedFiles: this.numberedFiles,
       firstPage,
       pageCount,
@@ -259,7 +214,7 @@ export class EmbeddedPipeline {
   /** On a new pipeline. */
   resume(path: string): void {
     readStateFile<SavedState>(path, (state, pages) => {
-      const { paged } = this.store;
+      const { paged } = this.join.store;
       paged.firstPage = paged.nextPage = state.firstPage;
       for (const page of pages) {
         paged.recover(page);
@@ -267,7 +222,7 @@ export class EmbeddedPipeline {
       }
       this.calibrator.restore(state.calibrator);
       const rescoring = new Rescoring(this.settings, state.calibrator);
-      const labelled = rescoring.isNeeded ? this.judge.outcomesOf(this.joiner.pairsNewestFirst()) : [];
+      const labelled = rescoring.isNeeded ? this.judge.outcomesOf(this.join.joiner.pairsNewestFirst()) : [];
       for (const outcome of rescoring.select(labelled)) if (outcome) rescoring.add(outcome);
       const warning = rescoring.fill(this.calibrator);
       if (warning) this.warn(warning);
@@ -275,7 +230,8 @@ export class EmbeddedPipeline {
       const downtimeMs = state.clock.wallMs > 0 ? Date.now() - state.clock.wallMs : 0;
       // Shorter pauses count as silence, so that a job which runs now and then still forgets models.
       if (downtimeMs > this.settings.forgetModelsAfterMs / 2) this.calibrator.excuseSilence(downtimeMs);
-      this.recordsSinceTick = state.recordsSinceTick;
+      this.join.recordsSinceTick = state.recordsSinceTick;
+      this.join.tickedAtMs = this.calibrator.nowMs;
       this.heldOutRows = state.heldOutRows;
       this.numberedFiles = state.numberedFiles;
     });
@@ -290,19 +246,6 @@ export class EmbeddedPipeline {
 
   close(): Promise<void> {
     this.complete();
-    return this.pageStore.close();
-  }
-
-  /** Moves time to the record, and does the chores that are due. Returns the record's time. */
-  private advance(datedMs: number | undefined, isPrediction: boolean, wallMs: number): number {
-    const timeMs = this.clock.advance(datedMs, isPrediction, wallMs);
-    const { nowMs } = this.clock.state;
-    const isDue =
-      ++this.recordsSinceTick >= RECORDS_PER_TICK || nowMs - this.calibrator.nowMs > LONGEST_TICK_MS;
-    if (isDue && !this.clock.isPaused) this.tick();
-    // A record's own time decides for its own id. Under a delay, the Joiner is busy with other ids.
-    this.joiner.nowMs = this.delay ? nowMs : Math.max(nowMs, datedMs ?? nowMs);
-    this.store.tidy(this.memoryBytes);
-    return timeMs;
+    return this.join.close();
   }
 }

@@ -1,8 +1,3 @@
-import type { Label, Truth } from '../records/events.js';
-import { readTimeMs } from '../records/read-fields.js';
-import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
-import type { Origin } from '../records/records.js';
-
 export interface ClockState {
   nowMs: number;
   wallMs: number;
@@ -75,26 +70,4 @@ export class RecordClock {
     if (wallMs - state.undatedSinceMs > this.horizonMs) state.nowMs = wallMs;
     return wallMs;
   }
-}
-
-/** The time that a record states. One from the future is not believed. */
-export function datedMsOf({ time }: UncheckedRecord, wallMs: number): number | undefined {
-  const timeMs = readTimeMs(time);
-  return timeMs !== undefined && timeMs <= wallMs ? timeMs : undefined;
-}
-
-/** `timeMs` is what the clock made of `datedMs`. */
-export function readDatedLabel(
-  record: UncheckedRecord,
-  datedMs: number | undefined,
-  timeMs: number,
-  wallMs: number,
-  origin?: Origin,
-  readTruth?: (label: unknown) => Truth,
-): Label {
-  const label = readLabel(record, timeMs, origin, readTruth);
-  label.madeAtMs = undefined;
-  // Nothing says where in an old stream an undated label belongs.
-  if (datedMs === undefined) label.waitsFromMs = wallMs;
-  return dateLabel(label, record, wallMs);
 }

@@ -1,7 +1,7 @@
 import type { OperatorFunction } from 'rxjs';
-import type { KeptTicket } from '../codec/tickets.js';
+import { type KeptTicket, keepTicket } from '../codec/tickets.js';
 import type { Label } from '../records/events.js';
-import { checkIsRecord } from '../records/record-reader.js';
+import { checkIsRecord, hasLabel } from '../records/record-reader.js';
 import type { ClassName, InputRecord } from '../records/records.js';
 import { ClassPrediction } from '../tasks/classification/class-prediction.js';
 import { PredictionReader } from '../tasks/classification/prediction-reader.js';
@@ -58,10 +58,10 @@ export function joinLabels(
     return {
       take(record: unknown, join): void {
         checkIsRecord(record);
-        if (record.probs != null) {
-          join.addPrediction(record, (timeMs) => reader.read(record, timeMs));
-        }
-        join.addLabel(record);
+        const wallMs = Date.now();
+        if (record.probs != null)
+          join.addTicket(keepTicket(reader.read(record, join.timeOf(record, wallMs))));
+        if (hasLabel(record)) join.addLabel(record, wallMs);
       },
       paired: toLabelled,
     };

@@ -88,7 +88,7 @@ it('forgets no model while one partition of the join is still catching up', () =
   const calibrator = new Calibrator(resolveSettings({ forgetModelsAfter: '20s' }));
   const { pipeline } = new RollingConformalClassifier();
   pipeline.process(predictionOf(makeEvents(1)[0]));
-  calibrator.absorb(pipeline.joiner.takeTally());
+  calibrator.absorb(pipeline.join.joiner.takeTally());
   for (const partition of [0, 1]) calibrator.tick(1000, partition, 2);
   for (const nowMs of [31_000, 32_000, 33_000]) calibrator.tick(nowMs, 1, 2);
   expect(calibrator.models.size).toBe(1);

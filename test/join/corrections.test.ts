@@ -187,7 +187,7 @@ describe('among many events', () => {
       const pipeline = new EmbeddedPipeline(resolveSettings({}), { memoryBytes });
       for (const record of stream(0)) pipeline.process(record);
       const pairs = Array.from(
-        pipeline.joiner.pairsNewestFirst(),
+        pipeline.join.joiner.pairsNewestFirst(),
         ([{ id, body }, { truth }]) => `${[id, ClassPrediction.from(body).row, truth]}`,
       );
       expect(pairs.reverse()).toEqual(kept.map(({ id, probs, label }) => `${[id, probs, label]}`));
