@@ -1,11 +1,9 @@
+import { PATH_OPTIONS } from '../formats/mapping/mapping.js';
 import type { FileOptions } from '../formats/options.js';
-import { fileShape, mappingShape, timeShape } from '../formats/options.js';
+import { fileShape } from '../formats/options.js';
 import { formatOf } from '../formats/read-file.js';
 import { type Unused, unusedIf } from './command.js';
 
-const PATHS = Object.keys({ ...mappingShape, ...timeShape }).filter((key) =>
-  /(From|Where|[pP]reset)$/.test(key),
-);
 const COLUMNS = [...Object.keys(fileShape).filter((key) => key !== 'format'), 'passFields'];
 
 /** What a command that reads these files, and no topic, would make no use of. */
@@ -27,7 +25,7 @@ export function unusedByFiles(
     ),
     ...unusedIf(
       !formats.includes('jsonl') && !formats.includes('parquet'),
-      PATHS,
+      PATH_OPTIONS,
       'on a table: name its columns with --id-column, --label-column, --probs-column or --time-column',
     ),
   ];

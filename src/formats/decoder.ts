@@ -12,7 +12,7 @@ import { readInferResponse } from './open-inference.js';
 import type { FormatOptions } from './options.js';
 import { createHeaderPasser } from './passed-headers.js';
 import { toProbabilities } from './probabilities.js';
-import { isFramed } from './registry/framing.js';
+import { frameOf } from './registry/framing.js';
 import { SchemaCache } from './registry/schema-cache.js';
 import { unpackFloat32 } from './row-shapes.js';
 import { DELETION, type MessageDecoder, type RawMessage, type SourceRole } from './types.js';
@@ -42,21 +42,19 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
     return caches.get(topic) as SchemaCache;
   }
 
-  function readKey({ key }: RawMessage, topic: string | undefined): unknown {
+  function readKey(message: RawMessage, topic: string | undefined): unknown {
+    const { key } = message;
     if (!key || key.length === 0) return undefined;
+    const frame = frameOf(message, 'key');
+    // A GUID is no chance, and its key is no plain text.
+    if (typeof frame?.schema === 'string') return schemasOf(topic).read(frame);
     try {
-      if (isFramed(key) && schemasOf(topic).has(key)) return schemasOf(topic).read(key);
+      if (frame && schemasOf(topic).has(frame)) return schemasOf(topic).read(frame);
     } catch (error) {
       if (key.length !== JAVA_LONG_BYTES) throw error;
     }
     // A binary key, such as a Java long or a UUID, is the same id on both topics as hex.
     return isUtf8(key) && key[0] !== 0 ? key.toString() : `0x${key.toString('hex')}`;
-  }
-
-  function readValue(value: Buffer, role: SourceRole, topic: string | undefined): unknown {
-    if (options.packed && isBinaryPrediction(value, role)) return { probs: value };
-    if (options.preset === 'seldon-v2' && isBinaryPrediction(value, role)) return readInferResponse(value);
-    return isFramed(value) ? schemasOf(topic).read(value) : parseJsonExactly(textOf(value));
   }
 
   function decode(message: RawMessage, role: SourceRole, topic?: string): InputRecord[] {
@@ -67,10 +65,12 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
     }
     if (isNative && options.packed && isBinaryPrediction(value, role)) {
       packedRow = unpackFloat32(value, hooks.keepsRecords ? undefined : packedRow);
-      const probs = toProbabilities(packedRow, options.scale ?? 'probabilities');
+      const probs = toProbabilities(packedRow, options);
       return [{ id: readKey(message, topic), probs } as InputRecord];
     }
-    if (isNative && !isFramed(value)) {
+    // JSON with its schema in a header can be read without the registry.
+    const frame = !options.registryUrl && value[0] === OPENING_BRACE ? undefined : frameOf(message, 'value');
+    if (isNative && !frame) {
       const parsed = parseNativeRecord(textOf(value));
       if (isDeletion(parsed)) return DELETION;
       const record = readNativeRecord(parsed, role, options);
@@ -78,8 +78,13 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
         record.id = readKey(message, topic) as string;
       return [record];
     }
+    const readValue = (): unknown => {
+      if (options.packed && isBinaryPrediction(value, role)) return { probs: value };
+      if (options.preset === 'seldon-v2' && isBinaryPrediction(value, role)) return readInferResponse(value);
+      return frame ? schemasOf(topic).read(frame) : parseJsonExactly(textOf(value));
+    };
     const scope: PathScope = {
-      value: readValue(value, role, topic),
+      value: readValue(),
       get key() {
         return readKey(message, topic);
       },

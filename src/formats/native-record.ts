@@ -39,8 +39,7 @@ export function readNativeRecord(record: unknown, role: SourceRole, options: Map
   // Only --pass-fields may put a producer's text into a set.
   if (record.passed !== undefined) delete record.passed;
   if (record.probs !== undefined) {
-    options.onUnscaledRow?.(record.probs);
-    record.probs = toProbabilities(record.probs, options.scale ?? 'probabilities');
+    record.probs = toProbabilities(record.probs, options);
   } else if (record.label === undefined && record.retract === undefined) {
     throw nothingFound(options, role, record);
   }

@@ -3,7 +3,7 @@ import { messageOf } from '../errors.js';
 import type { ClassName } from '../records/records.js';
 import { compilePath } from './mapping/path.js';
 import { LABEL_PRESETS, PREDICTION_PRESETS } from './mapping/presets.js';
-import { SCALES } from './probabilities.js';
+import { SCALES, type Scaling } from './probabilities.js';
 
 const path = z
   .string()
@@ -17,6 +17,11 @@ const path = z
   .optional();
 
 const names = z.array(z.string().min(1));
+
+const word = z
+  .string()
+  .regex(/^[!-~]+$/, 'must be one word of ASCII')
+  .optional();
 
 const TRACE_HEADERS = ['traceparent', 'tracestate', 'b3', 'x-b3-*', 'uber-trace-id', 'x-request-id'];
 
@@ -72,16 +77,14 @@ export const messageShape = {
     .string()
     .optional()
     .meta({ secret: true, description: 'The password or API secret for the registry.' }),
-  registryToken: z
-    .string()
-    .regex(/^[!-~]+$/, 'must be one word of ASCII')
-    .optional()
-    .meta({ secret: true, description: 'A bearer token for the registry.' }),
+  registryToken: word.meta({ secret: true, description: 'A bearer token for the registry.' }),
   registryTokenFile: z
     .string()
     .min(1)
     .optional()
     .describe('A file that holds the bearer token. It is read for each request, so the token may rotate.'),
+  registryCluster: word.describe("With a token for Confluent Cloud: the registry's id, such as lsrc-a1b2c3."),
+  registryIdentityPool: word.describe("With a token for Confluent Cloud: the identity pool's id."),
 };
 
 export const formatShape = { ...mappingShape, ...messageShape };
@@ -111,13 +114,12 @@ export const fileShape = {
   ignoreColumns: names.default([]).describe("A table's columns to leave unread."),
 };
 
-export type MappingOptions = z.output<z.ZodObject<typeof mappingShape & typeof timeShape>> & {
-  classes?: readonly ClassName[];
-  /** The options of single models, which may have classes of their own. */
-  models?: Record<string, { classes?: readonly ClassName[] }>;
-  /** Is shown each row as it was written, before `scale` converts it. */
-  onUnscaledRow?: (row: unknown) => void;
-};
+export type MappingOptions = z.output<z.ZodObject<typeof mappingShape & typeof timeShape>> &
+  Scaling & {
+    classes?: readonly ClassName[];
+    /** The options of single models, which may have classes of their own. */
+    models?: Record<string, { classes?: readonly ClassName[] }>;
+  };
 export type FormatOptions = MappingOptions & z.output<z.ZodObject<typeof messageShape>>;
 export type FileOptions = MappingOptions &
   z.output<z.ZodObject<typeof fileShape>> & {

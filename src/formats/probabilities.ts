@@ -8,8 +8,18 @@ export const SCALES = ['probabilities', 'logits', 'log-probabilities', 'percenta
 
 export type Scale = (typeof SCALES)[number];
 
+export interface Scaling {
+  scale?: Scale;
+  /** Is shown each row as it was written, before `scale` converts it. */
+  onUnscaledRow?: (row: unknown) => void;
+}
+
 /** One row as it was found in a message, as probabilities. The pipeline checks their range and sum. */
-export function toProbabilities(found: unknown, scale: Scale): Probabilities {
+export function toProbabilities(
+  found: unknown,
+  { scale = 'probabilities', onUnscaledRow }: Scaling,
+): Probabilities {
+  onUnscaledRow?.(found);
   const row = toPlainRow(found);
   if (scale === 'probabilities') return row as Probabilities;
   if (!isObject(row)) return rescale(numbersOf(row), scale);

@@ -83,7 +83,12 @@ export async function* readRecordFile(
   else if (format !== 'jsonl')
     yield* (await import('./csv/read-csv.js')).readCsv(name, readLines(bytes), options, role);
   else
-    yield* readJson(name, readLines(readsLists(options) ? bytes : splitJsonDocument(bytes)), options, role);
+    yield* readJson(
+      name,
+      readLines(role !== 'labels' && readsLists(options) ? bytes : splitJsonDocument(bytes)),
+      options,
+      role,
+    );
 }
 
 /** Whether a record is itself a list, so that a file's first `[` does not open an array of records. */

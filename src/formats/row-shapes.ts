@@ -73,6 +73,14 @@ function fromSparkVector({ type, size, indices }: Record<string, unknown>, value
 const PRINTED_LIST = /^(?:(?:array|tensor)\()?[[{]+([^[\]{}:]*)[\]}]+(?:[,)][^[\]{}]*)?$/;
 const NUMPY_SCALAR = /np\.\w+\(([^()]*)\)/g;
 
+/** A list, or the text that JSON, Python or NumPy prints for one. */
+export function listIn(cell: unknown): unknown[] | undefined {
+  if (typeof cell !== 'string') return Array.isArray(cell) ? cell : undefined;
+  const inside = /^\s*\[(.*)\]\s*$/s.exec(cell.replace(NUMPY_SCALAR, '$1'))?.[1];
+  const items = inside?.matchAll(/("(?:[^"\\]|\\.)*")|'([^']*)'|[^\s,]+/g);
+  return items && Array.from(items, ([bare, json, quoted]) => (json ? parseJson(json) : (quoted ?? bare)));
+}
+
 function fromText(written: string): unknown {
   const text = written.includes('np.') ? written.replace(NUMPY_SCALAR, '$1').trim() : written.trim();
   const list = PRINTED_LIST.exec(text)?.[1];

@@ -52,18 +52,23 @@ export function readSampleRate(value: unknown): number | undefined {
   throw new RecordError(`sampleRate must be from ${LIMITS.smallestSampleRate} to 1, not ${quote(value)}`);
 }
 
-/** Date.parse alone finds a date in almost any text with a number. */
-const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?[+-][\d:]+)?)?$/i;
+/** Date.parse alone finds a date in almost any text with a number. Only with the year first is the day's place sure. */
+const YEAR_FIRST =
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:Z|UTC|GMT|([+-]\d\d):?(\d\d)?)?)?$/i;
 
-/** Undefined unless the value is a time. */
+/** Undefined unless the value is a time. One with no zone is in UTC, so that every machine reads it alike. */
 export function timeMsIn(value: unknown): number | undefined {
   const timeMs =
-    typeof value === 'string' && ISO_DATE.test(value)
-      ? Date.parse(value)
-      : value instanceof Date
-        ? value.getTime()
-        : value;
+    typeof value === 'string' ? parseDate(value) : value instanceof Date ? value.getTime() : value;
   return Number.isFinite(timeMs) ? (timeMs as number) : undefined;
+}
+
+function parseDate(text: string): number | undefined {
+  const parts = YEAR_FIRST.exec(text);
+  if (!parts) return undefined;
+  const [, year, month, day, hour = '0', rest = ':00', zone = '+00', zoneMinutes = '00'] = parts;
+  const [mm, dd, hh] = [month, day, hour].map((digits) => digits.padStart(2, '0'));
+  return Date.parse(`${year}-${mm}-${dd}T${hh}${rest.replace(',', '.')}${zone}:${zoneMinutes}`);
 }
 
 export function readTimeMs(value: unknown): number | undefined {

@@ -1,6 +1,6 @@
 import { parseNumber } from '../../records/spelling.js';
 import type { Line } from '../files/read-lines.js';
-import { isFilled, isMissing } from '../tables/cells.js';
+import { isFilled, isMissing } from '../tables/table.js';
 import { RowSplitter, type TextRow } from './row-splitter.js';
 
 export interface Layout {

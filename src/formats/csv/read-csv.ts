@@ -2,9 +2,9 @@ import { ConfigError } from '../../errors.js';
 import { LookAhead } from '../files/look-ahead.js';
 import { bytesOfLine, type Line } from '../files/read-lines.js';
 import type { FileOptions } from '../options.js';
-import { isFilled } from '../tables/cells.js';
-import { keyHeadingTest } from '../tables/columns.js';
-import { readTable, SAMPLE_ROWS } from '../tables/read-table.js';
+import { keyHeadingTest } from '../tables/fields.js';
+import { readTable } from '../tables/read-table.js';
+import { isFilled, type Rows, SAMPLE_ROWS } from '../tables/table.js';
 import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
 import { findHeader, type Layout } from './find-header.js';
 import { RowSplitter, type TextRow } from './row-splitter.js';
@@ -37,10 +37,7 @@ export async function* readCsv(
   }
 }
 
-async function* rowsOf(
-  file: LookAhead<Line>,
-  { delimiter, first, hasHeader }: Layout,
-): AsyncGenerator<(TextRow | LineRefusal)[]> {
+async function* rowsOf(file: LookAhead<Line>, { delimiter, first, hasHeader }: Layout): Rows {
   const splitter = new RowSplitter(delimiter);
   // Files joined with `cat`, or appended to by pandas, repeat their header. One of numbers alone may be data.
   const mayRepeat = hasHeader && /\p{L}/u.test(first.cells.join(''));

@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { LIMITS } from '../../limits.js';
 import type { Line } from '../files/read-lines.js';
-import { isFilled } from '../tables/cells.js';
+import { isFilled } from '../tables/table.js';
 import type { LineRefusal } from '../types.js';
 
 export interface TextRow {

@@ -1,20 +1,19 @@
 import { ConfigError, RecordError } from '../../errors.js';
 import { parseNumber } from '../../records/spelling.js';
+import { rankedFields } from '../class-lists.js';
 import { foldName } from '../fold-name.js';
 import { isObject, parseJsonExactly } from '../json.js';
 import { hasPaths } from '../mapping/mapping.js';
+import { likelyPaths } from '../mapping/nothing-found.js';
 import { parseNativeRecord } from '../native-record.js';
 import type { FileOptions } from '../options.js';
 import { describePandasLayout, describePandasSeries } from '../pandas-layout.js';
-import type { Row } from '../tables/cells.js';
-import type { LineRefusal, RecordBatch, SourceRole } from '../types.js';
-import { addRefusal, emptyBatch } from './batch.js';
+import { type Rows, SAMPLE_ROWS } from '../tables/table.js';
+import type { Fields } from '../tidy-record.js';
+import type { RecordBatch, SourceRole } from '../types.js';
 import { LookAhead } from './look-ahead.js';
 import { bytesOfLine, type Line } from './read-lines.js';
 import { ValueReader } from './value-reader.js';
-
-/** How many of the first lines show whether the records are rows of a table. */
-const SAMPLE_LINES = 200;
 
 /** The records of a JSON Lines file. `name` is what messages call it. */
 export async function* readJson(
@@ -26,31 +25,21 @@ export async function* readJson(
   const file = new LookAhead(batchesOfLines, bytesOfLine);
   try {
     if (!hasPaths(options)) await refuseWholeTable(name, file, role);
-    if (role !== 'labels' && !hasPaths(options) && (await holdsFlatRows(file, options))) {
+    const rows = hasPaths(options) ? undefined : await flatRows(file, options, role);
+    if (rows) {
       const { readTable } = await import('../tables/read-table.js');
-      const headings = headingsOf(await file.first(SAMPLE_LINES, isFilled));
+      const headings = [...new Set(rows.flatMap(Object.keys))];
       yield* readTable({ name, headings, hasHeader: true, rows: rowsOf(file, headings) }, options, role);
       return;
     }
     const reader = new ValueReader(options, role);
-    const parse = reader.isNative ? parseNativeRecord : parseJsonExactly;
-    let line = 0;
-    for await (const lines of file.drain()) {
-      const batch = emptyBatch();
-      for (const text of lines) {
-        line++;
-        if (!isFilled(text)) continue;
-        reader.rowCount++;
-        try {
-          if (typeof text !== 'string') throw new RecordError(text.reason);
-          reader.read(parse(text), line, batch);
-        } catch (error) {
-          if (reader.rowCount === 1) refuseOtherLayout(name, text);
-          addRefusal(batch, line, reader.rowCount === 1 ? withFormatHint(error, text) : error);
-        }
-      }
-      yield reader.finish(batch);
-    }
+    const parseText = reader.isNative ? parseNativeRecord : parseJsonExactly;
+    const parse = (text: Line, row: number): unknown => {
+      if (typeof text !== 'string') throw new RecordError(text.reason);
+      if (row === 1) checkFirstLine(name, text);
+      return parseText(text);
+    };
+    for await (const lines of file.drain()) yield reader.readAll(lines, parse, isFilled);
   } finally {
     await file.close();
   }
@@ -60,7 +49,7 @@ function isFilled(line: Line): boolean {
   return typeof line !== 'string' || line[0] === '{' || line.trim() !== '';
 }
 
-function objectsIn(lines: readonly Line[]): Record<string, unknown>[] {
+function objectsIn(lines: readonly Line[]): Fields[] {
   return lines.flatMap((line) => {
     const value =
       typeof line === 'string' && isFilled(line) ? orRefusal(() => parseJsonExactly(line)) : undefined;
@@ -79,32 +68,34 @@ function orRefusal<Value>(read: () => Value): Value | RecordError {
 
 const NO_CLASS = /^(id|label|model|group|samplerate|time)$/;
 
-/** Whether each class is a field of its own, as pandas writes it. A pipe is kept waiting only while that may be so. */
-async function holdsFlatRows(file: LookAhead<Line>, { probsColumn, scale }: FileOptions): Promise<boolean> {
-  const isFlat = (row: Record<string, unknown>): boolean => {
-    if (probsColumn) return true;
-    if (Object.keys(row).some((key) => foldName(key) === 'probs')) return false;
-    const numbers = Object.entries(row).flatMap(([key, value]) => {
-      const number = typeof value === 'string' ? parseNumber(value) : value;
-      return typeof number === 'number' && !NO_CLASS.test(foldName(key)) ? [number] : [];
-    });
-    const likely = numbers.filter((number) => scale !== undefined || (number >= 0 && number <= 1));
-    return likely.length > 1 || likely.some((number) => number % 1 !== 0);
-  };
-  if (!objectsIn(await file.first(1, isFilled)).some(isFlat)) return false;
-  return objectsIn(await file.first(SAMPLE_LINES, isFilled)).every(
-    (row) => probsColumn || !Object.keys(row).some((key) => foldName(key) === 'probs'),
-  );
-}
-
-function headingsOf(lines: readonly Line[]): string[] {
-  return [...new Set(objectsIn(lines).flatMap(Object.keys))];
-}
-
-async function* rowsOf(
+/** The first records, if they are a table's rows, as pandas writes them. A pipe is kept waiting only while they may be. */
+async function flatRows(
   file: LookAhead<Line>,
-  headings: readonly string[],
-): AsyncGenerator<(Row | LineRefusal)[]> {
+  options: FileOptions,
+  role: SourceRole,
+): Promise<Fields[] | undefined> {
+  const { probsColumn, labelColumn = 'label', scale } = options;
+  const has = (row: Fields, field: string): boolean =>
+    Object.keys(row).some((key) => foldName(key) === foldName(field));
+  const [first] = objectsIn(await file.first(1, isFilled));
+  if (!first) return undefined;
+  const likely = Object.entries(first).flatMap(([key, value]) => {
+    const number = typeof value === 'string' ? parseNumber(value) : value;
+    const fits = typeof number === 'number' && (scale !== undefined || (number >= 0 && number <= 1));
+    return fits && !NO_CLASS.test(foldName(key)) ? [number] : [];
+  });
+  const hasClassFields =
+    likely.some((number) => number % 1 !== 0) || (likely.length > 1 && !likelyPaths(first));
+  const isRanked = role !== 'labels' && !has(first, 'classes') && rankedFields([first]);
+  const isOwn = (row: Fields): boolean =>
+    role === 'labels' ? has(row, labelColumn) : !probsColumn && has(row, 'probs');
+  if (!isRanked && (isOwn(first) || !(hasClassFields || (probsColumn && role !== 'labels'))))
+    return undefined;
+  const rows = objectsIn(await file.first(SAMPLE_ROWS, isFilled));
+  return !rows.some(isOwn) || (isRanked && rankedFields(rows)) ? rows : undefined;
+}
+
+async function* rowsOf(file: LookAhead<Line>, headings: readonly string[]): Rows {
   const known = new Set(headings);
   const cellsOf = (text: Line): unknown[] => {
     if (typeof text !== 'string') throw new RecordError(text.reason);
@@ -143,14 +134,12 @@ async function refuseWholeTable(name: string, file: LookAhead<Line>, role: Sourc
     throw new ConfigError(`${name}: ${layout}`);
 }
 
-/** One message serves better than a refusal of every line. */
-function refuseOtherLayout(name: string, firstLine: Line): void {
-  if (typeof firstLine !== 'string' || !/^\s*[[{]\s*$/.test(firstLine)) return;
-  throw new ConfigError(`${name} is JSON spread over many lines. Put each record on one line, as jq -c does`);
-}
-
 /** A first line that cannot be read often means that the whole file is something else. */
-function withFormatHint(error: unknown, text: Line): unknown {
-  if (!(error instanceof RecordError) || typeof text !== 'string' || /^\s*[[{]|^"\{/.test(text)) return error;
-  return new RecordError(`${error.message}; for a table, use --format csv`);
+function checkFirstLine(name: string, text: string): void {
+  if (/^\s*[[{]\s*$/.test(text))
+    throw new ConfigError(
+      `${name} is JSON spread over many lines. Put each record on one line, as jq -c does`,
+    );
+  if (!/^\s*([[{]|"\{|null\s*$)/.test(text))
+    throw new RecordError('not a JSON record; for a table, use --format csv');
 }

@@ -2,6 +2,7 @@ import { parse } from 'npyjs';
 import { ConfigError, messageOf, RecordError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import type { InputRecord } from '../../records/records.js';
+import { hotPlace } from '../class-lists.js';
 import type { FileOptions } from '../options.js';
 import { toProbabilities } from '../probabilities.js';
 import type { RecordBatch, SourceRole } from '../types.js';
@@ -173,22 +174,12 @@ function parseArray(name: string, bytes: Uint8Array<ArrayBuffer>): ReturnType<ty
   }
 }
 
-function predictionOf(
-  id: string,
-  cells: unknown[],
-  { scale = 'probabilities', onUnscaledRow }: FileOptions,
-): InputRecord {
-  const row = typeof cells[0] === 'bigint' ? cells.map(Number) : cells;
-  onUnscaledRow?.(row);
-  return { id, probs: toProbabilities(row, scale) };
+function predictionOf(id: string, cells: unknown[], options: FileOptions): InputRecord {
+  return { id, probs: toProbabilities(typeof cells[0] === 'bigint' ? cells.map(Number) : cells, options) };
 }
 
 /** A row of several numbers is one-hot. NaN, or no text, is a label that is missing. */
 function labelOf(id: string, cells: unknown[]): InputRecord | undefined {
-  if (cells.length === 1)
-    return Number.isNaN(cells[0]) || cells[0] === '' ? undefined : { id, label: String(cells[0]) };
-  const hot = cells.flatMap((cell, column) => (Number(cell) === 0 ? [] : [column]));
-  if (hot.length !== 1 || Number(cells[hot[0]]) !== 1)
-    throw new RecordError('the row is neither one label nor one-hot');
-  return { id, label: hot[0] };
+  const label = cells.length > 1 ? hotPlace(cells) : Number.isNaN(cells[0]) ? '' : String(cells[0]);
+  return label === undefined || label === '' ? undefined : { id, label };
 }

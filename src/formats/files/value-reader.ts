@@ -10,12 +10,12 @@ import type { FileOptions } from '../options.js';
 import { holdsProbabilities } from '../probabilities.js';
 import type { Fields } from '../tidy-record.js';
 import type { RecordBatch, SourceRole } from '../types.js';
-import { addRecord, rowId } from './batch.js';
+import { addRecord, addRefusal, emptyBatch, rowId } from './batch.js';
 
 /** Finds the records in each JSON value of a file, or in each row of Parquet that paths are given for. */
 export class ValueReader {
-  /** The caller counts the rows, as it also sees those that cannot be parsed. */
-  rowCount = 0;
+  private line = 0;
+  private rowCount = 0;
   private isNumbered = false;
   private readonly readMapped: MappedReader | undefined;
   private readonly namesFields: boolean;
@@ -36,7 +36,27 @@ export class ValueReader {
     return !this.readMapped && !this.namesFields;
   }
 
-  read(value: unknown, line: number, batch: RecordBatch): void {
+  /** Each item is the next line. `parse` is also told which row that is, as blank lines are none. */
+  readAll<Item>(
+    items: readonly Item[],
+    parse: (item: Item, row: number) => unknown,
+    isRow?: (item: Item) => boolean,
+  ): RecordBatch {
+    const batch = emptyBatch();
+    for (const item of items) {
+      this.line++;
+      if (isRow?.(item) === false) continue;
+      try {
+        this.read(parse(item, ++this.rowCount), batch);
+      } catch (error) {
+        addRefusal(batch, this.line, error);
+      }
+    }
+    if (this.isNumbered) batch.numbering = { rows: this.rowCount };
+    return batch;
+  }
+
+  private read(value: unknown, batch: RecordBatch): void {
     const { options, readMapped } = this;
     if (isDeletion(value)) {
       batch.deletions = (batch.deletions ?? 0) + 1;
@@ -46,23 +66,15 @@ export class ValueReader {
     // A file of predictions may have labels on lines of their own, even where a second file holds more.
     const role = this.role === 'labels' ? 'labels' : 'mixed';
     if (!readMapped || ((options.preset || options.labelPreset) && isHeldOutRow(value))) {
-      this.add(readNativeRecord(value, role, options), line, batch);
+      this.add(readNativeRecord(value, role, options), batch);
       return;
     }
     const spareId = rowId(this.rowCount, options.idsAfter);
-    for (const record of readMapped(
-      { value, key: undefined, headers: {}, classes: options.classes },
-      role,
-      spareId,
-    )) {
+    const scope = { value, key: undefined, headers: {}, classes: options.classes };
+    for (const record of readMapped(scope, role, spareId)) {
       this.isNumbered ||= 'probs' in record && record.id === spareId;
-      this.add(record, line, batch);
+      this.add(record, batch);
     }
-  }
-
-  finish(batch: RecordBatch): RecordBatch {
-    if (this.isNumbered) batch.numbering = { rows: this.rowCount };
-    return batch;
   }
 
   /** The options that name a table's columns name a JSON record's fields too. */
@@ -79,7 +91,7 @@ export class ValueReader {
     }
   }
 
-  private add(record: InputRecord, line: number, batch: RecordBatch): void {
+  private add(record: InputRecord, batch: RecordBatch): void {
     if ('label' in record) {
       const hasProbs = 'probs' in record;
       if (record.id == null && (hasProbs || (this.role === 'labels' && this.isBareLabel(record)))) {
@@ -91,7 +103,7 @@ export class ValueReader {
         throw nothingFound(this.options, 'predictions', record);
       if (hasProbs && this.role === 'predictions') delete (record as { label?: unknown }).label;
     }
-    addRecord(batch, line, record);
+    addRecord(batch, this.line, record);
   }
 
   /** Any other field might be the id, under a name that is not known. */

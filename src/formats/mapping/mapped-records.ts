@@ -1,11 +1,12 @@
 import { RecordError } from '../../errors.js';
+import { passedFields } from '../../records/passed-fields.js';
 import { DEFAULT_MODEL } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
 import { applyConnectSchema, isDeletion } from '../connect.js';
 import { decimalWithoutScale } from '../decimals.js';
 import { isObject } from '../json.js';
 import type { MappingOptions } from '../options.js';
-import { type Scale, toProbabilities } from '../probabilities.js';
+import { toProbabilities } from '../probabilities.js';
 import { isListOfPairs } from '../row-shapes.js';
 import { type Fields, tidyRecord } from '../tidy-record.js';
 import { DELETION, type SourceRole } from '../types.js';
@@ -16,20 +17,28 @@ import type { Path, PathScope } from './path.js';
 /** Finds the records in a parsed message by the mapping. `spareId` serves a prediction that has no id. */
 export type MappedReader = (scope: PathScope, role: SourceRole, spareId?: string) => InputRecord[];
 
-export function createMappedReader(options: MappingOptions): MappedReader {
-  const mapping = compileMapping(options);
-  const { predictions, labels } = mapping;
+export function createMappedReader(given: MappingOptions): MappedReader {
+  const options = {
+    ...given,
+    scale: given.scale ?? (given.preset === 'logprobs' ? 'log-probabilities' : undefined),
+  };
+  const { predictions, labels } = compileMapping(options);
   // A server's own "label" is its guess. Only the user can say that a response holds the truth.
   const predictionsHoldLabels = !options.preset || options.labelFrom !== undefined;
 
   return (scope, role, spareId) => {
     if (isDeletion(scope.value)) return DELETION;
     applyConnectSchema(scope.value);
-    const skipsPrediction = role !== 'labels' && predictions.skips(scope);
-    const rows = role === 'labels' || skipsPrediction ? [] : readPredictions(mapping, scope, options);
+    const holds = (test: Path): boolean => (test(scope) ?? false) !== false;
+    const skipsPrediction = role !== 'labels' && (holds(predictions.skip) || !holds(predictions.wants));
+    const rows = role === 'labels' || skipsPrediction ? [] : readPredictions(predictions, scope, options);
     const seeksLabel = rows.length > 0 ? predictionsHoldLabels : role !== 'predictions' || !skipsPrediction;
-    const skipsLabel = seeksLabel && labels.skips(scope, role);
-    const truths = seeksLabel && !skipsLabel && labels.wants(scope) ? readLabels(mapping, scope) : [];
+    const isWanted = seeksLabel && holds(labels.wants);
+    // Where predictions come too, failing the labels' filter does not excuse an unreadable prediction.
+    const isLabel = (): boolean =>
+      role === 'labels' || labels.label(scope) !== undefined || labels.retract(scope) === true;
+    const skipsLabel = seeksLabel && (holds(labels.skip) || (!isWanted && isLabel()));
+    const truths = isWanted && !skipsLabel ? readLabels(labels, scope, options) : [];
 
     if (rows.length > 0) {
       const id = predictions.id(scope) ?? (options.preset || truths.length > 0 ? spareId : undefined);
@@ -42,7 +51,7 @@ export function createMappedReader(options: MappingOptions): MappedReader {
         throw decimalWithoutScale('id');
       return withIds(truths, id, '--label-id-from');
     }
-    if (skipsLabel || (skipsPrediction && !(seeksLabel && labels.claims(scope)))) return [];
+    if (skipsLabel || (skipsPrediction && !(seeksLabel && holds(labels.claims)))) return [];
     throw nothingFound(options, role, scope.value);
   };
 }
@@ -53,42 +62,36 @@ function isBareDecimal(id: unknown, value: unknown): boolean {
   return !hasSchema && typeof id === 'string' && id.length % 4 === 0 && /^[A-Za-z\d+/]{2,11}==?$/.test(id);
 }
 
-function readPredictions(
-  { predictions, scale, passed }: Mapping,
-  scope: PathScope,
-  { onUnscaledRow, models }: MappingOptions,
-): Fields[] {
-  if (models) {
-    const model = predictions.fields.find(([field]) => field === 'model')?.[1](scope) ?? DEFAULT_MODEL;
-    scope.classes = models[String(model)]?.classes ?? scope.classes;
-  }
-  const found = predictions.probs(scope);
+function readPredictions(paths: Mapping['predictions'], scope: PathScope, options: MappingOptions): Fields[] {
+  const { models, preset, probsFrom, scale, passFields } = options;
+  const model = paths.model(scope);
+  scope.classes = models?.[String(model ?? DEFAULT_MODEL)]?.classes ?? scope.classes;
+  scope.scale = scale;
+  const found = paths.probs(scope);
   if (found === undefined) return [];
-  let batch = isBatch(found, scale, predictions.isNative) ? found : [found];
-  if (scale === 'binary' && predictions.mayBeOneLine && batch.length === 1) batch = batch.flat();
-  if (onUnscaledRow) for (const row of batch) onUnscaledRow(row);
-  const rows = batch.map((row): Fields => ({ probs: toProbabilities(row, scale) }));
-  const classes = predictions.classes?.(scope);
+  // Coverset's own records hold one row, never a batch.
+  const isList = Boolean(preset || probsFrom) && Array.isArray(found) && !isListOfPairs(found);
+  let batch: unknown[] = isList && (typeof found[0] === 'object' || scale === 'binary') ? found : [found];
+  // A binary model's batch may come as one line of numbers.
+  if (scale === 'binary' && preset === 'sagemaker' && batch.length === 1) batch = batch.flat();
+  const rows = batch.map((row): Fields => ({ probs: toProbabilities(row, options) }));
+  const classes = paths.classes(scope);
   const classesByRow = Array.isArray(classes) && Array.isArray(classes[0]);
   spread(rows, 'classes', classes === undefined || classesByRow ? classes : rows.map(() => classes));
-  spreadAll(rows, predictions.fields, scope);
-  spread(rows, 'passed', passed(scope.value));
+  spread(rows, 'model', model);
+  for (const field of ['group', 'sampleRate', 'time'] as const) spread(rows, field, paths[field](scope));
+  spread(rows, 'passed', passedFields(scope.value, passFields));
   return rows;
 }
 
-function isBatch(found: unknown, scale: Scale, isNative: boolean): found is unknown[] {
-  if (isNative || !Array.isArray(found) || isListOfPairs(found)) return false;
-  return typeof found[0] === 'object' || scale === 'binary';
-}
-
-function readLabels({ labels }: Mapping, scope: PathScope): Fields[] {
-  const found = labels.label(scope);
-  const retract = labels.retract(scope);
+function readLabels(paths: Mapping['labels'], scope: PathScope, options: MappingOptions): Fields[] {
+  const found = paths.label(scope);
+  const retract = paths.retract(scope);
   if (found === undefined && retract === undefined) return [];
-  const batch = Array.isArray(found) && !labels.isNative ? found : [found];
+  const batch = Array.isArray(found) && (options.labelPreset || options.labelFrom) ? found : [found];
   const rows = batch.map((label): Fields => (label === undefined ? {} : { label }));
   spread(rows, 'retract', retract);
-  spreadAll(rows, labels.fields, scope);
+  for (const field of ['sampleRate', 'time'] as const) spread(rows, field, paths[field](scope));
   rows.forEach(tidyRecord);
   return rows.some((row) => 'label' in row || 'retract' in row) ? rows : [];
 }
@@ -96,10 +99,6 @@ function readLabels({ labels }: Mapping, scope: PathScope): Fields[] {
 function addTruths(rows: Fields[], truths: Fields[]): void {
   if (truths.length !== rows.length) throw mismatch('label', truths.length, rows.length);
   for (const [index, row] of rows.entries()) Object.assign(row, truths[index]);
-}
-
-function spreadAll(rows: Fields[], paths: [string, Path][], scope: PathScope): void {
-  for (const [field, path] of paths) spread(rows, field, path(scope));
 }
 
 /** A list gives each row its own value. Anything else is shared by all rows. */

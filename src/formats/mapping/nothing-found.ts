@@ -1,8 +1,11 @@
 import { RecordError } from '../../errors.js';
+import { rankedFields } from '../class-lists.js';
 import { isObject } from '../json.js';
 import type { MappingOptions } from '../options.js';
 import { describePandasLayout } from '../pandas-layout.js';
 import { holdsProbabilities } from '../probabilities.js';
+import { listIn } from '../row-shapes.js';
+import { cellText } from '../tables/table.js';
 import type { Fields } from '../tidy-record.js';
 import type { SourceRole } from '../types.js';
 
@@ -22,23 +25,25 @@ export function nothingFound(options: MappingOptions, role: SourceRole, value: u
   return new RecordError(`found no ${sought}${fields && ` (the fields are ${fields})`}: ${advice}`);
 }
 
-/** The first field that holds a row of probabilities, and any list of names for them, whose order may differ by row. */
-function likelyPaths(value: Fields): string | undefined {
+/** The flags that read the first field with a row of probabilities, or with a pair for each choice. */
+export function likelyPaths(value: Fields): string | undefined {
   const names = Object.keys(value)
     .slice(0, FIELDS_TRIED)
     .filter((name) => /^[a-z_]\w{0,60}$/i.test(name));
   const probs = names.find((name) => holdsProbabilities(value[name]));
-  if (!probs) return undefined;
-  const lengthOf = (name: string): number | undefined =>
-    Array.isArray(value[name]) ? value[name].length : undefined;
-  const classes = names.find(
-    (name) =>
-      name !== probs &&
-      /^(labels|classes)$|names$/i.test(name) &&
-      lengthOf(name) &&
-      lengthOf(name) === lengthOf(probs),
+  if (probs) {
+    const [classes, values] = rankedFields([value]) ?? [];
+    const ownOrder =
+      values === probs && names.includes(classes ?? '') ? ` --classes-from value.${classes}` : '';
+    return `if they are in value.${probs}, use --probs-from value.${probs}${ownOrder}`;
+  }
+  const isLogLikelihood = (pair: unknown): boolean =>
+    Array.isArray(pair) && cellText(pair[0]).startsWith('-');
+  const pairs = names.find((name) => listIn(value[name])?.filter(isLogLikelihood)[1]);
+  return (
+    pairs &&
+    `if value.${pairs} has each choice's log-likelihood, use --probs-from 'value.${pairs}[*][0]' --scale logits`
   );
-  return `if they are in value.${probs}, use --probs-from value.${probs}${classes ? ` --classes-from value.${classes}` : ''}`;
 }
 
 /** The option that finds each field, of those that a record may leave out. */

@@ -1,18 +1,22 @@
 import { type JSONValue, register, TYPE_ANY } from '@jmespath-community/jmespath';
 import { RecordError } from '../../errors.js';
 import { ClassList } from '../../records/class-list.js';
-import type { ClassName } from '../../records/records.js';
-import { parseNumber } from '../../records/spelling.js';
-import { parseJsonExactly, textOf } from '../json.js';
+import { quote } from '../../records/read-fields.js';
+import type { ClassName, ClassNames } from '../../records/records.js';
+import { looseSpelling, parseNumber } from '../../records/spelling.js';
+import { byName, hotPlace } from '../class-lists.js';
+import { isObject, parseJsonExactly, textOf } from '../json.js';
+import type { Fields } from '../tidy-record.js';
 
 /** What JMESPath lacks for model outputs. docs/records.md lists these for users. */
 const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
-  by_name: byName,
+  by_name: (names: unknown[], values: unknown[] | null) => (values?.length ? byName(names, values) : null),
   by_token: byToken,
   reshape,
   only,
   from_json: (text: unknown): unknown => (typeof text === 'string' ? parseJsonExactly(text) : text),
   from_capture: fromCapture,
+  from_outputs: fromOutputs,
   from_one_hot: fromOneHot,
 };
 
@@ -26,35 +30,71 @@ export function registerPathFunctions(): void {
   }
 }
 
-/** A top-k list, from parallel lists of names and values. */
-function byName(names: ClassName[], values: unknown[] | null): Record<string, unknown> | null {
-  if (values === null || values.length === 0) return null;
-  if (names.length !== values.length) {
-    throw new RecordError(`there are ${names.length} class names for ${values.length} values`);
-  }
-  if (new Set(names.map(String)).size < names.length) {
-    throw new RecordError('a class is listed twice: is this a batch with one class for each input?');
-  }
-  return Object.fromEntries(names.map((name, index) => [name, values[index]]));
+/** The rows among a model's outputs, which are a list with an item for each input, or tensors by name. */
+function fromOutputs(outputs: unknown, classes: ClassNames | null, scale: string | null): unknown {
+  const rowOf = (output: unknown): unknown => {
+    if (!isObject(output)) return output;
+    const values = output.probabilities ?? output.scores ?? output.score ?? output;
+    // Beside a predicted class, one score is the chance of the second of two.
+    if (typeof values === 'number')
+      return 'predicted_label' in output && !scale ? [1 - values, values] : [values];
+    const names = output.all_classes ?? output.classes ?? output.labels;
+    const areNames = Array.isArray(names) && Array.isArray(values) && names.length === values.length;
+    return areNames && values.length > 1 && names[0] !== '' ? byName(names, values, classes) : values;
+  };
+  if (!isObject(outputs)) return Array.isArray(outputs) ? outputs.map(rowOf) : outputs;
+  if (outputs.predictions)
+    return fromOutputs(
+      [outputs.predictions].flat().map((each) => (typeof each === 'number' ? [each] : each)),
+      classes,
+      scale,
+    );
+  const rows = outputs.probabilities ?? outputs.scores;
+  if (!Array.isArray(rows) || !Array.isArray(rows[0])) return [rowOf(outputs)];
+  const names = (outputs.all_classes ?? outputs.classes) as unknown[] | undefined;
+  return rows.map((scores, row) => rowOf({ scores, classes: names?.[row] }));
 }
 
 /** OpenAI's log-probability for a token that is too unlikely to report. */
 const ABSENT_LOGPROB = -9999;
 
+/** Spacing, and the marks that open a model's reasoning or end its turn. */
+const NO_ANSWER = /^\s*(<.+>)?\s*$/;
+
 /** Log-probabilities by class. Variants of a token add up, and with `classes` all other tokens are left out. */
-function byToken(
-  tokens: { token: string; logprob: number }[],
-  classes: readonly ClassName[] | null,
-): Record<string, number> {
+function byToken(top: { token: string; logprob: unknown }[] | Fields, classes: ClassNames | null): Fields {
+  const tokens = Array.isArray(top)
+    ? top
+    : Object.entries(top).map(([token, logprob]) => ({ token, logprob }));
   const masses = new Map<ClassName, number>();
+  const left = { mass: 0, token: '', logprob: -Infinity };
   for (const { token, logprob } of tokens) {
     if (typeof logprob !== 'number') throw new RecordError('a token has no logprob');
-    const name = classes ? classes[listOf(classes).find(token)] : token.trim();
-    if (name === undefined || name === '' || logprob <= ABSENT_LOGPROB) continue;
-    masses.set(name, (masses.get(name) ?? 0) + Math.exp(logprob));
+    if (logprob <= ABSENT_LOGPROB) continue;
+    const name = classes ? classOf(token, classes) : NO_ANSWER.test(token) ? undefined : token.trim();
+    if (name !== undefined) masses.set(name, (masses.get(name) ?? 0) + Math.exp(logprob));
+    else
+      Object.assign(
+        left,
+        { mass: left.mass + Math.exp(logprob) },
+        logprob > left.logprob && { token, logprob },
+      );
   }
-  if (masses.size === 0) throw new RecordError('none of the likeliest tokens names a class');
-  return Object.fromEntries([...masses].map(([name, mass]) => [name, Math.log(mass)]));
+  if (masses.size > 0 && left.mass <= 0.5)
+    return Object.fromEntries([...masses].map(([name, mass]) => [name, Math.log(mass)]));
+  throw new RecordError(
+    `the first token is no answer: those that name no one class, such as ${quote(left.token)}, have ` +
+      `${Number(left.mass.toPrecision(4))} of the probability. Have the model begin with the class`,
+  );
+}
+
+/** A long name is cut into tokens, and its first may tell it from the others. */
+function classOf(token: string, classes: ClassNames): ClassName | undefined {
+  const whole = classes[listOf(classes).find(token)];
+  const start = looseSpelling(token);
+  if (whole !== undefined || !/\p{L}/u.test(start)) return whole;
+  const [begun, rival] = classes.filter((name) => String(name).toLowerCase().startsWith(start));
+  return rival === undefined ? begun : undefined;
 }
 
 const lists = new WeakMap<readonly ClassName[], ClassList>();
@@ -78,9 +118,10 @@ function reshape(data: unknown[], shape: number[]): unknown[] {
   return Array.from({ length: shape[0] }, (_, row) => values.slice(row * width, (row + 1) * width));
 }
 
-/** The one item of a list. Taking the first of several would be a guess. */
+/** The one item of a list, which may repeat. Taking the first of several would be a guess. */
 function only(items: unknown[]): unknown {
-  if (items.length > 1) throw new RecordError(`there are ${items.length} candidates where one was expected`);
+  if (new Set(items).size > 1)
+    throw new RecordError(`there are ${items.length} candidates where one was expected`);
   return items[0] ?? null;
 }
 
@@ -99,15 +140,14 @@ function fromCapture({ data, encoding }: { data: string; encoding: string }): un
 
 /** One label for each row, where a row is a label or one-hot. A flat list is one row unless it has `rowCount` items. */
 function fromOneHot(truth: unknown[], names: ClassName[] | null, rowCount: number): unknown[] {
-  const rows = truth.length !== rowCount && isOneHot(truth) ? [truth] : truth;
+  const rows =
+    truth.length !== rowCount && truth.length > 1 && truth.filter((each) => each !== 0).join() === '1'
+      ? [truth]
+      : truth;
   return rows.map((row) => {
     if (!Array.isArray(row)) return row;
     if (row.length === 1) return row[0];
-    if (!isOneHot(row)) throw new RecordError('the truth is neither a label nor one-hot');
-    return names?.length === row.length ? names[row.indexOf(1)] : row.indexOf(1);
+    const place = hotPlace(row);
+    return place !== undefined && names?.length === row.length ? names[place] : place;
   });
-}
-
-function isOneHot(row: unknown[]): boolean {
-  return row.length > 1 && row.includes(1) && row.filter((value) => value !== 0).length === 1;
 }

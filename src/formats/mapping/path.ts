@@ -9,8 +9,9 @@ export interface PathScope {
   key: unknown;
   /** By lower-case name. */
   headers: Record<string, string>;
-  /** The `classes` option. */
+  /** The options of these names. */
   classes: readonly ClassName[] | undefined;
+  scale?: string;
 }
 
 /** Finds one thing in a message. Null, empty text and an empty list all come back as undefined. */

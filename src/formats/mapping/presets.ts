@@ -1,5 +1,3 @@
-import type { Scale } from '../probabilities.js';
-
 /** Where a source keeps each field, as JMESPath over `value`, `key` and `headers`. */
 export interface PredictionMapping {
   /** True of messages that are no business of ours, such as requests. */
@@ -11,7 +9,6 @@ export interface PredictionMapping {
   group?: string;
   sampleRate?: string;
   time?: string;
-  scale?: Scale;
 }
 
 export interface LabelMapping {
@@ -43,14 +40,16 @@ export const NATIVE_PREDICTIONS: PredictionMapping = {
 export const NATIVE_LABELS: LabelMapping = { ...NATIVE_EVENT, label: 'value.label' };
 
 /** KServe's logger sends requests and responses as CloudEvents with the same id. */
+const EVENT_ID = '(headers.ce_id || headers."ce-id")';
 const CLOUD_EVENT = {
-  id: 'headers.ce_id || headers."ce-id" || value.id || key',
+  id: `${EVENT_ID} || value.id || key`,
   isRequest: `ends_with(headers.ce_type || headers."ce-type" || '', '.request')`,
 };
 
 const OPEN_INFERENCE: PredictionMapping = {
   skip: `${CLOUD_EVENT.isRequest} || (value.inputs && !(value.outputs[0].data))`,
-  id: `value.id || ${CLOUD_EVENT.id}`,
+  // The logger and the server each make up a UUID where the caller gave them no id.
+  id: `([${EVENT_ID}][?@ && !(length(@) == \`36\` && contains(@, '-'))] | [0]) || value.id || ${CLOUD_EVENT.id}`,
   probs:
     "only(value.outputs[?contains(lower(name), 'prob')] || value.outputs[?contains(datatype, 'FP')])" +
     ' | reshape(data, shape)',
@@ -74,10 +73,10 @@ export const PREDICTION_PRESETS = {
   'tf-serving': {
     skip: `${CLOUD_EVENT.isRequest} || value.instances || value.inputs`,
     id: CLOUD_EVENT.id,
-    // A bare number is a row of its own, so that predicted classes such as [1, 0] are not taken for one row.
     probs:
-      "map(&(probabilities || scores || @ | type(@) == 'object' ? @ : to_array(@))," +
-      ' value.predictions || value.outputs.probabilities || value.outputs || `[]`)',
+      // A bare number is a row of its own, so that predicted classes such as [1, 0] are not taken for one row.
+      "from_outputs(value.predictions || value.outputs, classes, scale)[*].[type(@) == 'number' ? [@] : @][]" +
+      ' || value.results[*].by_name(@[*][0], @[*][1])',
   },
   huggingface: {
     id: CLOUD_EVENT.id,
@@ -99,20 +98,23 @@ export const PREDICTION_PRESETS = {
   },
   sagemaker: {
     id: 'value.eventMetadata.inferenceId || value.eventMetadata.eventId',
-    probs:
-      'from_capture(value.captureData.endpointOutput)' +
-      ' | probabilities || predictions[*].to_array(probabilities || score || @) || [*].probabilities || @',
+    probs: 'from_outputs(from_capture(value.captureData.endpointOutput), classes, scale)',
   },
   logprobs: {
     // The key comes first: a completion's own id is made by the provider, and labels rarely know it.
     id: 'key || value.id',
-    probs: 'by_token(value.choices[0].logprobs.content[0].top_logprobs, classes)',
+    // A chat completion, a plain one, or the first message of a response.
+    probs:
+      'by_token(value.choices[0].logprobs.content[0].top_logprobs || value.choices[0].logprobs.top_logprobs[0]' +
+      " || (value.output[?type == 'message'] | [0].content[0].logprobs[0].top_logprobs), classes)",
     model: 'value.model',
-    scale: 'log-probabilities',
   },
 } satisfies Record<string, PredictionMapping>;
 
 const CHANGE = '(value.payload || value)';
+
+/** A webhook has one, and a task in an export has a list. */
+const ANNOTATIONS = '((value.annotations || [value.annotation])[?@ && !was_cancelled])';
 
 export const LABEL_PRESETS = {
   debezium: {
@@ -126,9 +128,9 @@ export const LABEL_PRESETS = {
     sampleRate: `${CHANGE}.after.sample_rate`,
   },
   'label-studio': {
-    skip: 'value.annotation.was_cancelled || (value.action && !(value.annotation))',
-    id: 'value.task.data.prediction_id || value.task.data.id',
-    label: 'only(value.annotation.result[].value.choices[])',
+    skip: `(value.action || value.annotation || type(value.annotations) == 'array') && !${ANNOTATIONS}`,
+    id: 'value.task.data || value.data | prediction_id || id',
+    label: `only(${ANNOTATIONS}[].result[].value.choices[])`,
   },
   sagemaker: {
     id: 'value.eventMetadata.eventId',

@@ -12,14 +12,13 @@ import {
 import { ConfigError, messageOf } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import { readDecimal } from '../decimals.js';
-import { addRefusal, emptyBatch } from '../files/batch.js';
 import type { OnProgress } from '../files/read-bytes.js';
 import { unreadableFile } from '../files/unreadable-file.js';
 import { ValueReader } from '../files/value-reader.js';
 import { exactInteger, isObject } from '../json.js';
 import type { FileOptions } from '../options.js';
-import type { Row } from '../tables/cells.js';
 import { readTable } from '../tables/read-table.js';
+import type { Row } from '../tables/table.js';
 import type { RecordBatch, SourceRole } from '../types.js';
 import { boundedDecompressors } from './decompressors.js';
 
@@ -57,18 +56,9 @@ export async function* readParquet(
       return;
     }
     const reader = new ValueReader(options, role);
-    for await (const some of rows) {
-      const batch = emptyBatch();
-      for (const { line, cells } of some) {
-        reader.rowCount++;
-        try {
-          reader.read(Object.fromEntries(columns.map((name, index) => [name, cells[index]])), line, batch);
-        } catch (error) {
-          addRefusal(batch, line, error);
-        }
-      }
-      yield reader.finish(batch);
-    }
+    const recordOf = ({ cells }: Row): unknown =>
+      Object.fromEntries(columns.map((name, at) => [name, cells[at]]));
+    for await (const some of rows) yield reader.readAll(some, recordOf);
   } finally {
     await handle.close();
   }
@@ -170,7 +160,9 @@ async function readGroup(
   );
   const scales = new Map([...decimals].map(({ name, scale = 0 }) => [name, scale]));
   const schema = metadata.schema.map((element) =>
-    decimals.has(element) ? { ...element, converted_type: undefined, logical_type: undefined } : element,
+    decimals.has(element) || UNDECODED.test(element.converted_type ?? '')
+      ? { ...element, converted_type: undefined, logical_type: undefined }
+      : element,
   );
   await parquetRead({
     file,
@@ -193,6 +185,9 @@ async function readGroup(
   }
   return [...values.values()];
 }
+
+/** The library refuses these types, so they stay bytes. */
+const UNDECODED = /^(INTERVAL|BSON)$/;
 
 /** The library would round these to doubles, which makes long ids collide. */
 function isWideDecimal({ converted_type, type, scale }: SchemaElement): boolean {

@@ -3,6 +3,7 @@ import type { ForSchemaOptions, Schema, Type } from 'avsc';
 import { LIMITS } from '../../limits.js';
 import { readDecimal } from '../decimals.js';
 import { exactInteger } from '../json.js';
+import { toUuid } from './framing.js';
 
 const require = createRequire(import.meta.url);
 
@@ -35,10 +36,6 @@ const CONVERSIONS = new Map<string, (stored: never, scale: number) => unknown>([
   ['local-timestamp-micros', (micros) => Number(micros) / 1e3],
   ['local-timestamp-nanos', (nanos) => Number(nanos) / 1e6],
 ]);
-
-function toUuid(bytes: Buffer): string {
-  return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-}
 
 function readerOf(type: Type): { _read(tap: Tap): unknown } {
   return type as never;

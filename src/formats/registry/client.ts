@@ -34,7 +34,7 @@ export class RegistryClient {
    * context numbers its schemas by itself, and `subject` is what lets the registry find the right one.
    */
   async schemaWithReferences(
-    id: number,
+    id: number | string,
     subject: string | undefined,
     signal: AbortSignal,
   ): Promise<StoredSchema[] | undefined> {
@@ -54,7 +54,9 @@ export class RegistryClient {
       return true;
     };
     const hint = subject === undefined ? '' : `?subject=${encodeURIComponent(subject)}`;
-    return (await visit(`schemas/ids/${id}${hint}`)) ? ordered : undefined;
+    return (await visit(typeof id === 'number' ? `schemas/ids/${id}${hint}` : `schemas/guids/${id}`))
+      ? ordered
+      : undefined;
   }
 
   private async getPatiently(path: string, signal: AbortSignal): Promise<StoredSchema | undefined> {
@@ -72,10 +74,16 @@ export class RegistryClient {
     }
   }
 
-  private async login(): Promise<{ authorization?: string }> {
+  private async login(): Promise<Record<string, string>> {
     const { registryUsername, registryPassword = '', registryToken, registryTokenFile } = this.options;
     const token = registryTokenFile ? await readToken(registryTokenFile) : registryToken;
-    if (token) return { authorization: `Bearer ${token}` };
+    const { registryCluster: cluster, registryIdentityPool: pool } = this.options;
+    if (token)
+      return {
+        authorization: `Bearer ${token}`,
+        ...(cluster && { 'target-sr-cluster': cluster }),
+        ...(pool && { 'confluent-identity-pool-id': pool }),
+      };
     if (!registryUsername) return {};
     return {
       authorization: `Basic ${Buffer.from(`${registryUsername}:${registryPassword}`).toString('base64')}`,
@@ -98,7 +106,8 @@ export class RegistryClient {
     if (status === 401 || status === 403) {
       throw new ConfigError(
         `the schema registry at ${this.url} refused the login (status ${status}): ` +
-          'check registryUsername and registryPassword, or registryToken',
+          'check registryUsername and registryPassword, or registryToken, which on Confluent Cloud needs ' +
+          'registryCluster and registryIdentityPool too',
       );
     }
     try {

@@ -5,7 +5,7 @@ import type { FormatOptions } from '../options.js';
 import type { RawMessage } from '../types.js';
 import { compileAvro } from './avro.js';
 import { RegistryClient, type StoredSchema } from './client.js';
-import { isFramed, payloadOf, schemaIdOf } from './framing.js';
+import { type Frame, frameOf } from './framing.js';
 import { compileProtobuf } from './protobuf.js';
 
 type PayloadReader = (payload: Buffer) => unknown;
@@ -16,9 +16,9 @@ const UNKNOWN_FOR_MS = 60_000;
 /** Fetches each schema of one topic once, so that reading a framed value needs no waiting. */
 export class SchemaCache {
   private readonly client: RegistryClient | undefined;
-  private readonly readers = new Map<number, PayloadReader>();
+  private readonly readers = new Map<Frame['schema'], PayloadReader>();
   /** In the order in which they were found to be unknown. */
-  private readonly unknownSinceMs = new Map<number, number>();
+  private readonly unknownSinceMs = new Map<Frame['schema'], number>();
 
   constructor(
     private readonly options: FormatOptions,
@@ -34,11 +34,11 @@ export class SchemaCache {
       if (Date.now() - sinceMs < UNKNOWN_FOR_MS) break;
       this.unknownSinceMs.delete(id);
     }
-    for (const { key, value } of messages) {
-      for (const bytes of [key, value]) {
-        const id = bytes && isFramed(bytes) ? schemaIdOf(bytes) : 0;
-        if (id <= 0 || this.readers.has(id) || this.unknownSinceMs.has(id)) continue;
-        const subject = this.topic && `${this.topic}-${bytes === key ? 'key' : 'value'}`;
+    for (const message of messages) {
+      for (const part of ['key', 'value'] as const) {
+        const id = frameOf(message, part)?.schema;
+        if (!id || Number(id) < 0 || this.readers.has(id) || this.unknownSinceMs.has(id)) continue;
+        const subject = this.topic && `${this.topic}-${part}`;
         const schemas = await this.client.schemaWithReferences(id, subject, signal);
         if (schemas) this.readers.set(id, compile(schemas, this.options));
         else this.unknownSinceMs.set(id, Date.now());
@@ -46,22 +46,20 @@ export class SchemaCache {
     }
   }
 
-  has(framed: Buffer): boolean {
-    return this.readers.has(schemaIdOf(framed));
+  has({ schema }: Frame): boolean {
+    return this.readers.has(schema);
   }
 
-  read(framed: Buffer): unknown {
-    const id = schemaIdOf(framed);
+  read({ schema: id, payload }: Frame): unknown {
     const reader = this.readers.get(id);
+    if (!reader && this.client) throw new RecordError(`the schema registry has no schema ${id}`);
     if (!reader) {
-      throw new RecordError(
-        this.client
-          ? `the schema registry has no schema ${id}`
-          : 'the value starts with a zero byte: set --registry-url if it is framed by a schema registry',
-      );
+      const sign =
+        typeof id === 'number' ? 'the value starts with a zero byte' : 'a header holds a schema id';
+      throw new RecordError(`${sign}: set --registry-url if it is framed by a schema registry`);
     }
     try {
-      const value = reader(payloadOf(framed));
+      const value = reader(payload);
       checkNesting(value);
       return value;
     } catch (cause) {

@@ -503,7 +503,7 @@ describe('the labels are checked against the columns', () => {
         label: e.label,
       })),
     ];
-    expect(await replayed(file, firstAdvice(await refusalOf(file)))).toEqual(await replayed(CLEAN));
+    expect(await replayed(file)).toEqual(await replayed(CLEAN));
   });
 
   test('numbers in the order of the columns pass', async () => {

@@ -1,7 +1,7 @@
-import { ConfigError } from '../../errors.js';
-import { ClassList } from '../../records/class-list.js';
-import { looseSpelling, parseNumber } from '../../records/spelling.js';
-import { type Column, listHeadings } from './columns.js';
+import { ConfigError } from '../../../errors.js';
+import { ClassList } from '../../../records/class-list.js';
+import { looseSpelling, parseNumber } from '../../../records/spelling.js';
+import { type Column, listHeadings } from '../table.js';
 
 /** A word, a number or one other character. Headings are cut only between these, so `cat` and `car` share nothing. */
 const TOKEN = /\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\d+|./gsu;
@@ -13,11 +13,25 @@ export function tokensOf(heading: string): string[] {
   return heading.match(TOKEN) ?? [];
 }
 
+/** The groups of two or more columns that are alike: at one end of their headings, but for a number, or in their cells. */
+export function familiesOf(columns: readonly Column[]): Column[][] {
+  const families = new Map<string, Column[]>();
+  for (const column of columns) {
+    const { heading, holdsFractions } = column;
+    const words = tokensOf(heading).filter((token) => /[\p{L}\d]/u.test(token));
+    const series = heading.replace(/\d+/, '0');
+    for (const key of [`first ${words[0]}`, `last ${words.at(-1)}`, `series ${series}`, `${holdsFractions}`])
+      families.get(key)?.push(column) ?? families.set(key, [column]);
+  }
+  return [...families.values()].filter(({ length }) => length > 1);
+}
+
 /**
  * The class that each column stands for: its heading, less what all the headings share. The labels show how much
- * of that to drop, since `iris_setosa` and `iris_virginica` may be whole names.
+ * of that to drop, since `iris_setosa` and `iris_virginica` may be whole names. Without labels, it is dropped if
+ * it has a word that fits `affix`.
  */
-export function namesOf(columns: readonly Column[], labels: readonly string[]): string[] {
+export function namesOf(columns: readonly Column[], labels: readonly string[], affix = QUANTITY): string[] {
   const tokens = columns.map(({ heading }) => tokensOf(heading));
   const shortest = tokens.reduce((least, { length }) => Math.min(least, length), Infinity);
   const sharedCount = (most: number, placeOf: (count: number) => number): number => {
@@ -29,16 +43,10 @@ export function namesOf(columns: readonly Column[], labels: readonly string[]): 
   const front = sharedCount(Math.min(shortest - 1, MOST_SHARED), (count) => count);
   const back = sharedCount(Math.min(shortest - 1 - front, MOST_SHARED), (count) => -1 - count);
   const cut = (start: number, end: number): string[] =>
-    tokens.map((each) =>
-      each
-        .slice(start, each.length - end)
-        .join('')
-        .trim(),
-    );
+    tokens.map((each) => each.slice(start, each.length - end).join('')).map((name) => name.trim());
 
   const shared = [...tokens[0].slice(0, front), ...tokens[0].slice(tokens[0].length - back)];
-  const isQuantity = shared.some((token) => QUANTITY.test(token));
-  let best = { names: isQuantity ? cut(front, back) : cut(0, 0), matches: 0 };
+  let best = { names: shared.some((token) => affix.test(token)) ? cut(front, back) : cut(0, 0), matches: 0 };
   // Of cuts that fit as many labels, the deepest wins, so that `p_1.0` and ` cat.` lose their trimmings.
   for (let start = front; start >= 0 && best.matches < labels.length; start--) {
     for (let end = back; end >= 0 && best.matches < labels.length; end--) {
@@ -48,8 +56,8 @@ export function namesOf(columns: readonly Column[], labels: readonly string[]): 
     }
   }
   // R heads a matrix V1, V2 and so on, whatever its classes, and a label of 0 shows that labels are places.
-  const places = labels.map((label) => parseNumber(label) ?? -1);
-  const arePlaces = places.includes(0) && places.every((place) => place >= 0 && place < columns.length);
+  const places = labels.map((label) => parseNumber(label) ?? Number.NaN);
+  const arePlaces = places.includes(0) && places.every((place) => place >= -1 && place < columns.length);
   if (arePlaces && best.matches < labels.length && inNumberOrder(columns)) return cut(0, 0);
   const seen = new Set<string>();
   const twice = best.names.find((name) => seen.size === seen.add(name).size);

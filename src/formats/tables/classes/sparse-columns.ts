@@ -1,11 +1,10 @@
-import { SUM_TOLERANCE } from '../../conformal/scores/probabilities.js';
-import { ConfigError } from '../../errors.js';
-import { ClassList } from '../../records/class-list.js';
-import type { Scale } from '../probabilities.js';
-import type { LineRefusal } from '../types.js';
-import { cellText, isMissing, parseQuantity, type Row } from './cells.js';
+import { SUM_TOLERANCE } from '../../../conformal/scores/probabilities.js';
+import { ConfigError } from '../../../errors.js';
+import { ClassList } from '../../../records/class-list.js';
+import type { Scale } from '../../probabilities.js';
+import type { Sample } from '../fields.js';
+import { type Cells, type Column, cellText, listHeadings, parseQuantity } from '../table.js';
 import { namesOf } from './class-names.js';
-import { type Column, type Columns, listHeadings } from './columns.js';
 
 /** The most that one row counts for, so that the next can outweigh a damaged one. */
 const MOST_WEIGHT = 2 * SUM_TOLERANCE;
@@ -15,30 +14,32 @@ const HANDFUL_OF_ROWS = 10;
 
 /**
  * Zeros change no sum, so a flag or a count that is mostly zero passes for a class, and a tree model's rare class
- * looks just the same. Reads `rows` until they tell the two apart, and gives the columns that are classes.
+ * looks just the same. Reads on until they tell the two apart, and gives the columns that are classes.
  */
 export async function settleSparseColumns(
   summed: Column[],
-  { label, model, group, time }: Columns['fields'],
+  sample: Sample,
   labels: readonly string[],
   scale: Scale,
-  rows: AsyncIterable<(Row | LineRefusal)[]>,
 ): Promise<Column[]> {
   if (scale === 'log-probabilities' || areAlike(summed, labels)) return summed;
+  const { model, group, time } = sample.fields;
   // A rare class may be called "time", and then passes for that field.
-  const zeroFields = [model, group, time].flatMap((column) => (column?.sample.every(isZero) ? column : []));
+  const zeroFields = [model, group, time].flatMap((column) =>
+    column?.numbers.every((each) => each === 0) ? column : [],
+  );
   const columns = [...new Set([...summed, ...zeroFields])].sort((a, b) => a.index - b.index);
-  const doubts = await weighSparseColumns(columns, label, labels, scale, rows);
+  const doubts = await weighSparseColumns(columns, sample, labels, scale);
   const proven = columns.filter((column) => (doubts.get(column) ?? 1) > 0);
   const areProvenAlike = proven.length > 1 && areAlike(proven, labels);
-  const writesZeros = proven.some(({ sample }) => sample.some(isZero));
+  const writesZeros = proven.some(({ numbers }) => numbers.includes(0));
 
   const verdicts = columns.map((column) => {
     const weight = doubts.get(column) ?? 1;
     if (weight > 0 || weight < -SUM_TOLERANCE || zeroFields.includes(column)) return weight > 0;
     if (areProvenAlike) return areAlike([proven[0], proven[1], column], labels);
     const isAmongClasses = proven[0].index < column.index && column.index < proven[proven.length - 1].index;
-    return (writesZeros && isAmongClasses) || column.sample.length < HANDFUL_OF_ROWS || undefined;
+    return (writesZeros && isAmongClasses) || column.texts.length < HANDFUL_OF_ROWS || undefined;
   });
   const unsettled = columns.filter((_, index) => verdicts[index] === undefined);
   if (unsettled.length > 0) {
@@ -54,10 +55,9 @@ export async function settleSparseColumns(
 /** For each column still in doubt, the mass that rows needed to sum to 1, less the mass that spoilt their sum. */
 async function weighSparseColumns(
   columns: readonly Column[],
-  label: Column | undefined,
+  { fields: { label }, ahead }: Sample,
   labels: readonly string[],
   scale: Scale,
-  rows: AsyncIterable<(Row | LineRefusal)[]>,
 ): Promise<Map<Column, number>> {
   const doubts = new Map(columns.filter(isSparse).map((column) => [column, 0]));
   if (doubts.size === 0) return doubts;
@@ -65,7 +65,7 @@ async function weighSparseColumns(
   for (const name of labels) doubts.delete(columns[names.find(name)]);
   const unit = scale === 'percentages' ? 100 : 1;
 
-  function weigh({ cells }: Row): void {
+  function weigh(cells: Cells): void {
     if (label) doubts.delete(columns[names.find(cellText(cells[label.index]))]);
     const valueIn = ({ index }: Column): number => (parseQuantity(cells[index], scale) ?? Number.NaN) / unit;
     let excess: number | undefined;
@@ -81,8 +81,8 @@ async function weighSparseColumns(
     }
   }
 
-  for await (const batch of rows) {
-    for (const row of batch) if ('cells' in row) weigh(row);
+  for await (const batch of ahead) {
+    for (const row of batch) if ('cells' in row) weigh(row.cells);
     if (doubts.size === 0) break;
   }
   return doubts;
@@ -94,10 +94,6 @@ function areAlike(columns: readonly Column[], labels: readonly string[]): boolea
   return isSeries || namesOf(columns, labels)[0] !== columns[0].heading;
 }
 
-function isSparse({ sample }: Column): boolean {
-  return 2 * sample.filter((cell) => isZero(cell) || isMissing(cell)).length > sample.length;
-}
-
-function isZero(cell: string): boolean {
-  return parseQuantity(cell) === 0;
+function isSparse({ numbers }: Column): boolean {
+  return 2 * numbers.filter(Boolean).length < numbers.length;
 }
