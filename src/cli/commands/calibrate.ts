@@ -1,14 +1,14 @@
 import * as z from 'zod';
+import { readCalibrationFile } from '../../formats/inputs/calibration-file.js';
 import { fileShape, mappingShape } from '../../formats/options.js';
 import { connectionShape } from '../../kafka/client/options.js';
 import { deploymentShape } from '../../kafka/options.js';
+import { createLogger } from '../../monitor/logger.js';
+import { printable } from '../../printable.js';
 import { quote } from '../../records/read-fields.js';
 import type { Settings } from '../../records/settings.js';
-import { readCalibrationFile } from '../calibration-file.js';
 import { defineCommand, EXIT, pick } from '../command.js';
-import { printable } from '../config/printable.js';
 import { statusOfStop } from '../interruption.js';
-import { createLogger } from '../logger.js';
 
 // Held-out rows have neither times nor a second file.
 const { labelIdColumn: _labelIdColumn, timeColumn: _timeColumn, ...heldOutShape } = fileShape;

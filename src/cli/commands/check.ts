@@ -1,13 +1,13 @@
 import * as z from 'zod';
+import { alphaWarning, NO_GROUPS_WARNING } from '../../formats/inputs/likely-mistakes.js';
+import { labelsShape } from '../../formats/inputs/read-inputs.js';
 import { fileShape, formatShape, messageShape, timeShape } from '../../formats/options.js';
 import { connectionShape } from '../../kafka/client/options.js';
 import { topicShape } from '../../kafka/options.js';
+import { printable } from '../../printable.js';
 import { pipelineShape } from '../../records/options.js';
 import { resolveSettings } from '../../records/settings.js';
 import { defineCommand, EXIT, pick, unusedIf } from '../command.js';
-import { printable } from '../config/printable.js';
-import { labelsShape } from '../inputs/read-inputs.js';
-import { alphaWarning, NO_GROUPS_WARNING } from '../likely-mistakes.js';
 import { unusedByFiles } from '../unused-flags.js';
 import { findingsOf } from './check/findings.js';
 import { Inspection } from './check/inspection.js';

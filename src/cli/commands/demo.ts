@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { ConfigError } from '../../errors.js';
 import { connectionShape } from '../../kafka/client/options.js';
 import { deploymentShape, topicShape } from '../../kafka/options.js';
+import { createLogger, logShape } from '../../monitor/logger.js';
 import { monitorShape } from '../../monitor/options.js';
 import { duration } from '../../parse-options.js';
 import { pipelineShape } from '../../records/options.js';
 import { defineCommand, EXIT, pick, unusedIf } from '../command.js';
-import { createLogger, logShape } from '../logger.js';
 
 // The demo's records name their own classes, and its labels are never more than minutes late.
 const { classes: _classes, labelHorizon, ...sharedShape } = pipelineShape;

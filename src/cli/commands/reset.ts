@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { connectionShape } from '../../kafka/client/options.js';
 import { deploymentShape } from '../../kafka/options.js';
+import { createLogger } from '../../monitor/logger.js';
 import { quote } from '../../records/read-fields.js';
 import { defineCommand, EXIT, pick } from '../command.js';
 import { statusOfStop } from '../interruption.js';
-import { createLogger } from '../logger.js';
 
 export default defineCommand({
   name: 'reset',

@@ -1,18 +1,18 @@
 import { once } from 'node:events';
 import { UnavailableError } from '../../errors.js';
+import { calibrationShape, readCalibrationFile } from '../../formats/inputs/calibration-file.js';
+import { alphaWarning } from '../../formats/inputs/likely-mistakes.js';
 import { fileShape } from '../../formats/options.js';
 import { serviceShape } from '../../kafka/options.js';
 import type { Service } from '../../kafka/service.js';
 import type { ApiBackend } from '../../monitor/api/backend.js';
 import { InstanceStats } from '../../monitor/instance-stats.js';
+import { createLogger, logShape } from '../../monitor/logger.js';
 import { apiShape, monitorShape } from '../../monitor/options.js';
 import type { MonitorSource } from '../../monitor/source.js';
 import { pipelineShape } from '../../records/options.js';
 import { resolveSettings } from '../../records/settings.js';
-import { calibrationShape, readCalibrationFile } from '../calibration-file.js';
 import { defineCommand, EXIT, pick, unusedIf } from '../command.js';
-import { alphaWarning } from '../likely-mistakes.js';
-import { createLogger, logShape } from '../logger.js';
 
 const CONNECTING = 'Connecting to Kafka.';
 

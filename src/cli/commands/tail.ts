@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import * as z from 'zod';
 import { connectionShape } from '../../kafka/client/options.js';
+import { printable } from '../../printable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
-import { printable } from '../config/printable.js';
 
 export default defineCommand({
   name: 'tail',

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { CoversetError, RecordError } from '../../errors.js';
+import { printable } from '../../printable.js';
 import { EXIT } from '../command.js';
-import { printable } from './printable.js';
 
 /** Prints why a command failed, and returns the exit status. Only a bug gets a stack trace. */
 export function reportFailure(error: unknown): number {

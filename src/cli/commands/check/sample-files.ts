@@ -1,6 +1,6 @@
-import { isOfLabelsFile, lineNumberOf } from '../../inputs/file-line.js';
-import { JUDGED_RECORDS } from '../../inputs/first-rows.js';
-import { type InputOptions, readInputs } from '../../inputs/read-inputs.js';
+import { isOfLabelsFile, lineNumberOf } from '../../../formats/inputs/file-line.js';
+import { JUDGED_RECORDS } from '../../../formats/inputs/first-rows.js';
+import { type InputOptions, readInputs } from '../../../formats/inputs/read-inputs.js';
 import type { Inspection } from './inspection.js';
 
 /** Inspects the first `sample` records of a file, and of its file of labels, as `replay` would read them. */

@@ -1,10 +1,10 @@
 import { styleText } from 'node:util';
 import type { BriefSummary } from '../../../calibrate/summarize.js';
 import { count, percent, size } from '../../../monitor/page/format.js';
+import { printable } from '../../../printable.js';
 import type { Alert } from '../../../records/alert.js';
 import type { PredictionSet } from '../../../records/records.js';
 import { supportedCoverage } from '../../../records/summary.js';
-import { printable } from '../../config/printable.js';
 import { DRIFT_AT_EVENT, LABEL_DELAY_EVENTS, type Scan, type TrafficOptions } from './traffic.js';
 
 const ROWS_PER_SECOND = 2;

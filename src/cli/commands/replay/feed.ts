@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { EmbeddedPipeline } from '../../../embedded/embedded-pipeline.js';
+import { isOfLabelsFile, lineNumberOf } from '../../../formats/inputs/file-line.js';
+import { type InputOptions, readInputs } from '../../../formats/inputs/read-inputs.js';
 import type { SetWriter } from '../../../formats/write-sets.js';
 import type { PredictionSet } from '../../../records/records.js';
-import { isOfLabelsFile, lineNumberOf } from '../../inputs/file-line.js';
-import { type InputOptions, readInputs } from '../../inputs/read-inputs.js';
 import { digestOfFile, rememberFile } from './numbered-files.js';
 import type { Progress } from './progress.js';
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { unreadableFile } from '../../../formats/files/unreadable-file.js';
+import { canReadAgain } from '../../../formats/inputs/labels-file.js';
 import type { FileOptions } from '../../../formats/options.js';
-import { canReadAgain } from '../../inputs/labels-file.js';
 
 const MOST_FILES = 10_000;
 

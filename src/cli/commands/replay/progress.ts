@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { MultiBar, SingleBar } from 'cli-progress';
-import { printable } from '../../config/printable.js';
+import { printable } from '../../../printable.js';
 
 /** Stderr during a replay: messages, above a progress bar if a person is watching. */
 export class Progress {

@@ -1,6 +1,6 @@
-import { RecordError } from '../errors.js';
-import type { FileLine, InputRecord } from '../records/records.js';
-import { type InputOptions, readInputs } from './inputs/read-inputs.js';
+import { RecordError } from '../../errors.js';
+import type { FileLine, InputRecord } from '../../records/records.js';
+import { type InputOptions, readInputs } from './read-inputs.js';
 
 export interface RecordUser {
   /** May throw a RecordError, which refuses that one record. */

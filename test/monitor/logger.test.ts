@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createLogger } from '../../src/cli/logger.js';
+import { createLogger } from '../../src/monitor/logger.js';
 
 const STEERING = 'a\u001b[2J\u009b2J\nforged';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { readCalibrationFile } from '../../src/cli/calibration-file.js';
-import { resolveSettings } from '../../src/records/settings.js';
-import { optionsOf, saved } from '../formats/support.js';
+import { readCalibrationFile } from '../../../src/formats/inputs/calibration-file.js';
+import { resolveSettings } from '../../../src/records/settings.js';
+import { optionsOf, saved } from '../support.js';
 
 const read = (name, content, options = {}) =>
   readCalibrationFile(

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runCli } from '../support/cli.js';
+import { runCli } from '../../support/cli.js';
 
 const record = { id: 1, probs: [0.7, 0.3], label: 0 };
 

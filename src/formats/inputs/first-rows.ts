@@ -1,14 +1,14 @@
 import { ConfigError, RecordError } from '../../errors.js';
-import { foldName } from '../../formats/fold-name.js';
-import type { FileOptions } from '../../formats/options.js';
-import { shellWord } from '../../formats/shell-word.js';
-import type { RecordBatch } from '../../formats/types.js';
 import { ClassList } from '../../records/class-list.js';
 import { quote, readLabelName } from '../../records/read-fields.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import { parseNumber } from '../../records/spelling.js';
 import { matchLabel } from '../../tasks/classification/match-label.js';
 import { PredictionReader } from '../../tasks/classification/prediction-reader.js';
+import { foldName } from '../fold-name.js';
+import type { FileOptions } from '../options.js';
+import { shellWord } from '../shell-word.js';
+import type { RecordBatch } from '../types.js';
 import { LabelOrder } from './label-order.js';
 
 /** The sample ends at whichever comes first. */

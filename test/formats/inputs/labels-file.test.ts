@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { saved } from '../../formats/support.js';
 import { jsonLines, runCli } from '../../support/cli.js';
 import { scratchFolder } from '../../support/folders.js';
+import { saved } from '../support.js';
 
 const ROWS = 'cat,dog\n0.9,0.1\n0.2,0.8\n0.7,0.3\n';
 

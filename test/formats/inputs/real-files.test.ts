@@ -5,12 +5,12 @@ import { summarize } from '../../../src/calibrate/summarize.js';
 import { findingsOf } from '../../../src/cli/commands/check/findings.js';
 import { Inspection } from '../../../src/cli/commands/check/inspection.js';
 import { sampleFiles } from '../../../src/cli/commands/check/sample-files.js';
-import { readInputs } from '../../../src/cli/inputs/read-inputs.js';
 import { EmbeddedPipeline } from '../../../src/embedded/embedded-pipeline.js';
+import { readInputs } from '../../../src/formats/inputs/read-inputs.js';
 import { resolveSettings } from '../../../src/records/settings.js';
-import { optionsOf, saved } from '../../formats/support.js';
 import { runCli } from '../../support/cli.js';
 import { lacksStreams, streamPath } from '../../support/streams.js';
+import { optionsOf, saved } from '../support.js';
 
 const random = seedrandom('real files');
 /** An honest model of two classes. */

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { ConfigError } from '../../errors.js';
-import type { OnProgress } from '../../formats/files/read-bytes.js';
-import { nothingFound } from '../../formats/mapping/nothing-found.js';
-import type { FileOptions } from '../../formats/options.js';
-import { readRecordFile } from '../../formats/read-file.js';
-import type { RecordBatch } from '../../formats/types.js';
 import type { FileLine } from '../../records/records.js';
+import type { OnProgress } from '../files/read-bytes.js';
+import { nothingFound } from '../mapping/nothing-found.js';
+import type { FileOptions } from '../options.js';
+import { readRecordFile } from '../read-file.js';
+import type { RecordBatch } from '../types.js';
 import { isOfLabelsFile } from './file-line.js';
 import { FirstRows } from './first-rows.js';
 import { canReadAgain, LabelsFile } from './labels-file.js';

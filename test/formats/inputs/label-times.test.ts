@@ -1,11 +1,11 @@
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { readInputs } from '../../../src/cli/inputs/read-inputs.js';
+import { readInputs } from '../../../src/formats/inputs/read-inputs.js';
 import { RollingConformalClassifier } from '../../../src/index.js';
-import { optionsOf, saved } from '../../formats/support.js';
 import { jsonLines, runCli } from '../../support/cli.js';
 import { toJsonLines } from '../../support/folders.js';
 import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
+import { optionsOf, saved } from '../support.js';
 
 const START_MS = Date.UTC(2024, 0, 1);
 const HOUR_MS = 3_600_000;

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { WarmStart } from '../calibrate/warm-start.js';
-import { ConfigError } from '../errors.js';
-import type { FileOptions } from '../formats/options.js';
-import { holdsProbabilities } from '../formats/probabilities.js';
-import { quote } from '../records/read-fields.js';
-import type { UncheckedRecord } from '../records/record-reader.js';
-import type { Settings } from '../records/settings.js';
+import { WarmStart } from '../../calibrate/warm-start.js';
+import { ConfigError } from '../../errors.js';
+import { quote } from '../../records/read-fields.js';
+import type { UncheckedRecord } from '../../records/record-reader.js';
+import type { Settings } from '../../records/settings.js';
+import type { FileOptions } from '../options.js';
+import { holdsProbabilities } from '../probabilities.js';
 import { forEachRecord } from './each-record.js';
-import { lineNumberOf } from './inputs/file-line.js';
+import { lineNumberOf } from './file-line.js';
 
 export const calibrationShape = {
   calibration: z

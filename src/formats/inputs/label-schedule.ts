@@ -1,10 +1,10 @@
 import { ConfigError, RecordError } from '../../errors.js';
-import { addRecord, emptyBatch } from '../../formats/files/batch.js';
-import type { RecordBatch } from '../../formats/types.js';
 import { LIMITS } from '../../limits.js';
 import { readTimeMs } from '../../records/read-fields.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import type { FileLine, InputRecord } from '../../records/records.js';
+import { addRecord, emptyBatch } from '../files/batch.js';
+import type { RecordBatch } from '../types.js';
 
 /** Undefined also for a time that cannot be read, which the pipeline will refuse. */
 export function timeOf({ time }: UncheckedRecord): number | undefined {

@@ -1,7 +1,7 @@
 import { type Logger, pino } from 'pino';
 import pretty from 'pino-pretty';
 import * as z from 'zod';
-import { printable } from './config/printable.js';
+import { printable } from '../printable.js';
 
 export const logShape = {
   logLevel: z

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { ConfigError } from '../../errors.js';
-import { addRecord, emptyBatch } from '../../formats/files/batch.js';
-import type { FileOptions } from '../../formats/options.js';
-import { readRecordFile } from '../../formats/read-file.js';
-import type { Numbering, RecordBatch } from '../../formats/types.js';
 import { quote } from '../../records/read-fields.js';
 import type { FileLine } from '../../records/records.js';
+import { addRecord, emptyBatch } from '../files/batch.js';
+import type { FileOptions } from '../options.js';
+import { readRecordFile } from '../read-file.js';
+import type { Numbering, RecordBatch } from '../types.js';
 import { JUDGED_RECORDS } from './first-rows.js';
 import { EarliestTimes, LabelSchedule, timeOf } from './label-schedule.js';
 
