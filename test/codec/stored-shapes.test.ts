@@ -20,6 +20,7 @@ const MESSAGE_KINDS = ['checkpoint', 'join report', 'warm start', 'command'];
 const MAY_BE_ABSENT = [
   /\.(by|width|widthRun|sinceMs|undatedSinceMs)$/,
   /^calibrator\.options$/,
+  /^(command\.beat|snapshot\.roster)$|\.byModel\S*\.earlier$/,
   /\.calibration\.(traffic|audits)$/,
   /\.watch\.guess$/,
   /\.byAlpha\[\]\.(alpha|history|byClass|byGroup|bySize)$/,

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { RecordError, UnavailableError } from '../../src/errors.js';
 import { RETRY_WINDOW } from '../../src/kafka/requests/first-attempts.js';
@@ -167,6 +168,14 @@ test('one bad record refuses its whole list, and is named', async () => {
   expect(await refusal('predictions', Buffer.from('[{"id":'))).toMatch(/not valid JSON/);
   expect(await refusal('predictions', Buffer.alloc(0))).toBeTruthy();
   expect(await refusal('predictions', Buffer.from('['.repeat(1e5) + ']'.repeat(1e5)))).toBeTruthy();
+  for (const [role, record] of [
+    ['predictions', good],
+    ['labels', { id: 'a', label: 1 }],
+  ]) {
+    expect(await refusal(role, [record, null, record])).toMatch(/^record 2: it is null/);
+    expect(await refusal(role, { ...record, time: 'junk' })).toMatch(/^time must be .*"junk"/);
+  }
+  expect(await refusal('predictions', gzipSync(JSON.stringify(good)))).toMatch(/Content-Encoding: gzip/);
   expect(await refusal('predictions', makeEvents(1001))).toMatch(/at most 1000 records/);
   await driver.advance(1000);
   expect(driver.log.messages('coverset-requests')).toEqual([]);
@@ -225,4 +234,23 @@ test.each([
   await driver.advance(3000);
   expect(instance.summary().counters.correctedLabels).toBe(1);
   expect(instance.summary().models[0].byClass.map(({ name }) => name)).toEqual(['1']);
+});
+
+test('a record that the format leaves out keeps its place in the reply', async () => {
+  const driver = newDriver();
+  const instance = await startApi(driver, { predictionsWhere: 'value.isLive' });
+  const list = [...'abcde'].map((id) => ({ id, probs: [0.5, 0.5], isLive: 'bd'.includes(id) }));
+  const { sets } = await driver.finish(send(instance, 'predictions', list));
+  expect(sets.map((set) => set?.id ?? set)).toEqual([null, 'b', null, 'd', null]);
+});
+
+test('an id that comes over both HTTP and Kafka gets two sets, of which one is judged', async () => {
+  const driver = newDriver();
+  const instance = await startApi(driver);
+  const events = makeEvents(1);
+  await driver.finish(send(instance, 'predictions', events));
+  driver.sendPredictions(events);
+  await driver.advance(5000);
+  expect(driver.sets()).toHaveLength(2);
+  expect(instance.summary()).toMatchObject({ labelled: 1, counters: { repeatedPredictions: 1 } });
 });

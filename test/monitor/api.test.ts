@@ -1,21 +1,30 @@
+import { writeFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RecordError, RollingConformalClassifier, UnavailableError } from '../../src/index.js';
 import { API_LIMITS } from '../../src/monitor/api/backend.js';
 import { InstanceStats } from '../../src/monitor/instance-stats.js';
 import { startMonitor } from '../../src/monitor/server.js';
+import { scratchFolder } from '../support/folders.js';
 
-async function setUp({ token = 'writer', dashboardToken = 'reader' } = {}) {
+async function setUp({ token = 'writer', dashboardToken = 'reader', files = {} } = {}) {
   const accept = vi.fn(async () => ({ sets: ['{"id":"a"}'], records: 1, isList: false }));
   const source = {
     instance: new InstanceStats(),
     summary: () => undefined,
     readiness: () => ({ ready: true }),
   };
-  const options = { host: '127.0.0.1', port: 0, token: dashboardToken };
+  const options = {
+    host: '127.0.0.1',
+    port: 0,
+    token: dashboardToken || undefined,
+    tokenFile: files.dashboard,
+  };
   const { url, close } = await startMonitor(options, source, {
     token: token || undefined,
+    tokenFile: files.api,
     backend: { accept },
   });
   onTestFinished(close);
@@ -116,4 +125,54 @@ test('describes real records and sets in OpenAPI', async () => {
   ]);
   const labels = [{ id: 7, label: 'a' }, { id: 7, retract: true }, prediction];
   expect(labels.map((body) => fits('labels', 'requestBody', body))).toEqual([true, true, false]);
+});
+
+test('unzips a body, within the same limit', async () => {
+  const { post, accept } = await setUp();
+  const statusOf = async (body, encoding = 'gzip') =>
+    (await post('labels', body, { 'content-encoding': encoding })).status;
+  expect(await statusOf(gzipSync('body'))).toBe(200);
+  expect(String(accept.mock.lastCall[0].value)).toBe('body');
+  expect(await statusOf(gzipSync(Buffer.alloc(API_LIMITS.bodyBytes + 1)))).toBe(413);
+  expect([await statusOf('body'), await statusOf('body', 'br')]).toEqual([400, 415]);
+});
+
+test('stalled uploads give way to a request that arrives whole', async () => {
+  const { url, post } = await setUp();
+  const headers = { authorization: 'Bearer writer', 'content-length': API_LIMITS.bodyBytes };
+  const statuses = [];
+  for (let held = 0; held < API_LIMITS.bytesInFlight; held += API_LIMITS.bodyBytes) {
+    const upload = request(`${url}/api/labels`, { method: 'POST', agent: false, headers });
+    upload.on('response', ({ statusCode }) => statuses.push(statusCode)).on('error', () => {});
+    await new Promise((resolve) => upload.write(Buffer.alloc(API_LIMITS.bodyBytes - 1), resolve));
+  }
+  // The server may still be reading them, so the room runs out during one of these.
+  while (statuses.length === 0) expect((await post('predictions', 'x'.repeat(100))).status).toBe(200);
+  expect(statuses).toEqual([429]);
+});
+
+test('keeps an idle connection for longer than load balancers do', async () => {
+  const reply = await (await setUp()).post('labels');
+  expect(Number(/timeout=(\d+)/.exec(reply.headers.get('keep-alive'))[1])).toBeGreaterThan(600);
+});
+
+test('takes both tokens from files, and follows a change to them', async () => {
+  const inFolder = scratchFolder();
+  const files = { api: inFolder('api'), dashboard: inFolder('dashboard') };
+  const fromFiles = { token: '', dashboardToken: '', files };
+  await expect(setUp(fromFiles)).rejects.toThrow('The file named by tokenFile cannot be read (ENOENT).');
+  writeFileSync(files.dashboard, '\uFEFFreader\r\n');
+  writeFileSync(files.api, '\n');
+  await expect(setUp(fromFiles)).rejects.toThrow('apiTokenFile must hold one word');
+  writeFileSync(files.api, 'writer\n');
+  await expect(setUp({ files })).rejects.toThrow('only one of token and tokenFile');
+  const { url, post } = await setUp(fromFiles);
+  const look = async (token) =>
+    (await fetch(`${url}/api/frame`, { headers: { authorization: `Bearer ${token}` } })).status;
+  expect([await look('reader'), await look('writer'), (await post('labels')).status]).toEqual([
+    200, 401, 200,
+  ]);
+  writeFileSync(files.api, 'next');
+  await expect.poll(async () => (await post('labels')).status, { timeout: 5000 }).toBe(401);
+  expect((await post('labels', '{}', { authorization: 'Bearer next' })).status).toBe(200);
 });

@@ -1,8 +1,9 @@
 import { messageOf, RecordError, UnavailableError } from '../../errors.js';
 import { splitList } from '../../formats/request-body.js';
-import type { MessageDecoder, RawMessage } from '../../formats/types.js';
+import { DELETION, type MessageDecoder, type RawMessage } from '../../formats/types.js';
 import { setToJson } from '../../formats/write-sets.js';
 import { API_LIMITS, type ApiBackend, type ApiReceipt, type ApiRole } from '../../monitor/api/backend.js';
+import { readTimeMs } from '../../records/read-fields.js';
 import { checkIsRecord, hasLabel, hasPrediction } from '../../records/record-reader.js';
 import { bytesAlone } from '../client/encode-batch.js';
 import type { CalibrateStage } from '../stages/calibrate/calibrate-stage.js';
@@ -15,7 +16,14 @@ import { retryKeyOf } from './first-attempts.js';
 import type { RequestLog } from './request-log.js';
 import { type RequestMessage, RequestWriter } from './request-writer.js';
 
+const GZIP_START = Buffer.of(0x1f, 0x8b, 0x08);
 const TOO_SLOW = `Kafka did not confirm the records within ${API_LIMITS.waitMs} ms.`;
+
+interface ReadRequest extends Omit<ApiReceipt, 'sets'> {
+  messages: RequestMessage[];
+  /** The places in the reply of items that the format leaves out, so that a client can pair by position. */
+  gaps: number[];
+}
 
 /**
  * Answers records that come over HTTP. One acknowledged write stores a prediction together with its set. The
@@ -63,11 +71,13 @@ export class Responder implements ApiBackend {
     if (body.value?.[0] === 0) await this.fetchSchemas(body);
     const { problem } = this;
     if (problem) throw new UnavailableError(problem);
-    const { messages, isList, records } = this.read(body, role);
+    const { messages, gaps, isList, records } = this.read(body, role);
     const storing = this.store(messages);
     this.inFlight.add(storing);
     try {
-      return { sets: await storing, isList, records };
+      const sets = await storing;
+      for (const place of gaps) sets.splice(place, 0, 'null');
+      return { sets, isList, records };
     } finally {
       this.inFlight.delete(storing);
     }
@@ -80,8 +90,9 @@ export class Responder implements ApiBackend {
   }
 
   /** One bad record refuses them all, so that a client never has to work out which part was taken. */
-  private read(body: RawMessage, role: ApiRole): Omit<ApiReceipt, 'sets'> & { messages: RequestMessage[] } {
+  private read(body: RawMessage, role: ApiRole): ReadRequest {
     const messages: RequestMessage[] = [];
+    const gaps: number[] = [];
     let records = 0;
     let place = '';
     try {
@@ -90,6 +101,9 @@ export class Responder implements ApiBackend {
         const item = list ? `record ${index + 1}: ` : '';
         place = item;
         const rows = this.decoder.decode(message, role);
+        if (rows === DELETION && (role === 'predictions' || String(message.value) === 'null'))
+          throw new RecordError('it is null or a deletion, not a record');
+        if (list && rows.length === 0 && role === 'predictions') gaps.push(records + gaps.length);
         for (const [row, record] of rows.entries()) {
           place = rows.length > 1 ? `${item}row ${row + 1}: ` : item;
           if (++records > API_LIMITS.records)
@@ -97,9 +111,12 @@ export class Responder implements ApiBackend {
           this.readRecord(record, message, role, messages);
         }
       }
-      return { messages, records, isList: list !== undefined || records !== 1 };
+      return { messages, gaps, records, isList: list !== undefined || records !== 1 };
     } catch (error) {
-      const reason = place + reasonOf(error);
+      const isZipped = body.value?.subarray(0, GZIP_START.length).equals(GZIP_START);
+      const reason = isZipped
+        ? 'the body is gzipped: send it with Content-Encoding: gzip'
+        : place + reasonOf(error);
       this.context.instance?.refused({ reason, source: `POST /api/${role}` });
       throw new RecordError(reason);
     }
@@ -109,6 +126,7 @@ export class Responder implements ApiBackend {
     const { topics, sizeLimits } = this.context;
     const timeMs = Date.now();
     checkIsRecord(record);
+    readTimeMs(record.time);
     if (role === 'predictions') {
       if (!hasPrediction(record))
         throw new RecordError('the record has no "probs": labels go to /api/labels');

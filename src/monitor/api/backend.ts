@@ -18,7 +18,7 @@ export interface ApiBody {
 }
 
 export interface ApiReceipt {
-  /** The JSON of each prediction's set, in order. */
+  /** The JSON of each prediction's set, in order. A list's item that the format leaves out has `null`. */
   sets: string[];
   records: number;
   /** False if the body was one record. */

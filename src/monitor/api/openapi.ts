@@ -12,8 +12,8 @@ const json = (description: string, schema: object): object => ({
   content: { 'application/json': { schema } },
 });
 
-const oneOrMore = (name: string): object => ({
-  oneOf: [named(name), { type: 'array', items: named(name), maxItems: API_LIMITS.records }],
+const oneOrMore = (name: string, items = named(name)): object => ({
+  oneOf: [named(name), { type: 'array', items, maxItems: API_LIMITS.records }],
 });
 
 /** One of the package's published schemas, which are valid in OpenAPI's dialect too. */
@@ -47,7 +47,8 @@ function operation(operationId: string, summary: string, record: string, reply: 
         200: reply,
         400: failure('A record is bad, and none was stored.'),
         401: failure('The API token is missing or wrong.'),
-        413: failure(`The body is longer than ${API_LIMITS.bodyBytes} bytes.`),
+        413: failure(`The body is longer than ${API_LIMITS.bodyBytes} bytes, as sent or unzipped.`),
+        415: failure('The body has a Content-Encoding other than gzip.'),
         429: failure('The instance is overloaded. Send the request again.'),
         503: failure(
           'Kafka is unavailable, or the instance is starting or stopping. Send the request again.',
@@ -68,7 +69,10 @@ export function describeApi(): object {
         'predict',
         'Store predictions and return their sets',
         'Prediction',
-        json('Kafka has the predictions. Their sets are in the same order.', oneOrMore('PredictionSet')),
+        json(
+          'Kafka has the predictions. Their sets are in the same order, with null for a record that predictionsWhere leaves out.',
+          oneOrMore('PredictionSet', { oneOf: [named('PredictionSet'), { type: 'null' }] }),
+        ),
       ),
       '/api/labels': operation('label', 'Store labels', 'Label', json('Kafka has the labels.', count)),
     },

@@ -5,24 +5,15 @@ import { Hono } from 'hono';
 import { CoversetError, RecordError } from '../../errors.js';
 import { isBearerOf } from '../access.js';
 import type { Token } from '../token.js';
-import { API_LIMITS, type ApiBackend, type ApiReceipt, type ApiRole } from './backend.js';
+import { Admission } from './admission.js';
+import type { ApiBackend, ApiReceipt, ApiRole } from './backend.js';
+import { HttpError, RETRY_SOON } from './http-error.js';
 import { describeApi } from './openapi.js';
 
 const ROLES: readonly ApiRole[] = ['predictions', 'labels'];
-const RETRY_SOON = { 'Retry-After': '1' };
 
 /** Formats may read a request's headers and pass them on to its sets, but never these. */
 const CREDENTIALS = new Set(['authorization', 'proxy-authorization', 'cookie']);
-
-class HttpError extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-    readonly headers: OutgoingHttpHeaders = {},
-  ) {
-    super(message);
-  }
-}
 
 /** The paths that take records, and their description. Without a token there are none. */
 export function apiRoutes(token: Token | undefined, backend: ApiBackend): Hono<{ Bindings: HttpBindings }> {
@@ -55,49 +46,6 @@ export function apiRoutes(token: Token | undefined, backend: ApiBackend): Hono<{
   }
   app.get('/openapi.json', (context) => context.json(describeApi()));
   return app;
-}
-
-/** Bounds the requests in hand and the bytes of their bodies, and refuses what is past that before it is stored. */
-class Admission {
-  private requests = 0;
-  private bytes = 0;
-
-  async withBody<Result>(incoming: IncomingMessage, use: (body: Buffer) => Promise<Result>): Promise<Result> {
-    const chunks: Buffer[] = [];
-    let held = 0;
-    this.requests++;
-    try {
-      await new Promise((resolve, reject) => {
-        const take = (chunk: Buffer): void => {
-          chunks.push(chunk);
-          held += chunk.length;
-          this.bytes += chunk.length;
-          check(held);
-        };
-        const check = (bodyBytes: number): void => {
-          const refusal = this.refusalOf(bodyBytes);
-          if (!refusal) return;
-          incoming.off('data', take);
-          reject(refusal);
-        };
-        incoming.on('data', take).on('end', resolve);
-        incoming.on('error', () => reject(new HttpError(400, 'The body was cut short.')));
-        check(Number(incoming.headers['content-length'] ?? 0));
-      });
-      return await use(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
-    } finally {
-      this.requests--;
-      this.bytes -= held;
-    }
-  }
-
-  private refusalOf(bodyBytes: number): HttpError | undefined {
-    if (bodyBytes > API_LIMITS.bodyBytes)
-      return new HttpError(413, `The body is longer than the limit of ${API_LIMITS.bodyBytes} bytes.`);
-    if (this.requests > API_LIMITS.requestsInFlight || this.bytes > API_LIMITS.bytesInFlight)
-      return new HttpError(429, 'This instance has as many requests in hand as it takes.', RETRY_SOON);
-    return undefined;
-  }
 }
 
 function headersOf({ headers }: IncomingMessage): Record<string, Buffer> {
