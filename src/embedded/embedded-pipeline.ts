@@ -27,13 +27,20 @@ import { type JoinOwner, LocalJoin, type Tuning } from './local-join.js';
 import type { ClockState, RecordClock } from './record-clock.js';
 import { warn, warnOfRefusal } from './warn.js';
 
+export interface NumberedFile {
+  /** How many predictions came before it. */
+  idsAfter: number;
+  /** The digests of its first bytes, by their count. Format 3 kept none. */
+  marks: Map<number, string>;
+}
+
 /** What a state file holds ahead of its pages. */
 interface SavedState {
   calibrator: CalibratorState;
   clock: ClockState;
   recordsSinceTick: number;
   heldOutRows: number;
-  numberedFiles: Map<string, number>;
+  numberedFiles: Map<string, NumberedFile>;
   firstPage: number;
   pageCount: number;
 }
@@ -46,8 +53,8 @@ export class EmbeddedPipeline {
   readonly refusals$ = new Subject<Refusal>();
   warn: (message: string) => void = warn;
   passFields: readonly string[] = [];
-  /** Saved for `replay`: by the digest of each file without ids, how many predictions came before it. */
-  numberedFiles = new Map<string, number>();
+  /** Saved for `replay`: each file without ids, by its digest. */
+  numberedFiles = new Map<string, NumberedFile>();
   private readonly predictor: Predictor;
   private readonly judge: Judge;
   private readonly join: LocalJoin;

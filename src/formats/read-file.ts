@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { ConfigError } from '../errors.js';
-import { type OnProgress, readBytes } from './files/read-bytes.js';
+import { type OnProgress, readBytes, readStored } from './files/read-bytes.js';
 import { readJson } from './files/read-json.js';
 import { readLines } from './files/read-lines.js';
 import { splitJsonDocument } from './files/split-json-document.js';
@@ -13,6 +13,8 @@ export interface ReadFileSettings {
   role?: SourceRole;
   /** Counts bytes as stored, so it holds for gzip too. A pipe has no total. */
   onProgress?: OnProgress;
+  /** The bytes of a pipe that the caller has opened. */
+  stored?: AsyncGenerator<Buffer>;
 }
 
 type Format = FileOptions['format'];
@@ -65,7 +67,7 @@ function isPlainText(path: string): boolean {
 export async function* readRecordFile(
   path: string,
   options: FileOptions,
-  { role = 'mixed', onProgress }: ReadFileSettings = {},
+  { role = 'mixed', onProgress, stored }: ReadFileSettings = {},
 ): AsyncGenerator<RecordBatch> {
   if (UNREAD_EXTENSIONS.includes(extensionOf(path)))
     throw new ConfigError(
@@ -78,7 +80,7 @@ export async function* readRecordFile(
     yield* (await import('./parquet/read-parquet.js')).readParquet(path, options, role, onProgress);
     return;
   }
-  const bytes = readBytes(path, onProgress);
+  const bytes = readBytes(stored ?? readStored(path, onProgress));
   if (format === 'npy') yield* (await import('./files/read-npy.js')).readNpy(name, bytes, options, role);
   else if (format !== 'jsonl')
     yield* (await import('./csv/read-csv.js')).readCsv(name, readLines(bytes), options, role);

@@ -1,7 +1,11 @@
 import { rename, type Stored } from './stored.js';
 
 export const FROM_FORMAT_3 = {
-  state: (saved: Stored): void => migrateCalibrator(saved.calibrator),
+  state(saved: Stored): void {
+    migrateCalibrator(saved.calibrator);
+    for (const [digest, idsAfter] of saved.numberedFiles)
+      saved.numberedFiles.set(digest, { idsAfter, marks: new Map() });
+  },
   snapshot: (snapshot: Stored): void => migrateCalibrator(snapshot.state),
 };
 

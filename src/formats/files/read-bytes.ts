@@ -14,9 +14,8 @@ const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 /** Deflate expands about a thousandfold at most, so one step of this size yields at most 16 MiB. */
 const GZIP_STEP_BYTES = 16 * 1024;
 
-/** The bytes of a file or of stdin (`-`), unzipped if need be. Damaged gzip ends in a RecordError. */
-export async function* readBytes(path: string, onProgress?: OnProgress): AsyncGenerator<Buffer> {
-  const stored = readStored(path, onProgress);
+/** The stored bytes, unzipped if need be. Damaged gzip ends in a RecordError. */
+export async function* readBytes(stored: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
   try {
     let start = Buffer.alloc(0);
     while (start.length < GZIP_MAGIC.length) {
@@ -34,7 +33,8 @@ export async function* readBytes(path: string, onProgress?: OnProgress): AsyncGe
   }
 }
 
-async function* readStored(path: string, onProgress?: OnProgress): AsyncGenerator<Buffer> {
+/** The bytes of a file, or of stdin (`-`). */
+export async function* readStored(path: string, onProgress?: OnProgress): AsyncGenerator<Buffer> {
   try {
     const file = path === '-' ? undefined : await open(path);
     const totalBytes = (await file?.stat())?.size || undefined;

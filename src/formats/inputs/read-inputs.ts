@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { ConfigError } from '../../errors.js';
 import type { FileLine } from '../../records/records.js';
-import type { OnProgress } from '../files/read-bytes.js';
 import { nothingFound } from '../mapping/nothing-found.js';
 import type { FileOptions } from '../options.js';
-import { readRecordFile } from '../read-file.js';
+import { type ReadFileSettings, readRecordFile } from '../read-file.js';
 import type { RecordBatch } from '../types.js';
 import { isOfLabelsFile } from './file-line.js';
 import { FirstRows } from './first-rows.js';
@@ -20,9 +19,8 @@ export const labelsShape = {
 
 export type InputOptions = FileOptions & { labels?: string };
 
-export interface InputSettings {
+export interface InputSettings extends Omit<ReadFileSettings, 'role'> {
   warn(message: string): void;
-  onProgress?: OnProgress;
   /** Whether the run adds to earlier ones, so that it may bring predictions alone, or labels alone. */
   isPart?: boolean;
   /** Whether the run has other work, such as a state to report on, so that an empty input is worth only a warning. */
@@ -36,7 +34,7 @@ export interface InputSettings {
 export async function* readInputs(
   path: string,
   given: InputOptions,
-  { warn, onProgress, isPart = false, mayBeEmpty = false }: InputSettings,
+  { warn, onProgress, stored, isPart = false, mayBeEmpty = false }: InputSettings,
 ): AsyncGenerator<RecordBatch<FileLine>> {
   if (path === '-' && given.labels === '-') throw new ConfigError('Only one file can be stdin (-).');
   const labels = given.labels === undefined ? undefined : new LabelsFile(given.labels, warn);
@@ -49,7 +47,7 @@ export async function* readInputs(
   const name = path === '-' ? 'stdin' : path;
   const isFile = canReadAgain(path);
   const sample = new FirstRows(name, options, labels?.count, labels?.first);
-  const batches = checked(readRecordFile(path, options, { role, onProgress }), sample, isFile);
+  const batches = checked(readRecordFile(path, options, { role, onProgress, stored }), sample, isFile);
   const again = isFile
     ? (): AsyncIterable<RecordBatch> => readRecordFile(path, options, { role })
     : undefined;

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import type { EmbeddedPipeline } from '../../../embedded/embedded-pipeline.js';
+import { readStored } from '../../../formats/files/read-bytes.js';
 import { isOfLabelsFile, lineNumberOf } from '../../../formats/inputs/file-line.js';
+import { canReadAgain } from '../../../formats/inputs/labels-file.js';
 import { type InputOptions, readInputs } from '../../../formats/inputs/read-inputs.js';
 import type { SetWriter } from '../../../formats/write-sets.js';
 import type { PredictionSet } from '../../../records/records.js';
-import { digestOfFile, rememberFile } from './numbered-files.js';
+import { FileRecogniser } from './numbered-files.js';
 import type { Progress } from './progress.js';
 
 export interface Feed {
@@ -27,16 +29,18 @@ export async function feedRecords(
   const warn = (message: string): void => pipeline.warn(message);
   const { state, calibration } = options;
   const earlierPredictions = pipeline.calibrator.statistics.totals.predictions;
-  const digest = state === undefined ? undefined : await digestOfFile(path, options, signal);
-  const idsAfter =
-    (digest === undefined ? undefined : pipeline.numberedFiles.get(digest)) ?? earlierPredictions;
+  const recogniser = state === undefined ? undefined : new FileRecogniser(pipeline.numberedFiles, options);
+  let stored: AsyncGenerator<Buffer> | undefined;
+  if (canReadAgain(path)) await recogniser?.readAll(untilAborted(readStored(path), signal));
+  else stored = await recogniser?.readAhead(untilAborted(readStored(path, onProgress), signal));
+  const idsAfter = recogniser?.idsAfter ?? earlierPredictions;
   let isNumbered = false;
   const mayBeEmpty = Boolean(calibration || earlierPredictions);
   if (options.labels) pipeline.clock.pause();
   const batches = readInputs(
     path,
     { ...options, idsAfter },
-    { warn, onProgress, isPart: state !== undefined, mayBeEmpty },
+    { warn, onProgress, stored, isPart: state !== undefined, mayBeEmpty },
   );
   for await (const batch of untilAborted(batches, signal)) {
     const { records, lines, refusals, deletions } = batch;
@@ -62,7 +66,7 @@ export async function feedRecords(
     if (!process.stdout.write(writeSets(sets))) await once(process.stdout, 'drain');
   }
   // A file that made no set leaves its ids to the next one.
-  if (digest && isNumbered && answered > 0) rememberFile(pipeline.numberedFiles, digest, idsAfter);
+  if (isNumbered && answered > 0) recogniser?.remember(idsAfter);
   if (signal.aborted) return;
   if (labelHint && !options.labels) {
     progress.say(`No column was read as labels. If they are in ${labelHint}, say so with --label-column.`);
