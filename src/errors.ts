@@ -43,3 +43,10 @@ export class UnavailableError extends CoversetError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Only trouble with the options, the state or a server is not the record's own. It would meet the next one too. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof RecordError) return error.message;
+  if (error instanceof CoversetError) throw error;
+  return `it could not be processed: ${messageOf(error)}`;
+}

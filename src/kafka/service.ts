@@ -1,5 +1,11 @@
 import { once, setMaxListeners } from 'node:events';
-import { type DetailFilter, type Summary, summarize } from '../calibrate/summarize.js';
+import {
+  type BriefSummary,
+  briefSummary,
+  type DetailFilter,
+  type Summary,
+  summarize,
+} from '../calibrate/summarize.js';
 import type { WarmStart } from '../calibrate/warm-start.js';
 import { messageOf } from '../errors.js';
 import { createDecoder } from '../formats/decoder.js';
@@ -14,6 +20,7 @@ import { isTransient, retry } from './client/failures.js';
 import type { KafkaClient, Log } from './client/types.js';
 import { bestEffort } from './client/waiting.js';
 import { type ServiceOptions, serviceSchema } from './options.js';
+import type { RoundOptions } from './pipeline/run-round.js';
 import { RequestLog } from './requests/request-log.js';
 import { Responder } from './requests/responder.js';
 import { CalibrateStage } from './stages/calibrate/calibrate-stage.js';
@@ -36,6 +43,8 @@ export interface ServiceParts {
   log: Log;
   instance?: InstanceObserver;
   warmStart?: WarmStart;
+  /** A user's pipeline. */
+  round?: RoundOptions;
   /** Whether `accept` will be called. */
   takesRequests?: boolean;
   /** Gives up a start that is waiting for the cluster. */
@@ -47,6 +56,7 @@ export interface ServiceParts {
 export interface Service extends ApiBackend {
   /** Of the whole deployment. Undefined while the windows are being restored. */
   summary(wantsDetail?: DetailFilter): Summary | undefined;
+  briefSummary(): BriefSummary | undefined;
   readiness(): Readiness;
   /** Settles when the service has stopped. It rejects on a failure that trying again cannot mend. */
   done: Promise<void>;
@@ -55,13 +65,16 @@ export interface Service extends ApiBackend {
 }
 
 /** Resolves once the broker has answered and the topics are there. Options that are not its own are ignored. */
-export async function startService(
+export async function startStages(
   given: ServiceOptions,
-  { log, instance, warmStart, takesRequests, signal, client: givenClient }: ServiceParts,
+  { log, instance, warmStart, round, takesRequests, signal, client: givenClient }: ServiceParts,
 ): Promise<Service> {
   const options = parseOptions(serviceSchema, given);
   const settings = resolveSettings(pipelineSchema.strip().parse(options));
-  const decoder = createDecoder(options, { onRegistryWait: (reason) => log.warn({}, reason) });
+  const decoder = createDecoder(options, {
+    onRegistryWait: (reason) => log.warn({}, reason),
+    keepsRecords: round !== undefined,
+  });
   const client = givenClient ?? (await connectKafka(options, log));
   let folder: StateFolder | undefined;
   try {
@@ -76,7 +89,7 @@ export async function startService(
       await chooseStart(context, options.startFrom);
       return context;
     });
-    return runStages(context, decoder, folder, stopper, warmStart);
+    return runStages(context, decoder, folder, stopper, { warmStart, round });
   } catch (error) {
     folder?.release();
     await client.close();
@@ -99,7 +112,7 @@ function runStages(
   decoder: MessageDecoder,
   folder: StateFolder,
   stopper: AbortController,
-  warmStart?: WarmStart,
+  { warmStart, round }: Pick<ServiceParts, 'warmStart' | 'round'>,
 ): Service {
   const { client, signal } = context;
   const calibrate = new CalibrateStage(context);
@@ -107,7 +120,7 @@ function runStages(
   const join = createJoinStage(context, folder, calibrate);
   const publish = new PublishStage(context, calibrate, join);
   const requests = new RequestLog(context);
-  const predict = createPredictStage(context, decoder, calibrate, requests);
+  const predict = createPredictStage(context, decoder, calibrate, requests, round);
   const responder = new Responder(context, decoder, calibrate, requests);
 
   /** Any sooner, and a restart would commit `warming` sets. */
@@ -135,6 +148,7 @@ function runStages(
     done,
     summary: (wantsDetail) =>
       calibrate.isCaughtUp ? summarize(calibrate.calibrator, wantsDetail) : undefined,
+    briefSummary: () => (calibrate.isCaughtUp ? briefSummary(calibrate.calibrator) : undefined),
     readiness() {
       const reason = signal.aborted
         ? 'The service is stopping.'

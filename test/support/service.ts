@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { connectKafka } from '../../src/kafka/client/connect.js';
-import { startService } from '../../src/kafka/service.js';
+import { startStages } from '../../src/kafka/service.js';
 import { brokers as sharedBrokers, uniqueName } from './broker.js';
 import { startCli } from './cli.js';
 import { readTopic } from './topics.js';
@@ -61,7 +61,7 @@ export async function newDeployment({
 
     /** In this process. */
     async start(options = {}, parts = {}) {
-      const service = await startService(
+      const service = await startStages(
         { brokers, appId, stateDir, ...topics, ...options },
         { log, ...parts },
       );

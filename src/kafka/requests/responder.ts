@@ -1,4 +1,4 @@
-import { messageOf, RecordError, UnavailableError } from '../../errors.js';
+import { messageOf, RecordError, reasonOf, UnavailableError } from '../../errors.js';
 import { splitList } from '../../formats/request-body.js';
 import { DELETION, type MessageDecoder, type RawMessage } from '../../formats/types.js';
 import { setToJson } from '../../formats/write-sets.js';
@@ -8,7 +8,6 @@ import { checkIsRecord, hasLabel, hasPrediction } from '../../records/record-rea
 import { bytesAlone } from '../client/encode-batch.js';
 import type { CalibrateStage } from '../stages/calibrate/calibrate-stage.js';
 import type { Context } from '../stages/context.js';
-import { reasonOf } from '../stages/predict/answerer.js';
 import { LivePredictor } from '../stages/predict/live-predictor.js';
 import { sealRequest } from '../topics/messages/request.js';
 import { tooLarge } from '../topics/size-limits.js';

@@ -1,4 +1,5 @@
 import { UnavailableError } from '../../errors.js';
+import type { Alert } from '../../records/alert.js';
 import type { PredictionSet } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { KafkaClient, Log } from '../client/types.js';
@@ -12,6 +13,7 @@ export const TIMEOUT_MS = 10_000;
 export interface InstanceObserver {
   answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void;
   refused(refusal: { reason: string; source: string }): void;
+  alerted?(alert: Alert): void;
   setLag(stage: string, records: number): void;
   /** Its figures take in all of the deployment's input up to this time. */
   setCompleteUntil?(timeMs: number | undefined): void;

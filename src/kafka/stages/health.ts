@@ -1,6 +1,7 @@
 import { defer, lastValueFrom, type Observable, takeWhile } from 'rxjs';
 import { messageOf, UnavailableError } from '../../errors.js';
 import { RebalancedError } from '../client/failures.js';
+import { PipelineError } from '../pipeline/pipeline.js';
 import { repeatRounds } from '../rounds/repeat.js';
 import type { Context } from './context.js';
 
@@ -9,7 +10,8 @@ const STUCK_AFTER_MS = 10_000;
 /** Whether one loop is getting anywhere, and if not, why. */
 export class Health {
   private progressMs = performance.now();
-  private trouble: string | undefined;
+  trouble: string | undefined;
+  private hasLogged = true;
 
   constructor(
     private readonly name: string,
@@ -17,14 +19,25 @@ export class Health {
   ) {}
 
   get problem(): string | undefined {
+    return this.problemGiven(undefined);
+  }
+
+  /** `likelyCause` serves where this loop has met no error itself. */
+  problemGiven(likelyCause: string | undefined): string | undefined {
     const stuckMs = performance.now() - this.progressMs;
     if (stuckMs < STUCK_AFTER_MS) return undefined;
-    return `${this.name} has made no progress for ${Math.round(stuckMs / 1000)} s. ${this.trouble ?? ''}`.trim();
+    return `${this.name} has made no progress for ${Math.round(stuckMs / 1000)} s. ${this.trouble ?? likelyCause ?? ''}`.trim();
+  }
+
+  /** Gives the same cause as another loop that failed with this one, which has logged it. */
+  sharesTrouble(other: Health): void {
+    this.trouble = other.trouble;
+    this.hasLogged = this === other;
   }
 
   progressed(): void {
     this.progressMs = performance.now();
-    if (this.trouble) this.context.log.info({}, `${this.name} is working again`);
+    if (this.trouble && this.hasLogged) this.context.log.info({}, `${this.name} is working again`);
     this.trouble = undefined;
   }
 
@@ -34,9 +47,11 @@ export class Health {
     if (!(error instanceof UnavailableError)) throw error;
     // A rebalance is how instances come and go, so it is no cause for a warning.
     const level = error instanceof RebalancedError ? 'info' : 'warn';
+    const fields = error instanceof PipelineError ? { stack: (error.cause as Error | undefined)?.stack } : {};
     if (this.trouble !== error.message)
-      this.context.log[level]({}, `${this.name} will retry. ${messageOf(error)}`);
+      this.context.log[level](fields, `${this.name} will retry. ${messageOf(error)}`);
     this.trouble = error.message;
+    this.hasLogged = true;
   }
 
   /** Runs a pipeline of one round until the service stops, or until it emits true. */

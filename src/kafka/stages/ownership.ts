@@ -51,6 +51,10 @@ export class Ownership<Owned extends Task> {
     return [...this.assignments.values()].map(({ health }) => health.problem).find(Boolean);
   }
 
+  get trouble(): string | undefined {
+    return [...this.assignments.values()].map(({ health }) => health.trouble).find(Boolean);
+  }
+
   get isAllRunning(): boolean {
     return [...this.assignments.values()].every(({ state }) => state.name === 'running');
   }
@@ -96,6 +100,7 @@ export class Ownership<Owned extends Task> {
           hasMoved && error instanceof FencedError ? new RebalancedError('The group has rebalanced.') : error;
         try {
           involved[0].health.endure(this.context.sizeLimits.learnFrom(cause));
+          for (const { health } of involved) health.sharesTrouble(involved[0].health);
         } catch (fatal) {
           // Thrown between rounds, so that the other tasks' transactions end first.
           this.fatal ??= fatal;

@@ -73,7 +73,7 @@ export class Stage<Owned extends StageTask> {
     const { outForMs } = state.membership;
     if (outForMs > LONGEST_ABSENCE_MS)
       return `The ${plan.name} stage has been out of its group for ${Math.round(outForMs / 1000)} s.`;
-    return this.health.problem ?? state.ownership.problem;
+    return this.health.problemGiven(state.ownership.trouble) ?? state.ownership.problem;
   }
 
   /** Resolves once the service has been told to stop and the round in hand is committed. */

@@ -1,6 +1,6 @@
 import seedrandom from 'seedrandom';
 import { onTestFinished, vi } from 'vitest';
-import { startService } from '../../../src/kafka/service.js';
+import { startStages } from '../../../src/kafka/service.js';
 import { scratchFolder } from '../folders.js';
 import { MemoryClient } from './memory-client.js';
 import { MemoryLog } from './memory-log.js';
@@ -75,7 +75,7 @@ export function newDriver({ seed = 0, partitions = 3 } = {}) {
 
   async function start(options = {}, parts = {}) {
     const client = connect();
-    const service = await finish(startService({ stateDir, ...options }, { log: logger, client, ...parts }));
+    const service = await finish(startStages({ stateDir, ...options }, { log: logger, client, ...parts }));
     service.done.catch((error) => failures.push(error));
     const instance = {
       service,

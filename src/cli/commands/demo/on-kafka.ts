@@ -3,7 +3,7 @@ import { connectKafka } from '../../../kafka/client/connect.js';
 import type { Log } from '../../../kafka/client/types.js';
 import type { ServiceOptions } from '../../../kafka/options.js';
 import { pause } from '../../../kafka/rounds/repeat.js';
-import { type Service, startService } from '../../../kafka/service.js';
+import { type Service, startStages } from '../../../kafka/service.js';
 import { InstanceStats } from '../../../monitor/instance-stats.js';
 import type { MonitorOptions } from '../../../monitor/options.js';
 import type { MonitorSource } from '../../../monitor/source.js';
@@ -62,7 +62,7 @@ export async function runOnKafka(options: Options, log: Log, signal: AbortSignal
   const monitor = await startDashboard(options, source);
   try {
     await withTraffic(options, log, ending, async (send) => {
-      service = await startService(options, { log: withoutAlerts(log), instance, signal });
+      service = await startStages(options, { log: withoutAlerts(log), instance, signal });
       service.done.catch(() => serviceEnded.abort());
       await until(brief);
       const labelledBefore = brief()?.labelled ?? 0;

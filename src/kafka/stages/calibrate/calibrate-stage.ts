@@ -110,6 +110,7 @@ export class CalibrateStage {
     fold.alerts$.subscribe((alert) => {
       if (this.recentAlerts.push({ offset: fold.offset, alert }) > MOST_RECENT_ALERTS)
         this.recentAlerts.shift();
+      if (this.isCaughtUp) context.instance?.alerted?.(alert);
     });
     fold.notices$.subscribe(({ level, message }) => {
       // What happened before this instance started is not news.

@@ -1,8 +1,16 @@
-import { CoversetError, messageOf, RecordError } from '../../../errors.js';
+import { RecordError, reasonOf } from '../../../errors.js';
 import { DELETION, type MessageDecoder } from '../../../formats/types.js';
 import { setToJson } from '../../../formats/write-sets.js';
-import { checkIsRecord, hasLabel, hasPrediction } from '../../../records/record-reader.js';
+import type { Label } from '../../../records/events.js';
+import {
+  checkIsRecord,
+  hasLabel,
+  hasPrediction,
+  type UncheckedRecord,
+} from '../../../records/record-reader.js';
+import type { InputRecord } from '../../../records/records.js';
 import { addCause } from '../../../records/refusal-causes.js';
+import type { Answer } from '../../../tasks/task.js';
 import type { IncomingMessage } from '../../client/types.js';
 import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
 import type { Context } from '../context.js';
@@ -38,49 +46,66 @@ export class Answerer {
     return messages.length;
   }
 
+  /** A deletion holds no record, and is counted in `output`. Throws a RecordError, as the next two do. */
+  decode(input: Input, message: IncomingMessage, output: Output | undefined): InputRecord[] {
+    if (message.unreadable) throw new RecordError(message.unreadable);
+    const records = this.decoder.decode(message, input.role, input.topic);
+    if (records === DELETION && output) output.deletions++;
+    return records;
+  }
+
+  predict(
+    record: UncheckedRecord,
+    input: Input,
+    message: IncomingMessage,
+    timeMs: number,
+    output: Output,
+  ): Answer {
+    const { ticket, set } = this.predictor.predict(record, timeMs);
+    const content = { value: setToJson(set), headers: this.decoder.passedHeaders(message) };
+    output.addAnswer(this.context, ticket, set, content, input.partition);
+    return set;
+  }
+
+  readLabel(
+    record: UncheckedRecord,
+    { topic, partition }: Input,
+    { offset }: IncomingMessage,
+    timeMs: number,
+  ): Label {
+    return this.predictor.readLabel(record, timeMs, { topic, partition, offset });
+  }
+
+  refuse({ topic, partition }: Input, message: IncomingMessage, reasons: string[], output: Output): void {
+    const source = { topic, partition, offset: message.offset };
+    output.deadLetters.push({ source, original: message, reason: reasons.join('; ') });
+    for (const reason of reasons) addCause(output.refusals, reason);
+  }
+
   /** A message with several rows is one dead letter, however many of them are refused. The others go on. */
   private answerMessage(input: Input, message: IncomingMessage, nowMs: number, output: Output): void {
     let records: unknown[] = [];
     let reasons: string[] | undefined;
     try {
-      if (message.unreadable) throw new RecordError(message.unreadable);
-      records = this.decoder.decode(message, input.role, input.topic);
-      if (records === DELETION) output.deletions++;
+      records = this.decode(input, message, output);
     } catch (error) {
       reasons = [reasonOf(error)];
     }
+    const timeMs = Math.min(message.timeMs, nowMs);
     for (let row = 0; row < records.length; row++) {
       try {
-        this.answerRecord(records[row], input, message, Math.min(message.timeMs, nowMs), output);
+        const record = records[row];
+        checkIsRecord(record);
+        if (hasPrediction(record)) this.predict(record, input, message, timeMs, output);
+        if (!hasLabel(record)) continue;
+        const label = this.readLabel(record, input, message, timeMs);
+        output.batchFor(label.idHash).label(label);
       } catch (error) {
         reasons ??= [];
         reasons.push(records.length > 1 ? `row ${row + 1}: ${reasonOf(error)}` : reasonOf(error));
       }
     }
-    if (!reasons) return;
-    const source = { topic: input.topic, partition: input.partition, offset: message.offset };
-    output.deadLetters.push({ source, original: message, reason: reasons.join('; ') });
-    for (const reason of reasons) addCause(output.refusals, reason);
-  }
-
-  private answerRecord(
-    record: unknown,
-    input: Input,
-    message: IncomingMessage,
-    timeMs: number,
-    output: Output,
-  ): void {
-    checkIsRecord(record);
-    if (hasPrediction(record)) {
-      const { ticket, set } = this.predictor.predict(record, timeMs);
-      const content = { value: setToJson(set), headers: this.decoder.passedHeaders(message) };
-      output.addAnswer(this.context, ticket, set, content, input.partition);
-    }
-    if (hasLabel(record)) {
-      const origin = { topic: input.topic, partition: input.partition, offset: message.offset };
-      const label = this.predictor.readLabel(record, timeMs, origin);
-      output.batchFor(label.idHash).label(label);
-    }
+    if (reasons) this.refuse(input, message, reasons, output);
   }
 
   /** True if the newest sets have used up a model's allowance. */
@@ -94,11 +119,4 @@ export class Answerer {
     }
     return isSpent;
   }
-}
-
-/** Only trouble with the options, the state or a server is not the record's own. It would meet the next one too. */
-export function reasonOf(error: unknown): string {
-  if (error instanceof RecordError) return error.message;
-  if (error instanceof CoversetError) throw error;
-  return `it could not be processed: ${messageOf(error)}`;
 }

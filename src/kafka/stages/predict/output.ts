@@ -20,6 +20,8 @@ export class Output {
   readonly producedAtMs: number[] = [];
   readonly deadLetters: DeadLetter[] = [];
   readonly positionMessages: OutgoingMessage[] = [];
+  /** What a user's pipeline has emitted. */
+  readonly emitted: OutgoingMessage[] = [];
   readonly refusals: RefusalCauses = new Map();
   deletions = 0;
   /** How many more predictions of each model the Pacer allows the task at work. */

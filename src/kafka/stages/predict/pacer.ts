@@ -13,7 +13,7 @@ const SUSPENSION_MS = 60_000;
  * A stream without lag never reaches it.
  */
 export class Pacer {
-  private taskCount = 1;
+  taskCount = 1;
   private heldBack = false;
   private suspendedUntilMs = 0;
   private readonly written = new Map<number, number>();

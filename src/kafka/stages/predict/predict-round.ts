@@ -10,10 +10,15 @@ interface Answered {
   output: Output;
 }
 
-export async function answerRound({ shares, fetchedAtMs }: TaskRound<PredictTask>): Promise<Answered> {
+export async function answerRound(
+  { piped, pacer }: PredictShared,
+  { shares, fetchedAtMs }: TaskRound<PredictTask>,
+): Promise<Answered> {
   const tasks = shares.map(({ task }) => task);
   const output = new Output(tasks[0].joinBatches);
+  piped?.begin(shares.flatMap(({ fetched }) => fetched));
   for (const { task, fetched } of shares) await task.answer(fetched, fetchedAtMs, output);
+  await piped?.run(output, tasks.length >= pacer.taskCount);
   return { tasks, output };
 }
 
@@ -39,7 +44,7 @@ export function toWrites({ context, pacer }: PredictShared, { tasks, output }: A
   }));
   return {
     writer,
-    messages: output.setMessages.concat(joinMessages, deadLetters, output.positionMessages),
+    messages: output.setMessages.concat(output.emitted, joinMessages, deadLetters, output.positionMessages),
     consumed: { groupMetadata, offsets },
     onCommitted(ends): void {
       arena.release();

@@ -1,5 +1,6 @@
 import { concatMap, map, pipe } from 'rxjs';
 import type { MessageDecoder } from '../../../formats/types.js';
+import type { RoundOptions } from '../../pipeline/run-round.js';
 import type { RequestLog } from '../../requests/request-log.js';
 import { commitWrites } from '../../rounds/sink.js';
 import type { CalibrateStage } from '../calibrate/calibrate-stage.js';
@@ -7,6 +8,7 @@ import type { Context } from '../context.js';
 import { Stage } from '../stage.js';
 import { Answerer } from './answerer.js';
 import { Pacer } from './pacer.js';
+import { PipedAnswerer } from './piped-answerer.js';
 import { answerRound, toWrites } from './predict-round.js';
 import { PredictTask } from './predict-task.js';
 
@@ -16,9 +18,12 @@ export function createPredictStage(
   decoder: MessageDecoder,
   calibration: CalibrateStage,
   requests: RequestLog,
+  round: RoundOptions | undefined,
 ): Stage<PredictTask> {
   const pacer = new Pacer(calibration);
-  const shared = { context, pacer, requests, answerer: new Answerer(context, decoder, calibration, pacer) };
+  const answerer = new Answerer(context, decoder, calibration, pacer);
+  const piped = round && new PipedAnswerer(context, answerer, pacer, round);
+  const shared = { context, pacer, requests, answerer, piped };
   return new Stage<PredictTask>(context, {
     name: 'predict',
     topics: [...context.topics.inputs.keys()],
@@ -27,7 +32,7 @@ export function createPredictStage(
     sharesTransactions: true,
     beforeRound: (taskCount) => pacer.beforeRound(taskCount),
     pipeline: pipe(
-      concatMap(answerRound),
+      concatMap((fetched) => answerRound(shared, fetched)),
       map((answered) => toWrites(shared, answered)),
       commitWrites(),
     ),

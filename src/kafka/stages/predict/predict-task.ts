@@ -13,6 +13,7 @@ import { Input } from './input.js';
 import { positionWithoutGroup, toPositionMessage } from './last-read.js';
 import type { Output } from './output.js';
 import type { Pacer } from './pacer.js';
+import type { PipedAnswerer } from './piped-answerer.js';
 
 const PARTITION_CHECK_MS = 10_000;
 const MISSING_TOPIC_CHECK_MS = 1000;
@@ -23,6 +24,7 @@ const LONGEST_WATERMARK_GAP_MS = 20_000;
 export interface PredictShared {
   context: Context;
   answerer: Answerer;
+  piped: PipedAnswerer | undefined;
   pacer: Pacer;
   requests: RequestLog;
 }
@@ -118,7 +120,7 @@ export class PredictTask implements StageTask {
   }
 
   async answer(fetched: readonly Fetched[], fetchedAtMs: number, output: Output): Promise<void> {
-    const { answerer, context, requests } = this.shared;
+    const { answerer, piped, context, requests } = this.shared;
     const requestsTopic = context.topics.requests;
     output.allowances.clear();
     for (const each of fetched) {
@@ -133,7 +135,7 @@ export class PredictTask implements StageTask {
       const taken =
         each.topic === requestsTopic
           ? forwardRequests(context, requests, each.messages, output)
-          : answerer.answer(input, each.messages, output);
+          : (piped?.take(input, each.messages) ?? answerer.answer(input, each.messages, output));
       input.advance(each, taken, fetchedAtMs);
       if (each.topic === requestsTopic) this.noteForwarded(input, taken);
       if (taken > 0)

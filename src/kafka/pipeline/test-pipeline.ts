@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import type { ClassifierOptions } from '../../embedded/rolling-conformal-classifier.js';
+import { RollingConformalClassifier } from '../../embedded/rolling-conformal-classifier.js';
+import { reasonOf } from '../../errors.js';
+import { parseOptions } from '../../parse-options.js';
+import { readPassFields } from '../../records/passed-fields.js';
+import { checkIsRecord, type UncheckedRecord } from '../../records/record-reader.js';
+import type {
+  CalibrationRow,
+  ClassNames,
+  InputRecord,
+  NameIn,
+  PredictionSet,
+} from '../../records/records.js';
+import type { Answer } from '../../tasks/task.js';
+import { defaultKeyOf, encodeOutput, type OutputMessage, type Pipeline, roundShape } from './pipeline.js';
+import { type RoundHost, runRound } from './run-round.js';
+
+export interface TestPipelineOptions<Classes extends ClassNames = ClassNames>
+  extends ClassifierOptions<Classes> {
+  /** Held-out rows, so that sets are calibrated from the first. */
+  calibration?: Iterable<CalibrationRow>;
+  /** Records in a round, 100 by default. A round's labels take effect when it ends. */
+  roundSize?: number;
+  roundTimeout?: string;
+}
+
+/** What the service would have written. */
+export interface PipelineResult<Result extends object = Answer> {
+  sets: Result[];
+  /** As they were emitted, each with its key. */
+  messages: OutputMessage[];
+  /** `record` is the input record, unless an operator made it up. */
+  deadLetters: { record: InputRecord | undefined; reason: string }[];
+}
+
+const testSchema = z.object({ ...roundShape, roundSize: z.int().min(1).default(100) });
+
+/**
+ * Runs a pipeline as `startService` would, in rounds, with no broker. It rejects where the service would try a round
+ * again.
+ *
+ * @example
+ * const { sets, messages, deadLetters } = await testPipeline(pipeline, records, { alpha: 0.1 });
+ */
+export async function testPipeline<
+  Classes extends ClassNames = ClassNames,
+  Item extends InputRecord = InputRecord,
+>(
+  pipeline: Pipeline<PredictionSet<NameIn<Classes>>, Item>,
+  records: Iterable<NoInfer<Item>>,
+  options: TestPipelineOptions<Classes> = {},
+): Promise<PipelineResult<PredictionSet<NameIn<Classes>>>> {
+  const { calibration = [], roundSize: _size, roundTimeout: _timeout, passFields, ...settings } = options;
+  const { roundSize, roundTimeout } = parseOptions(testSchema, options);
+  const round = {
+    pipeline: pipeline as unknown as Pipeline,
+    passFields: readPassFields(passFields),
+    roundTimeout,
+  };
+  const classifier = new RollingConformalClassifier(settings).calibrate(calibration);
+  const result: PipelineResult = { sets: [], messages: [], deadLetters: [] };
+  classifier.refusals$.subscribe(({ record, reason }) =>
+    result.deadLetters.push({ record: record as InputRecord | undefined, reason }),
+  );
+  const host: RoundHost<InputRecord, { label: UncheckedRecord; record: InputRecord | undefined }> = {
+    read(record): InputRecord[] {
+      checkIsRecord(record);
+      return [structuredClone(record)];
+    },
+    predict(record): Answer {
+      const set = classifier.pipeline.predict(record, Date.now());
+      result.sets.push(structuredClone(set));
+      return set;
+    },
+    readLabel: (label, record) => ({ label: { ...label }, record }),
+    write(emitted): void {
+      encodeOutput(emitted);
+      const { key = defaultKeyOf((emitted as OutputMessage).value), ...message } = emitted as OutputMessage;
+      result.messages.push({ ...message, key });
+    },
+  };
+  try {
+    const all = [...records];
+    for (let start = 0; start < all.length; start += roundSize) {
+      const { labels, refused } = await runRound(all.slice(start, start + roundSize), host, round);
+      for (const { source, reasons } of refused)
+        result.deadLetters.push({ record: source, reason: reasons.join('; ') });
+      for (const { label, record } of labels) {
+        try {
+          classifier.pipeline.observe(label, Date.now());
+        } catch (error) {
+          result.deadLetters.push({ record, reason: reasonOf(error) });
+        }
+      }
+    }
+  } finally {
+    await classifier.close();
+  }
+  return result as PipelineResult<PredictionSet<NameIn<Classes>>>;
+}
