@@ -50,3 +50,13 @@ export function reasonOf(error: unknown): string {
   if (error instanceof CoversetError) throw error;
   return `it could not be processed: ${messageOf(error)}`;
 }
+
+/** Gives a RecordError back as a value. Any other error is a bug, and is thrown on. */
+export function orRefusal<Value>(read: () => Value): Value | RecordError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RecordError) return error;
+    throw error;
+  }
+}

@@ -98,6 +98,7 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
   writer.floatList(outcome.losses);
   writer.floatList(outcome.sizes);
   writer.floatList(outcome.levels);
+  writer.floatList(outcome.fit);
   writer.floatList(outcome.details);
   writer.float(outcome.weight);
   writer.count(outcome.untallied);
@@ -140,6 +141,7 @@ export function readOutcome(reader: ByteReader): Outcome {
     losses: reader.floatList(),
     sizes: reader.floatList(),
     levels: reader.floatList(),
+    fit: reader.floatList(),
     details: reader.floatList(),
     isTopClass: (flags & TOP_CLASS) !== 0,
     weight: reader.float(),

@@ -39,6 +39,7 @@ export function readOldOutcome(reader: ByteReader): Outcome {
     ...withHandling(UNDECIDED_ID, own),
     losses: fields.levels.map((_, at) => (misses >> at) & 1),
     sizes: [setSize, ...laterSizes],
+    fit: [],
     details: [],
     isTopClass: (code & 1) === 1,
   });

@@ -5,12 +5,12 @@ import { JoinStore } from '../join/store/join-store.js';
 import { MemoryPageStore } from '../join/store/memory-page-store.js';
 import { PagedEntries } from '../join/store/paged-entries.js';
 import type { ClassList } from '../records/class-list.js';
-import type { Ticket } from '../records/events.js';
+import type { Ticket, Truth } from '../records/events.js';
 import { quote, readId } from '../records/read-fields.js';
 import { checkIsRecord, dateLabel, hasLabel, readLabel } from '../records/record-reader.js';
 import type { FileLine } from '../records/records.js';
 import { ClassPrediction } from '../tasks/classification/class-prediction.js';
-import { matchLabel } from '../tasks/classification/match-label.js';
+import { matchTruth, readClassTruth } from '../tasks/classification/match-label.js';
 import { PredictionReader } from '../tasks/classification/prediction-reader.js';
 import type { LabelledRow } from './trial.js';
 
@@ -49,7 +49,7 @@ export class LabelledRows {
     checkIsRecord(record);
     const needsNoId = record.id == null && record.probs != null && record.label != null;
     const id = needsNoId ? `\0${this.rowsWithoutId++}` : readId(record.id);
-    const label = hasLabel(record) ? readLabel({ ...record, id }, 0, line) : undefined;
+    const label = hasLabel(record) ? readLabel({ ...record, id }, 0, line, readClassTruth) : undefined;
     if (record.probs != null) this.addPrediction(this.reader.read(record, 0, id));
     if (!label) return;
     label.madeAtMs = undefined;
@@ -65,11 +65,9 @@ export class LabelledRows {
       try {
         const weight = 1 / (label.sampleRate ?? ticket.sampleRate ?? 1);
         const prediction = ClassPrediction.from(ticket.body);
-        joined.rows.push({
-          ...matchLabel(label.truth as string, prediction, this.classesOf(joined.model)),
-          probs: prediction.row.slice(),
-          weight,
-        });
+        const match = matchTruth(label.truth as Truth, prediction, this.classesOf(joined.model));
+        if (match) joined.rows.push({ ...match, probs: prediction.row.slice(), weight });
+        else joined.unlabelled++;
       } catch (error) {
         if (!(error instanceof RecordError)) throw error;
         refuse(label.origin as FileLine, error.message);

@@ -1,5 +1,5 @@
 import { SUM_TOLERANCE } from '../conformal/scores/probabilities.js';
-import { RecordError } from '../errors.js';
+import { orRefusal, RecordError } from '../errors.js';
 import type { Probabilities } from '../records/records.js';
 import { isObject } from './json.js';
 import { toPlainRow } from './row-shapes.js';
@@ -31,13 +31,8 @@ export function toProbabilities(
 
 /** Whether this is a row of two or more classes that sums to 1. */
 export function holdsProbabilities(found: unknown): boolean {
-  let values: unknown[];
-  try {
-    values = Object.values(toPlainRow(found) ?? []);
-  } catch (error) {
-    if (error instanceof RecordError) return false;
-    throw error;
-  }
+  const row = orRefusal(() => toPlainRow(found));
+  const values: unknown[] = row instanceof RecordError ? [] : Object.values(row ?? []);
   if (!values.every((value): value is number => typeof value === 'number' && value >= 0)) return false;
   return values.length > 1 && Math.abs(values.reduce((sum, value) => sum + value, 0) - 1) <= SUM_TOLERANCE;
 }

@@ -1,4 +1,4 @@
-import { RecordError } from '../errors.js';
+import { orRefusal } from '../errors.js';
 import { parseJsonExactly, textOf } from './json.js';
 import type { MessageDecoder, RawMessage, SourceRole } from './types.js';
 
@@ -15,11 +15,8 @@ export function splitList(
 ): RawMessage[] | undefined {
   const { value, headers } = body;
   if (!value || !BEGINS_AS_LIST.test(value.toString('latin1', 0, 64))) return undefined;
-  try {
-    if (decoder.decode(body, role).length > 0) return undefined;
-  } catch (error) {
-    if (!(error instanceof RecordError)) throw error;
-  }
+  const records = orRefusal(() => decoder.decode(body, role));
+  if (Array.isArray(records) && records.length > 0) return undefined;
   const items = parseJsonExactly(textOf(value)) as unknown[];
   return items.map((item) => ({ value: Buffer.from(JSON.stringify(item)), headers }));
 }

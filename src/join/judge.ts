@@ -38,14 +38,16 @@ export class Judge implements Pairs {
   }
 
   pair(ticket: KeptTicket, label: Label, id: IdHandling, untallied: number): void {
-    this.outputs.outcome(this.outcomeOf(ticket, label, id, untallied));
+    const outcome = this.outcomeOf(ticket, label, id, untallied);
+    if (outcome) this.outputs.outcome(outcome);
   }
 
   amend(ticket: KeptTicket, earlier: Label, label: Label | undefined, id: IdHandling): boolean {
     const before = this.outcomeOf(ticket, earlier, id);
     const after = label && this.outcomeOf(ticket, label, id);
-    if (after && isAlike(before, after)) return false;
-    this.outputs.correction({ before, after });
+    if (before && after && isAlike(before, after)) return false;
+    if (before) this.outputs.correction({ before, after });
+    else if (after) this.outputs.outcome(after);
     return true;
   }
 
@@ -53,20 +55,21 @@ export class Judge implements Pairs {
   *outcomesOf(pairs: Iterable<[KeptTicket, Label, IdHandling]>): Generator<Outcome> {
     for (const [ticket, label, id] of pairs) {
       try {
-        yield this.outcomeOf(ticket, label, id);
+        const outcome = this.outcomeOf(ticket, label, id);
+        if (outcome) yield outcome;
       } catch (error) {
         if (!(error instanceof RecordError)) throw error;
       }
     }
   }
 
-  /** Throws a RecordError if the label cannot be read against the ticket. */
+  /** Undefined if the label means that there is none. Throws a RecordError if it cannot be read against the ticket. */
   outcomeOf(
     ticket: KeptTicket,
     label: Label,
     id = withHandling(UNDECIDED_ID, ticket),
     untallied = 0,
-  ): Outcome {
+  ): Outcome | undefined {
     const { model, recipe } = ticket;
     const { task, scoreKey } = this.settings.forModel(model);
     if (recipe.task !== task)
@@ -74,6 +77,7 @@ export class Judge implements Pairs {
         `its prediction is of --task ${recipe.task}, but model ${quote(model)} is now ${task}`,
       );
     const judgement = this.tasks.of(model).judge(ticket, label.truth as Truth);
+    if (!judgement) return undefined;
     return withSetFields({
       scoreKey,
       model,
@@ -85,6 +89,7 @@ export class Judge implements Pairs {
       losses: judgement.losses,
       sizes: judgement.sizes,
       levels: judgement.levels,
+      fit: judgement.fit,
       details: judgement.details,
       isTopClass: judgement.isTopClass,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),

@@ -11,5 +11,5 @@ export interface Pairs {
   /** Replaces the ticket's earlier label, or withdraws it if there is no new one. False if both mean the same. */
   amend: (ticket: KeptTicket, earlier: Label, label: Label | undefined, id: IdHandling) => boolean;
   /** How the ticket fared, to be set beside other models of its id. Without it, models are not compared. */
-  outcomeOf?: (ticket: KeptTicket, label: Label, id: IdHandling) => Outcome;
+  outcomeOf?: (ticket: KeptTicket, label: Label, id: IdHandling) => Outcome | undefined;
 }

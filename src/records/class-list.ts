@@ -8,6 +8,7 @@ export class ClassList {
   private looseColumns: Map<string, number> | undefined;
   private lookups = 0;
   private numeric: boolean | undefined;
+  private ranks: number[] | undefined;
   private text: string | undefined;
 
   constructor(readonly names: readonly string[]) {}
@@ -33,6 +34,14 @@ export class ClassList {
     }
     const loose = this.looseColumns.get(looseSpelling(name)) ?? -1;
     return loose >= 0 ? loose : this.columnOf(name.trim());
+  }
+
+  /** The place of a column's name among the sorted names. */
+  rankOf(column: number): number {
+    const { names } = this;
+    this.ranks ??= new Array(names.length);
+    this.ranks[column] ??= names.reduce((count, name) => count + Number(name < names[column]), 0);
+    return this.ranks[column];
   }
 
   get hasNumericName(): boolean {

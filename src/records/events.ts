@@ -83,6 +83,12 @@ export interface Ticket<Body = unknown> extends TicketHead {
   body: Body;
 }
 
+/**
+ * A prediction and its label as two points in a plane: where the prediction expects the label, and where it is.
+ * A number needs one axis, as `[prediction, 0, label, 0]`. It is empty for an event that is left out of that test.
+ */
+export type Fit = readonly number[];
+
 /** What a task makes of a ticket and its label. */
 export interface Judgement {
   /**
@@ -105,6 +111,7 @@ export interface Judgement {
   isTopClass: boolean;
   /** Whether the answer holds the truth at any threshold. */
   isAlwaysCovered: boolean;
+  fit: Fit;
   /** The task's own numbers, for what it learns from the log. */
   details: readonly number[];
 }

@@ -1,5 +1,5 @@
 import type { KeptTicket, TicketBody } from '../codec/tickets.js';
-import type { HeldOutScore, Judgement, Ticket, Truth } from '../records/events.js';
+import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../records/events.js';
 import type { UncheckedRecord } from '../records/record-reader.js';
 import type { PredictionSet } from '../records/records.js';
 import type { ModelView } from '../records/thresholds.js';
@@ -11,6 +11,11 @@ export type Answer = PredictionSet;
 export interface Prediction extends TicketBody, Pick<Ticket, 'fingerprint' | 'width'> {
   /** Whether it has no single best answer, and so cannot be decided. */
   readonly isTied?: boolean;
+}
+
+export interface LabelledRecord {
+  record: UncheckedRecord;
+  truth: Truth;
 }
 
 /** A held-out row's draws come from its id if it has one, and else from its number. */
@@ -36,8 +41,12 @@ export interface Task<Body extends Prediction = Prediction> {
   decisionOf?(answer: Answer): Answer['decision'];
   /** With `explain`: adds to the answer. */
   explain?(ticket: Ticket<Body>, calibration: ModelView, answer: Answer): void;
-  /** Scores the truth under today's settings, and judges the answers that were emitted. */
-  judge(ticket: KeptTicket, truth: Truth): Judgement;
+  /** Scores the truth under today's settings, and judges the answers that were emitted. Undefined if it means no label. */
+  judge(ticket: KeptTicket, truth: Truth): Judgement | undefined;
+  /** The `fit` that `judge` gives, for a prediction that was never answered. */
+  fitOf(prediction: Body, truth: Truth): Fit;
+  /** Says how these predictions could be read so that they would fit their labels far better, if they could. */
+  betterReading?(sample: readonly LabelledRecord[]): string | undefined;
   /** Scores a row that was never answered. */
   holdOut(ticket: Ticket<Body>, truth: Truth, key: HeldOutKey): HeldOutScore;
 }

@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
+import { compressSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
 import { boundedDecompressors } from '../../src/formats/parquet/decompressors.js';
 import { LIMITS } from '../../src/limits.js';
@@ -24,13 +25,23 @@ const recordsWith = (fieldsOf) =>
     ...fieldsOf(row),
   }));
 
-test.each(['none', 'snappy', 'gzip', 'brotli', 'zstd', 'lz4', 'pages-v2', 'pandas', 'polars', 'decimal'])(
-  'Parquet with a column for each class: %s',
-  async (name) => {
-    const records = recordsWith((probs) => ({ probs, classes }));
-    expect(await read(`${name}.parquet`)).toEqual({ records, lines: [1, 2, 3, 4], refusals: [] });
-  },
-);
+test.each([
+  'none',
+  'snappy',
+  'gzip',
+  'brotli',
+  'zstd',
+  'lz4',
+  'pages-v2',
+  'pandas',
+  'polars',
+  'decimal',
+  'old-lz4',
+  'interval',
+])('Parquet with a column for each class: %s', async (name) => {
+  const records = recordsWith((probs) => ({ probs, classes }));
+  expect(await read(`${name}.parquet`)).toEqual({ records, lines: [1, 2, 3, 4], refusals: [] });
+});
 
 test.each([
   ['list', {}, (probs) => ({ probs })],
@@ -58,6 +69,22 @@ test('Parquet rows keep their order over pages and row groups', async () => {
   const { records } = await readSaved('long.parquet', file);
   expect(records.map(({ id, probs }) => probs[0] * 32_768 - Number(id))).toEqual(ids.map(() => 0.5));
   expect(records.map(({ id }) => Number(id))).toEqual(ids);
+});
+
+test("Hadoop's LZ4 pages, whose blocks each follow their two lengths", () => {
+  const framed = (text) => {
+    const block = compressSync(Buffer.from(text)).subarray(4);
+    const lengths = Buffer.alloc(8);
+    lengths.writeUInt32BE(text.length);
+    lengths.writeUInt32BE(block.length, 4);
+    return Buffer.concat([lengths, block]);
+  };
+  const parts = ['cat'.repeat(50), 'dog'.repeat(70)];
+  expect(
+    boundedDecompressors(360)
+      .LZ4(Buffer.concat(parts.map(framed)), 360)
+      .toString(),
+  ).toBe(parts.join(''));
 });
 
 test('a Parquet page gives no more than its header, its row group and the limit allow', () => {

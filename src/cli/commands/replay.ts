@@ -16,6 +16,7 @@ import { resolveSettings } from '../../records/settings.js';
 import { digestOf } from '../../storage/warm-start-digest.js';
 import { checkWritable } from '../check-writable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
+import { FitCheck } from '../fit-check.js';
 import { statusOfSignal, statusOfStop } from '../interruption.js';
 import { unusedByFiles } from '../unused-flags.js';
 import { feedRecords } from './replay/feed.js';
@@ -106,6 +107,7 @@ export default defineCommand({
         pipeline,
         options,
         writeSets,
+        fit: new FitCheck(settings),
         progress,
         signal,
       });

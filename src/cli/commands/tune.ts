@@ -16,6 +16,7 @@ import type { FileLine } from '../../records/records.js';
 import { resolveSettings } from '../../records/settings.js';
 import { checkWritable } from '../check-writable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
+import { FitCheck } from '../fit-check.js';
 import { statusOfStop } from '../interruption.js';
 import { unusedByFiles } from '../unused-flags.js';
 
@@ -56,12 +57,17 @@ export default defineCommand({
     };
     const settings = resolveSettings({ classes: options.classes, models: options.models });
     const collected = new LabelledRows((model) => settings.forModel(model).classList, options.model);
+    const fit = new FitCheck(settings);
     await forEachRecord(
       file,
       { ...options, passFields: [] },
       {
-        use: (record, line) => collected.add(record, line),
+        use(record, line): void {
+          collected.add(record, line);
+          fit.add(record);
+        },
         refuse,
+        warn,
         signal,
       },
     );
@@ -69,6 +75,7 @@ export default defineCommand({
     const { rows, ...counts } = collected.join(refuse);
     warnOfLeftOut(counts);
     warnOfUnlisted(rows);
+    for (const finding of fit.findings()) warn(finding);
 
     // A model's own options come before the shared ones, as they do when its sets are made.
     const own = Object.entries(options.models ?? {}).find(([name]) => name === counts.model)?.[1];
@@ -93,6 +100,10 @@ export default defineCommand({
     return refused > 0 ? EXIT.refused : EXIT.ok;
   },
 });
+
+function warn(message: string): void {
+  process.stderr.write(`Warning: ${printable(message)}\n`);
+}
 
 function stopped(signal: AbortSignal): number {
   process.stderr.write('Stopped before any settings were chosen.\n');

@@ -1,4 +1,4 @@
-import { ConfigError, RecordError } from '../../errors.js';
+import { ConfigError, orRefusal, RecordError } from '../../errors.js';
 import { parseNumber } from '../../records/spelling.js';
 import { rankedFields } from '../class-lists.js';
 import { foldName } from '../fold-name.js';
@@ -55,15 +55,6 @@ function objectsIn(lines: readonly Line[]): Fields[] {
       typeof line === 'string' && isFilled(line) ? orRefusal(() => parseJsonExactly(line)) : undefined;
     return isObject(value) && !(value instanceof RecordError) ? [value] : [];
   });
-}
-
-function orRefusal<Value>(read: () => Value): Value | RecordError {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof RecordError) return error;
-    throw error;
-  }
 }
 
 const NO_CLASS = /^(id|label|model|group|samplerate|time)$/;

@@ -1,4 +1,4 @@
-import { RecordError } from '../../errors.js';
+import { orRefusal } from '../../errors.js';
 import type { FileLine, InputRecord } from '../../records/records.js';
 import { type InputOptions, readInputs } from './read-inputs.js';
 
@@ -6,6 +6,7 @@ export interface RecordUser {
   /** May throw a RecordError, which refuses that one record. */
   use(record: InputRecord, line: FileLine): void;
   refuse(line: FileLine, reason: string): void;
+  warn?(message: string): void;
   signal?: AbortSignal;
 }
 
@@ -13,18 +14,14 @@ export interface RecordUser {
 export async function forEachRecord(
   path: string,
   options: InputOptions,
-  { use, refuse, signal }: RecordUser,
+  { use, refuse, warn = () => {}, signal }: RecordUser,
 ): Promise<void> {
-  for await (const { records, lines, refusals } of readInputs(path, options, { warn: () => {} })) {
+  for await (const { records, lines, refusals } of readInputs(path, options, { warn })) {
     if (signal?.aborted) return;
     for (const { line, reason } of refusals) refuse(line, reason);
     records.forEach((record, i) => {
-      try {
-        use(record, lines[i]);
-      } catch (error) {
-        if (!(error instanceof RecordError)) throw error;
-        refuse(lines[i], error.message);
-      }
+      const error = orRefusal(() => use(record, lines[i]));
+      if (error) refuse(lines[i], error.message);
     });
   }
 }

@@ -1,107 +1,105 @@
-import { ConfigError, RecordError } from '../../errors.js';
+import { ConfigError, orRefusal, RecordError } from '../../errors.js';
 import { ClassList } from '../../records/class-list.js';
-import { quote, readLabelName } from '../../records/read-fields.js';
+import { quote } from '../../records/read-fields.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import { parseNumber } from '../../records/spelling.js';
-import { matchLabel } from '../../tasks/classification/match-label.js';
+import { shellWord } from '../../shell-word.js';
+import type { ClassRow } from '../../tasks/classification/class-prediction.js';
+import { betterOrder } from '../../tasks/classification/column-order.js';
+import { matchTruth, readClassTruth } from '../../tasks/classification/match-label.js';
 import { PredictionReader } from '../../tasks/classification/prediction-reader.js';
 import { foldName } from '../fold-name.js';
 import type { FileOptions } from '../options.js';
-import { shellWord } from '../shell-word.js';
+import { SAMPLE_ROWS } from '../tables/table.js';
 import type { RecordBatch } from '../types.js';
-import { LabelOrder } from './label-order.js';
+import { checkTimeUnit } from './label-schedule.js';
 
 /** The sample ends at whichever comes first. */
 export const JUDGED_RECORDS = 10_000;
 const MOST_VALUES = 2_000_000;
 
-/** How many rows have their other columns looked at. */
-const ROWS_WITH_COLUMNS = 200;
-
 const RECORD_FIELD = /^(id|probs|label|model|group|classes|samplerate|time|passed)$/;
 const GUESS_HEADING = /pred|guess|scored/i;
 const TRUTH_HEADING = /target|tru[et]|actual|gold|outcome|class|^y$/i;
 
-/** A label that is never wrong is taken for a guess once it has this many rows, and this many misses were due. */
-const ROWS_TO_SHOW_GUESS = 100;
+/** A pattern is no chance once it has this many rows, and this many misses were due. */
+const ROWS_TO_SHOW = 100;
 const MISSES_DUE = 15;
 
 /** Fewer labels than this may all be of new classes by chance. */
 const LABELS_TO_SHOW_MISFIT = 10;
 
-interface Seen {
-  /** The top probability, and that of the last class. */
+interface Seen extends ClassRow {
   top: number;
-  last: number;
-  /** Undefined without a label, and -1 for one that names no class. */
+  label: string | undefined;
+  /** Of the label, which may be in a second file. Undefined without one, and -1 for one that names no class. */
   column: number | undefined;
-  chance: number;
+  /** What the other fields of the first rows hold, and the column that each would name. */
+  others: Map<string, { text: string; column: number | undefined }> | undefined;
 }
 
-/** What one column beside the label has held. */
-interface OtherColumn {
-  columns: Set<number>;
-  values: Set<string>;
-  isNumeric: boolean;
-  /** The labelled rows in which it names the label's class, and another. */
-  agreements: number;
-  differences: number;
-}
+type Labelled = Seen & { column: number };
 
-/**
- * Looks at a file's first rows for the mistakes that no single row shows, and that would give wrong figures in
- * silence: a guess read as the truth, labels that do not fit the classes, and a score of no fixed class.
- */
+const sumOf = <Item>(items: readonly Item[], part: (item: Item) => number): number =>
+  items.reduce((sum, item) => sum + part(item), 0);
+
+/** Looks at a file's first rows for the mistakes that no single row shows, and that would give wrong figures in silence. */
 export class FirstRows {
   private readonly configured = new Map<string | undefined, ClassList>();
-  private readonly reader: PredictionReader;
+  private readonly reader = new PredictionReader((model) => this.classesOf(model));
   private readonly rows: Seen[] = [];
-  private readonly others = new Map<string, OtherColumn>();
-  private readonly labels: Set<string>;
-  private readonly order = new LabelOrder();
+  private readonly times: unknown[] = [];
+  private readonly labels: string[];
   private labelHeading: string | undefined;
-  /** The classes that all rows have, or null if they differ or are top-k lists. */
-  private shape: { width: number; classes: ClassList | undefined } | null | undefined;
-  private records = 0;
+  private isTable = false;
   private values = 0;
 
+  /** `second` has the first labels of a second file, by id. */
   constructor(
     private readonly name: string,
     private readonly options: FileOptions,
-    /** Counts those of a second file too, whose names are `options.knownLabels`. */
-    private labelCount = 0,
-    private readonly labelsById?: ReadonlyMap<string, string>,
+    private readonly second?: ReadonlyMap<string, string>,
   ) {
     for (const [model, { classes }] of [
       [undefined, options] as const,
       ...Object.entries(options.models ?? {}),
-    ]) {
+    ])
       if (classes) this.configured.set(model, new ClassList(classes.map(String)));
-    }
-    this.reader = new PredictionReader((model) => this.classesOf(model));
-    this.labels = new Set(options.knownLabels);
+    this.labels = [...(second?.values() ?? [])];
   }
 
   get isFull(): boolean {
-    return this.records >= JUDGED_RECORDS || this.values >= MOST_VALUES;
+    return this.times.length >= JUDGED_RECORDS || this.values >= MOST_VALUES;
   }
 
   add({ records, unread, labelHeading }: RecordBatch): void {
     this.labelHeading ??= labelHeading;
-    for (let index = 0; index < records.length && !this.isFull; index++) {
-      this.records++;
-      try {
-        this.addRecord(records[index], unread ? unread[index] : records[index]);
-      } catch (error) {
-        // The pipeline will refuse it, and say why.
-        if (!(error instanceof RecordError)) throw error;
-      }
-    }
+    this.isTable = unread !== undefined;
+    // The pipeline will refuse a bad record, and say why.
+    for (const [index, record] of records.entries())
+      if (!this.isFull) orRefusal(() => this.addRecord(record, unread ? unread[index] : record));
   }
 
   /** Throws a ConfigError that names the mistake and its remedy. */
-  judge(): void {
-    const mistake = this.scoreOfGuess() ?? this.misfit() ?? this.misorder() ?? this.guessAsLabel();
+  judge(warn: (message: string) => void): void {
+    checkTimeUnit(this.name, this.times, this.options);
+    const { rows } = this;
+    const labelled = rows.filter((row): row is Labelled => row.column !== undefined);
+    // Top-k lists, and rows of several models, have no columns in common.
+    const shape = rows.every(
+      ({ named, row, classes }) =>
+        !named && row.length === rows[0].row.length && classes?.json === rows[0].classes?.json,
+    )
+      ? rows[0]
+      : undefined;
+    const mistake =
+      (shape &&
+        (this.scoreOfGuess(shape, labelled) ??
+          this.offByOne(shape, labelled) ??
+          this.misorder(shape, labelled))) ??
+      this.misfit(shape, labelled) ??
+      (shape && this.ranks(shape, labelled, warn)) ??
+      this.guessAsLabel(shape, labelled);
     if (mistake) throw new ConfigError(`${this.name}: ${mistake}`);
   }
 
@@ -110,70 +108,65 @@ export class FirstRows {
   }
 
   private addRecord(record: UncheckedRecord, fields: object = {}): void {
-    const label = record.label == null ? undefined : readLabelName(record.label);
-    if (label !== undefined) this.labels.add(label);
-    if (label !== undefined) this.labelCount++;
+    this.times.push(record.time);
+    const own = record.label == null ? undefined : `${readClassTruth(record.label)}` || undefined;
+    if (own !== undefined) this.labels.push(own);
     if (record.probs == null) return;
-    const prediction = this.reader.peek(record);
-    const { row, classes, named } = prediction;
+    const { row, classes, named, model } = this.reader.peek(record);
     this.values += row.length;
-    if (this.shape === undefined) this.shape = { width: row.length, classes };
-    if (named || this.shape?.width !== row.length || this.shape.classes !== classes) this.shape = null;
-    const columnOf = (name: string): number =>
-      columnOrNone(name, prediction, this.classesOf(prediction.model));
-    const column = label === undefined ? undefined : columnOf(label);
-    const place = parseNumber(label ?? this.labelsById?.get(String(record.id)) ?? '');
-    if (this.shape?.classes && this.configured.size === 0 && place !== undefined) this.order.add(place, row);
-    let top = 0;
-    for (let at = 0; at < row.length; at++) if (row[at] > top) top = row[at];
-    this.rows.push({ top, last: row[row.length - 1], column, chance: row[column ?? -1] ?? 0 });
-    for (const [heading, cell] of this.rows.length <= ROWS_WITH_COLUMNS ? Object.entries(fields) : []) {
-      if (
-        typeof cell === 'object' ||
-        cell === undefined ||
-        cell === '' ||
-        RECORD_FIELD.test(foldName(heading))
-      )
-        continue;
-      const other = this.others.get(heading) ?? {
-        columns: new Set(),
-        values: new Set(),
-        isNumeric: true,
-        agreements: 0,
-        differences: 0,
-      };
-      this.others.set(heading, other);
-      const named = columnOf(String(cell));
-      other.columns.add(named);
-      other.values.add(String(cell));
-      other.isNumeric &&= parseNumber(String(cell)) !== undefined;
-      if (column !== undefined) other[named === column ? 'agreements' : 'differences']++;
+    const label = own ?? this.second?.get(String(record.id));
+    const columnOf = (name: string): number | undefined =>
+      columnOrNone(name, { row, classes, named }, this.classesOf(model));
+    const others = this.rows.length < SAMPLE_ROWS ? new Map() : undefined;
+    for (const [heading, cell] of others ? Object.entries(fields) : []) {
+      if (typeof cell !== 'object' && (cell ?? '') !== '' && !RECORD_FIELD.test(foldName(heading)))
+        others?.set(heading, { text: String(cell), column: columnOf(String(cell)) });
     }
+    const top = row.reduce((a, b) => Math.max(a, b));
+    this.rows.push({
+      row: row.slice(),
+      classes,
+      named,
+      top,
+      label,
+      column: label ? columnOf(label) : undefined,
+      others,
+    });
   }
 
-  private guessAsLabel(): string | undefined {
+  /** Each other field, with what it holds beside each row's label. */
+  private otherFields(): [string, { text: string; column?: number; truth?: number }[]][] {
+    const rows = this.rows.slice(0, SAMPLE_ROWS);
+    return [...new Set(rows.flatMap(({ others }) => [...(others?.keys() ?? [])]))].map((heading) => [
+      heading,
+      rows.flatMap(({ others, column }) =>
+        [others?.get(heading) ?? []].flat().map((cell) => ({ ...cell, truth: column })),
+      ),
+    ]);
+  }
+
+  private guessAsLabel(shape: Seen | undefined, rows: readonly Labelled[]): string | undefined {
     const { labelColumn, labelFrom } = this.options;
-    const rows = this.rows.filter(({ column }) => column !== undefined);
-    if (labelColumn || (labelFrom && !this.labelHeading) || rows.length === 0) return undefined;
-    const isTop = rows.every(({ top, chance }) => chance === top);
-    if (!isTop && !(this.shape?.width === 2 && followsCut(rows))) return undefined;
+    if (this.second || labelColumn || (labelFrom && !this.labelHeading) || rows.length === 0)
+      return undefined;
+    const isTop = rows.every(({ row, top, column }) => row[column] === top);
+    if (!isTop && !(shape?.row.length === 2 && followsCut(rows))) return undefined;
     const heading = this.labelHeading ?? 'label';
-    const missesDue = rows.reduce((sum, { chance }) => sum + 1 - chance, 0);
-    const isShown = rows.length >= ROWS_TO_SHOW_GUESS && missesDue >= MISSES_DUE;
-    // A column of numbers may be any flag, unless its heading says otherwise or the model mostly foretells it.
-    const [rival] = [...this.others]
-      .filter(
-        ([name, { columns, differences }]) =>
-          differences > 0 && !columns.has(-1) && !GUESS_HEADING.test(name),
-      )
-      .filter(
-        ([name, { columns, isNumeric, agreements, differences }]) =>
-          !isNumeric ||
-          TRUTH_HEADING.test(name) ||
-          (missesDue >= MISSES_DUE / 3 && columns.size > 1 && agreements > 1.5 * differences),
-      )
-      .sort(([, a], [, b]) => b.agreements - a.agreements)
-      .map(([name]) => name);
+    const missesDue = sumOf(rows, ({ row, column }) => 1 - row[column]);
+    const isShown = rows.length >= ROWS_TO_SHOW && missesDue >= MISSES_DUE;
+    const rivals = this.otherFields().flatMap(([name, cells]) => {
+      const agreements = cells.filter(({ column, truth }) => truth !== undefined && column === truth).length;
+      const differences = cells.filter(({ truth }) => truth !== undefined).length - agreements;
+      const columns = new Set(cells.map(({ column }) => column));
+      // A column of numbers may be any flag, unless its heading says otherwise or the model mostly foretells it.
+      const isForetold = missesDue >= MISSES_DUE / 3 && columns.size > 1 && agreements > 1.5 * differences;
+      const mayBeTruth =
+        isForetold || TRUTH_HEADING.test(name) || cells.some(({ text }) => parseNumber(text) === undefined);
+      return mayBeTruth && differences > 0 && !columns.has(-1) && !GUESS_HEADING.test(name)
+        ? [{ name, agreements }]
+        : [];
+    });
+    const rival = rivals.sort((a, b) => b.agreements - a.agreements)[0]?.name;
     if (rival && (isShown || (isTop && /^labels?$/i.test(heading)))) {
       return (
         `the labels are ambiguous: ${quote(rival)} names classes too, and ${quote(heading)} always agrees with the ` +
@@ -189,73 +182,120 @@ export class FirstRows {
     );
   }
 
-  private misfit(): string | undefined {
-    const { shape } = this;
-    if (!shape || this.labels.size === 0) return undefined;
-    const prediction = { row: new Float64Array(shape.width), classes: shape.classes, named: false };
-    const labels = [...this.labels];
-    const unlisted = labels.filter((label) => columnOrNone(label, prediction, undefined) < 0);
-    if (unlisted.length === 0) return undefined;
-    const { classes, width } = shape;
-    const numbers = labels.map((label) => parseNumber(label) ?? Number.NaN);
-    const own = classes?.hasNumericName
-      ? classes.names.map(Number)
-      : Array.from({ length: width }, (_, column) => column);
-    const shift = [1, -1].find((by) => {
-      const shifted = new Set(own.map((number) => number + by));
-      return numbers.every((number) => shifted.has(number));
-    });
-    if (shift && labels.length > 1 && this.configured.size === 0) {
-      const first = own.reduce((a, b) => Math.min(a, b));
-      const [from, to] = [first + shift, first + shift + width - 1];
-      const list = width > 30 ? `$(seq -s, ${from} ${to})` : own.map((_, column) => from + column).join();
-      return `the labels are off by one: they count from ${from}, and the columns from ${first}. Name the columns with --classes ${list}`;
-    }
-    // Without names for the columns, each label is refused by itself.
-    if (!classes || unlisted.length < labels.length || this.labelCount < LABELS_TO_SHOW_MISFIT)
+  private offByOne(shape: Seen, rows: readonly Labelled[]): string | undefined {
+    const { classes, row } = shape;
+    const labels = [...new Set(this.labels)];
+    if (
+      this.configured.size > 0 ||
+      labels.length < 2 ||
+      labels.every((label) => (columnOrNone(label, shape) ?? -1) >= 0)
+    )
       return undefined;
-    const some = (names: readonly string[]): string => names.slice(0, 5).map(quote).join(', ');
-    return (
-      `no label names a class: the labels are such as ${some(labels)}, and the classes ${some(classes.names)}. ` +
-      'Name the columns in order, as the labels spell them, with --classes'
+    const numbers = new Set(labels.map(parseNumber));
+    if (row.length === 2 && numbers.size === 2 && numbers.has(-1) && numbers.has(1))
+      return 'the labels are -1 and 1, and -1 would mean no label. If it is the first class, use --classes -1,1';
+    const own = classes?.hasNumericName ? classes.names.map(Number) : [...row.keys()];
+    const shift = [1, -1].find((by) =>
+      [...numbers].every((number = Number.NaN) => own.includes(number - by) || number === -1),
     );
+    // Labels that fit as they are have only met a new class, or -1 for none.
+    if (
+      !shift ||
+      sumOf(
+        rows,
+        ({ row, label }) =>
+          (row[own.indexOf(Number(label) - shift)] ?? 0) - (row[own.indexOf(Number(label))] ?? 0),
+      ) < 0
+    )
+      return undefined;
+    const first = own.reduce((a, b) => Math.min(a, b));
+    const from = first + shift;
+    const list =
+      row.length > 30
+        ? `$(seq -s, ${from} ${from + row.length - 1})`
+        : own.map((_, column) => from + column).join();
+    return `the labels are off by one: they count from ${from}, and the columns from ${first}. Name the columns with --classes ${list}`;
+  }
+
+  /** Without names for the columns, each label is refused by itself. */
+  private misfit(shape: Seen | undefined, rows: readonly Labelled[]): string | undefined {
+    const { labels } = this;
+    const columns = shape
+      ? labels.flatMap((label) => columnOrNone(label, shape) ?? [])
+      : rows.map(({ column }) => column);
+    const classes = this.rows[0]?.classes;
+    if (
+      !classes ||
+      columns.length < (shape ? LABELS_TO_SHOW_MISFIT : ROWS_TO_SHOW) ||
+      columns.some((column) => column >= 0)
+    )
+      return undefined;
+    const some = (names: readonly string[]): string => [...new Set(names)].slice(0, 5).map(quote).join(', ');
+    const advice =
+      shape || (classes.hasNumericName && this.isTable)
+        ? '. Name the columns in order, as the labels spell them, with --classes'
+        : '';
+    return `no label names a class: the labels are such as ${some(labels)}, and the classes ${some(classes.names)}${advice}`;
   }
 
   /** Beside named columns, a number is a column's place. An encoder may well have numbered the classes otherwise. */
-  private misorder(): string | undefined {
-    const classes = this.shape?.classes;
-    const names =
-      classes && !classes.hasNumericName && this.order.better()?.map((column) => classes.names[column]);
-    if (!names) return undefined;
+  private misorder({ classes }: Seen, rows: readonly Labelled[]): string | undefined {
+    if (!classes || classes.hasNumericName || this.configured.size > 0) return undefined;
+    const order = betterOrder(
+      rows.filter(({ label = '', column }) => column >= 0 && classes.find(label) < 0),
+    );
     return (
+      order &&
       'the labels are numbers, and fit the probabilities far better in another order than that of the columns. ' +
-      `List the classes in the order that the labels count them, which seems to be --classes ${shellWord(names.join())}`
+        `List the classes in the order that the labels count them, which seems to be --classes ${shellWord(order.map((column) => classes.names[column]).join())}`
     );
   }
 
+  /** A model of rare classes has rows in descending order too, so it takes labels to tell them from ranks. */
+  private ranks(
+    { row: { length } }: Seen,
+    labelled: readonly Labelled[],
+    warn: (message: string) => void,
+  ): string | undefined {
+    const { rows } = this;
+    if (
+      rows.length < ROWS_TO_SHOW ||
+      !rows.every(({ row }) => row.every((value, at) => !(value > row[at - 1])))
+    )
+      return undefined;
+    const found =
+      'every row is in descending order, so its columns look like ranks and not classes. Save the class of each rank ' +
+      'beside its probability, or a column for each class';
+    const isDenied = isDeniedBy(labelled, 0);
+    if (isDenied && length > 2) return found;
+    if (
+      isDenied ||
+      (labelled.length === 0 &&
+        length > 2 &&
+        new Set(rows.map(({ top }) => top)).size > LABELS_TO_SHOW_MISFIT)
+    )
+      warn(`${this.name}: ${found}.`);
+    return undefined;
+  }
+
   /** Some tools give only their guess and its probability, which for two classes is never under one half. */
-  private scoreOfGuess(): string | undefined {
+  private scoreOfGuess(shape: Seen, labelled: readonly Labelled[]): string | undefined {
     const { scale, probsColumn } = this.options;
     const { rows } = this;
     if (
       !(scale === 'binary' || probsColumn) ||
-      this.shape?.width !== 2 ||
-      rows.some(({ last }) => last < 0.5)
+      shape.row.length !== 2 ||
+      rows.some(({ row }) => row[1] < 0.5)
     )
       return undefined;
-    const guessesFirst = [...this.others].some(
-      ([name, { columns, values }]) =>
-        GUESS_HEADING.test(name) &&
-        (columns.has(0) || (values.size === 2 && !/prob|score$|id|time/i.test(name))),
-    );
-    const labelled = rows.filter(({ column }) => column !== undefined);
-    const missesDue = labelled.reduce((sum, { last }) => sum + 1 - last, 0);
-    const isUnlikely =
-      labelled.length > 0
-        ? labelled.filter(({ column }) => column === 0).length > 2 * missesDue + MISSES_DUE
-        : rows.length >= ROWS_TO_SHOW_GUESS &&
-          new Set(rows.map(({ last }) => last)).size > LABELS_TO_SHOW_MISFIT;
-    if (!guessesFirst && (!isUnlikely || probsColumn)) return undefined;
+    const guessesFirst = this.otherFields().some(([name, cells]) => {
+      const isFlag = new Set(cells.map(({ text }) => text)).size === 2 && !/prob|score$|id|time/i.test(name);
+      return GUESS_HEADING.test(name) && (isFlag || cells.some(({ column }) => column === 0));
+    });
+    const varies =
+      rows.length >= ROWS_TO_SHOW && new Set(rows.map(({ top }) => top)).size > LABELS_TO_SHOW_MISFIT;
+    if (!guessesFirst && (probsColumn || !(labelled.length > 0 ? isDeniedBy(labelled, 1) : varies)))
+      return undefined;
     return (
       'no score is under 0.5, so it is the probability of whichever class was guessed, not the chance of one fixed ' +
       'class. Save a column for each class instead, as raw_score=True does in PyCaret' +
@@ -266,19 +306,21 @@ export class FirstRows {
   }
 }
 
-function columnOrNone(...match: Parameters<typeof matchLabel>): number {
-  try {
-    return matchLabel(...match).column;
-  } catch (error) {
-    if (error instanceof RecordError) return -1;
-    throw error;
-  }
+function columnOrNone(label: string, row: ClassRow, configured?: ClassList): number | undefined {
+  const match = orRefusal(() => matchTruth(label, row, configured));
+  return match instanceof RecordError ? -1 : match?.column;
+}
+
+/** Whether a column that is always on top is wrong far more often than it says. */
+function isDeniedBy(rows: readonly Labelled[], first: number): boolean {
+  const misses = rows.filter(({ column }) => column !== first).length;
+  return misses > 1.5 * sumOf(rows, ({ top }) => 1 - top) + MISSES_DUE;
 }
 
 /** Whether one cut of a binary model's probability gives every label, as where a tool tunes its threshold. */
-function followsCut(rows: readonly Seen[]): boolean {
+function followsCut(rows: readonly Labelled[]): boolean {
   const [first, second] = [0, 1].map((each) =>
-    rows.filter(({ column }) => column === each).map(({ last }) => last),
+    rows.flatMap(({ row, column }) => (column === each ? row[1] : [])),
   );
   const isWhole = first.length > 0 && second.length > 0 && first.length + second.length === rows.length;
   return isWhole && Math.max(...first) < Math.min(...second);

@@ -1,19 +1,38 @@
-import { ConfigError, RecordError } from '../../errors.js';
+import { ConfigError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
-import { readTimeMs } from '../../records/read-fields.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import type { FileLine, InputRecord } from '../../records/records.js';
 import { addRecord, emptyBatch } from '../files/batch.js';
+import type { FileOptions } from '../options.js';
 import type { RecordBatch } from '../types.js';
 
-/** Undefined also for a time that cannot be read, which the pipeline will refuse. */
-export function timeOf({ time }: UncheckedRecord): number | undefined {
-  try {
-    return readTimeMs(time);
-  } catch (error) {
-    if (error instanceof RecordError) return undefined;
-    throw error;
-  }
+/** The unit of a number that is taken for epoch milliseconds, by the span in which its dates would then fall. */
+const OTHER_UNITS: [from: number, to: number, name: string][] = [
+  [1e4, 1e5, "a spreadsheet's day numbers"],
+  [1e8, 1e10, 'seconds'],
+  [0, Date.UTC(1971, 0), 'counts of a longer unit'],
+  [1e14, 1e17, 'microseconds'],
+  [1e17, Infinity, 'nanoseconds'],
+];
+
+/** In a longer unit nothing would ever expire, and in a shorter one no time would be believed. */
+export function checkTimeUnit(
+  name: string,
+  times: readonly unknown[],
+  { timeColumn, timeFrom }: FileOptions,
+): void {
+  const given = times.filter((time) => time != null);
+  const unitOf = (time: unknown): string | undefined =>
+    OTHER_UNITS.find(([from, to]) => typeof time === 'number' && time >= from && time < to)?.[2];
+  if (given.length === 0 || !given.every(unitOf)) return;
+  const without = timeFrom
+    ? 'leave out --time-from'
+    : timeColumn[0]
+      ? 'leave out --time-column'
+      : 'use --ignore-columns time';
+  throw new ConfigError(
+    `${name}: times such as ${given.at(-1)} look like ${unitOf(given.at(-1))}. Save them as epoch milliseconds or ISO 8601 dates. To do without times, ${without}`,
+  );
 }
 
 const BATCH_LABELS = 10_000;
@@ -31,11 +50,6 @@ export class LabelSchedule {
 
   get isEmpty(): boolean {
     return this.next === this.ids.length;
-  }
-
-  /** The time of the label in the middle of the file. */
-  get middleMs(): number {
-    return this.timesMs[this.timesMs.length >> 1];
   }
 
   add({ id, label, sampleRate, retract }: UncheckedRecord, line: number, timeMs: number): void {

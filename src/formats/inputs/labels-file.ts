@@ -1,22 +1,17 @@
 import { statSync } from 'node:fs';
 import { ConfigError } from '../../errors.js';
-import { quote } from '../../records/read-fields.js';
+import { quote, timeMsIn } from '../../records/read-fields.js';
+import { hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { FileLine } from '../../records/records.js';
 import { addRecord, emptyBatch } from '../files/batch.js';
 import type { FileOptions } from '../options.js';
 import { readRecordFile } from '../read-file.js';
+import { cellText } from '../tables/table.js';
 import type { Numbering, RecordBatch } from '../types.js';
 import { JUDGED_RECORDS } from './first-rows.js';
-import { EarliestTimes, LabelSchedule, timeOf } from './label-schedule.js';
-
-/** Enough names to tell how the classes are spelt. */
-const MOST_NAMES = 2000;
+import { checkTimeUnit, EarliestTimes, LabelSchedule } from './label-schedule.js';
 
 const BAD_TIME = 'time must be epoch milliseconds or an ISO 8601 date';
-const WITHOUT_TIMES = 'To do without times, use --ignore-columns time';
-
-/** Files whose times lie further apart than this count them in different units, such as seconds and milliseconds. */
-const WIDEST_GAP_MS = 20 * 365 * 86_400_000;
 
 /** A pipe can be read only once. */
 export function canReadAgain(path: string): boolean {
@@ -25,34 +20,41 @@ export function canReadAgain(path: string): boolean {
 
 /** A second file, of labels.  */
 export class LabelsFile {
-  readonly names = new Set<string>();
   /** The first labels by id, for the first predictions to be checked against. */
   readonly first = new Map<string, string>();
   count = 0;
+  private readonly firstTimes: unknown[] = [];
   private numbering: Numbering | undefined;
   private readonly schedule = new LabelSchedule();
 
   constructor(
     private readonly path: string,
+    private readonly options: FileOptions,
     private readonly warn: (message: string) => void,
   ) {}
 
   /** Gives the labels that have no time, which wait in the join for their predictions, and keeps the rest. */
-  async *read(options: FileOptions): AsyncGenerator<RecordBatch<FileLine>> {
-    for await (const batch of readRecordFile(this.path, options, { role: 'labels' })) {
+  async *read(): AsyncGenerator<RecordBatch<FileLine>> {
+    for await (const batch of readRecordFile(this.path, this.options, { role: 'labels' })) {
       this.numbering = batch.numbering;
       const refusals = batch.refusals.map(({ line, reason }) => ({ line: { labelsLine: line }, reason }));
       const untimed = { ...emptyBatch<FileLine>(), refusals, deletions: batch.deletions };
       for (const [index, record] of batch.records.entries()) {
-        this.count++;
-        if ('label' in record && this.names.size < MOST_NAMES) this.names.add(String(record.label));
-        if ('label' in record && this.count <= JUDGED_RECORDS)
-          this.first.set(String(record.id), String(record.label));
-        const timeMs = timeOf(record);
+        if (++this.count <= JUDGED_RECORDS) {
+          const { id, label, time }: UncheckedRecord = record;
+          const name = cellText(Array.isArray(label) ? label[0] : label);
+          if (name !== '') this.first.set(cellText(id), name);
+          this.firstTimes.push(time);
+        }
+        const timeMs = timeMsIn(record.time);
         const line = { labelsLine: batch.lines[index] };
         if (timeMs !== undefined) this.schedule.add(record, line.labelsLine, timeMs);
         else if (record.time == null) addRecord<FileLine>(untimed, line, record);
-        else refusals.push({ line, reason: `${BAD_TIME}, not ${quote(record.time)}. ${WITHOUT_TIMES}` });
+        else
+          refusals.push({
+            line,
+            reason: `${BAD_TIME}, not ${quote(record.time)}. To do without times, use --ignore-columns time`,
+          });
       }
       yield untimed;
     }
@@ -67,26 +69,21 @@ export class LabelsFile {
     const earliest = again && (this.numbering || !schedule.isEmpty) ? await this.survey(again()) : undefined;
     let numbering: Numbering | undefined = { rows: 0 };
     let [place, latestMs, strays] = [0, -Infinity, 0];
-    const wasTimed = !schedule.isEmpty;
     for await (const batch of batches) {
-      if (batch.records.length > 0) numbering = batch.numbering;
-      else numbering = batch.numbering ?? numbering;
-      const isFirst = place === 0 && batch.records.some((record) => 'probs' in record);
-      if (
-        isFirst &&
-        !schedule.isEmpty &&
-        !(earliest?.count ?? batch.records.some((each) => timeOf(each) !== undefined))
-      )
-        yield* this.withoutTimes();
-      if (!wasTimed) {
+      if (batch.records.length > 0 || batch.numbering) numbering = batch.numbering;
+      if (place === 0 && !schedule.isEmpty && batch.records.some(hasPrediction)) {
+        const areTimed = earliest?.count ?? batch.records.some((each) => timeOf(each) !== undefined);
+        if (areTimed) checkTimeUnit(this.path, this.firstTimes, this.options);
+        else yield* this.withoutTimes();
+      }
+      if (schedule.isEmpty && place === 0) {
         yield batch;
         continue;
       }
       const merged: RecordBatch<FileLine> = { ...batch, records: [], lines: [] };
       for (const [index, record] of batch.records.entries()) {
-        const timeMs = 'probs' in record ? timeOf(record) : undefined;
+        const timeMs = timeOf(record);
         if (timeMs !== undefined) {
-          if (place === 0 && !schedule.isEmpty) checkSameClock(timeMs, schedule.middleMs);
           if (timeMs < latestMs) strays++;
           latestMs = Math.max(latestMs, timeMs);
           schedule.release(earliest?.from(place, timeMs) ?? timeMs, merged);
@@ -115,7 +112,7 @@ export class LabelsFile {
       numbering = batch.numbering;
       hasRecords ||= batch.records.length > 0;
       for (const record of batch.records) {
-        const timeMs = 'probs' in record ? timeOf(record) : undefined;
+        const timeMs = timeOf(record);
         if (timeMs !== undefined) earliest.add(timeMs);
       }
     }
@@ -136,12 +133,9 @@ export class LabelsFile {
   }
 }
 
-function checkSameClock(predictionMs: number, labelMs: number): void {
-  if (Math.abs(predictionMs - labelMs) <= WIDEST_GAP_MS) return;
-  const [predictions, labels] = [predictionMs, labelMs].map((timeMs) => new Date(timeMs).getUTCFullYear());
-  throw new ConfigError(
-    `The predictions date from ${predictions} and the labels from ${labels}, so their times differ in unit: ${BAD_TIME}. ${WITHOUT_TIMES}`,
-  );
+/** Undefined for a label, and for a time that cannot be read, which the pipeline will refuse. */
+function timeOf(record: UncheckedRecord): number | undefined {
+  return hasPrediction(record) ? timeMsIn(record.time) : undefined;
 }
 
 /** Labels without ids go to predictions by position, where one missing row would shift all that follow. */

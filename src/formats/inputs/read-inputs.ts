@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { ConfigError } from '../../errors.js';
+import { hasPrediction } from '../../records/record-reader.js';
 import type { FileLine } from '../../records/records.js';
 import { nothingFound } from '../mapping/nothing-found.js';
 import type { FileOptions } from '../options.js';
 import { type ReadFileSettings, readRecordFile } from '../read-file.js';
-import type { RecordBatch } from '../types.js';
+import type { RecordBatch, SourceRole } from '../types.js';
 import { isOfLabelsFile } from './file-line.js';
 import { FirstRows } from './first-rows.js';
 import { canReadAgain, LabelsFile } from './labels-file.js';
@@ -33,35 +34,36 @@ export interface InputSettings extends Omit<ReadFileSettings, 'role'> {
  */
 export async function* readInputs(
   path: string,
-  given: InputOptions,
+  typed: InputOptions,
   { warn, onProgress, stored, isPart = false, mayBeEmpty = false }: InputSettings,
 ): AsyncGenerator<RecordBatch<FileLine>> {
-  if (path === '-' && given.labels === '-') throw new ConfigError('Only one file can be stdin (-).');
-  const labels = given.labels === undefined ? undefined : new LabelsFile(given.labels, warn);
-  if (labels) yield* labels.read(given);
+  if (path === '-' && typed.labels === '-') throw new ConfigError('Only one file can be stdin (-).');
+  const given = { ...typed, idColumn: typed.idColumn ?? (await sharedIdColumn(path, typed)) };
+  const labels = given.labels === undefined ? undefined : new LabelsFile(given.labels, given, warn);
+  if (labels) yield* labels.read();
   if (labels?.count === 0 && !isPart)
     throw new ConfigError(`${given.labels} holds no label that can be read.`);
 
-  const options = labels ? { ...given, knownLabels: [...labels.names] } : given;
+  const options = labels ? { ...given, knownLabels: [...new Set(labels.first.values())] } : given;
   const role = labels ? 'predictions' : 'mixed';
   const name = path === '-' ? 'stdin' : path;
   const isFile = canReadAgain(path);
-  const sample = new FirstRows(name, options, labels?.count, labels?.first);
-  const batches = checked(readRecordFile(path, options, { role, onProgress, stored }), sample, isFile);
+  const sample = new FirstRows(name, options, labels?.first);
+  const batches = checked(readRecordFile(path, options, { role, onProgress, stored }), sample, isFile, warn);
   const again = isFile
     ? (): AsyncIterable<RecordBatch> => readRecordFile(path, options, { role })
     : undefined;
 
-  let [hasPrediction, hasRefusal] = [false, false];
+  let [isAnswered, hasRefusal] = [false, false];
   let example: unknown;
   for await (const batch of labels?.join(batches, again) ?? batches) {
-    hasPrediction ||= batch.records.some((record) => 'probs' in record);
+    isAnswered ||= batch.records.some(hasPrediction);
     hasRefusal ||= batch.refusals.length > 0;
     example ??= batch.records.find((_, index) => isPart || !isOfLabelsFile(batch.lines[index]));
     yield batch;
   }
   // Refusals have already said what is wrong.
-  if (hasPrediction || hasRefusal || (isPart && (example || labels?.count))) return;
+  if (isAnswered || hasRefusal || (isPart && (example || labels?.count))) return;
   if (example) {
     const { message } = nothingFound(options, 'predictions', example);
     throw new ConfigError(`${name} holds labels but no prediction: ${message}`);
@@ -71,11 +73,27 @@ export async function* readInputs(
   warn(message);
 }
 
+/** The one column that may hold the labels' ids, such as `image_id`, if the predictions have it too. */
+async function sharedIdColumn(path: string, options: InputOptions): Promise<string | undefined> {
+  if (!options.labels || !canReadAgain(path) || !canReadAgain(options.labels)) return undefined;
+  const startOf = async (file: string, role: SourceRole): Promise<RecordBatch | undefined> => {
+    for await (const batch of readRecordFile(file, options, { role })) return batch;
+    return undefined;
+  };
+  const heading = await startOf(options.labels, 'labels').then(
+    () => undefined,
+    (error) => error.likelyIds,
+  );
+  const batch = heading && (await startOf(path, 'predictions').catch(() => undefined));
+  return batch?.numbering && heading in (batch.unread?.[0] ?? {}) ? heading : undefined;
+}
+
 /** A file's first rows are held back until they have been judged. A pipe's are not, as it may stay silent for long. */
 async function* checked(
   batches: AsyncIterable<RecordBatch>,
   sample: FirstRows,
   holds: boolean,
+  warn: InputSettings['warn'],
 ): AsyncGenerator<RecordBatch> {
   const held: RecordBatch[] = [];
   let isJudged = false;
@@ -83,11 +101,11 @@ async function* checked(
     held.push(batch);
     if (!isJudged) sample.add(batch);
     if (!isJudged && sample.isFull) {
-      sample.judge();
+      sample.judge(warn);
       isJudged = true;
     }
     if (isJudged || !holds) yield* held.splice(0);
   }
-  if (!isJudged) sample.judge();
+  if (!isJudged) sample.judge(warn);
   yield* held;
 }

@@ -1,8 +1,8 @@
 import { ConfigError, RecordError } from '../../errors.js';
 import type { InputRecord } from '../../records/records.js';
+import { shellWord } from '../../shell-word.js';
 import { rowId } from '../files/batch.js';
 import type { FileOptions } from '../options.js';
-import { shellWord } from '../shell-word.js';
 import { type Fields, tidyRecord } from '../tidy-record.js';
 import type { RecordBatch, SourceRole } from '../types.js';
 import { CLASS_COLUMNS } from './classes/plan-classes.js';
@@ -115,7 +115,8 @@ function unnamedIds(doubtful: readonly Column[]): ConfigError {
   ];
   // Labels keep pandas' index through a shuffle, and an array of predictions does not.
   if (doubtful.every(({ heading }) => UNNAMED.test(heading))) remedies.reverse();
-  return new ConfigError(
-    `no column is headed "id", but ${listHeadings(doubtful)} may hold ids. ${remedies.join('. ')}`,
-  );
+  const [{ heading, texts }, rival] = doubtful;
+  const areUnique = !rival && !UNNAMED.test(heading) && new Set(texts).size === texts.length;
+  const message = `no column is headed "id", but ${listHeadings(doubtful)} may hold ids. ${remedies.join('. ')}`;
+  return Object.assign(new ConfigError(message), { likelyIds: areUnique ? heading : undefined });
 }

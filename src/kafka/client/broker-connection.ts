@@ -115,8 +115,12 @@ export class BrokerConnection {
   /** Sends a request in a version that kafkajs lacks. */
   async send<Response>(codec: Codec<Response>, waitMs?: number): Promise<Response> {
     await this.connect();
-    const version = codec.versions.find((each) => each <= this.#broker.versions[codec.apiKey].maxVersion);
-    if (version === undefined) throw brokersTooOld();
+    const offered = this.#broker.versions[codec.apiKey]?.maxVersion;
+    const version = codec.versions.find((each) => each <= offered);
+    if (version === undefined) {
+      const name = Object.keys(apiKeys).find((api) => apiKeys[api] === codec.apiKey) as string;
+      throw brokersTooOld(name, Math.min(...codec.versions), offered);
+    }
     return (await this.#exchange<{ body: Response }>(toExchange(codec, version), { waitMs })).body;
   }
 

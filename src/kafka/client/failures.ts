@@ -27,8 +27,11 @@ export class TooLargeError extends ConfigError {
   }
 }
 
-export function brokersTooOld(): ConfigError {
-  return new ConfigError('The brokers are too old: Kafka 2.5 or later is needed.');
+export function brokersTooOld(request: string, needed: number, offered: number | undefined): ConfigError {
+  const has = offered === undefined ? 'do not offer it' : `offer it only up to version ${offered}`;
+  return new ConfigError(
+    `The brokers are too old: the request ${request} is needed in version ${needed}, and they ${has}. Kafka 2.5 or later has all that is needed.`,
+  );
 }
 
 export const PATIENCE_MS = 5000;

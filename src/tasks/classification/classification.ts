@@ -2,18 +2,20 @@ import type { KeptTicket } from '../../codec/tickets.js';
 import { checked, guessOf } from '../../conformal/decisions/guess.js';
 import { SetSelector } from '../../conformal/sets/sets.js';
 import { RecordError } from '../../errors.js';
-import type { HeldOutScore, Judgement, Ticket, Truth } from '../../records/events.js';
+import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../../records/events.js';
 import { NO_PROFILE, withAlwaysCovered, withConfidence } from '../../records/profile.js';
-import { readLabelName } from '../../records/read-fields.js';
+import { quote } from '../../records/read-fields.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import type { ClassName, PredictionSet } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { ModelView } from '../../records/thresholds.js';
-import type { HeldOutKey, Task } from '../task.js';
-import { ClassPrediction, type ClassRow } from './class-prediction.js';
+import type { HeldOutKey, LabelledRecord, Task } from '../task.js';
+import { ClassPrediction } from './class-prediction.js';
 import { ClassSetMaker } from './class-set-maker.js';
+import { describeBetterOrder } from './column-order.js';
 import { EventScorer } from './event-scorer.js';
-import { type LabelMatch, matchLabel } from './match-label.js';
+import { fitOf } from './fit.js';
+import { matchTruth, readClassTruth } from './match-label.js';
 import { PredictionReader } from './prediction-reader.js';
 import { byClassName, type SetMaker, SharedThresholdSetMaker } from './set-maker.js';
 
@@ -42,7 +44,7 @@ export class Classification implements Task<ClassPrediction> {
   }
 
   readLabel(label: unknown): Truth {
-    return readLabelName(label);
+    return readClassTruth(label);
   }
 
   assess({ body }: Ticket<ClassPrediction>): number {
@@ -78,11 +80,13 @@ export class Classification implements Task<ClassPrediction> {
     set.pValues = classes ? byClassName(pValues.keys(), classes, (column) => pValues[column]) : pValues;
   }
 
-  judge(ticket: KeptTicket, truth: Truth): Judgement {
+  judge(ticket: KeptTicket, truth: Truth): Judgement | undefined {
     const { setRule } = this.settings;
     const prediction = ClassPrediction.from(ticket.body);
     const { row, sets } = prediction;
-    const { column, className } = this.match(truth, prediction);
+    const match = matchTruth(truth, prediction, this.settings.classList);
+    if (!match) return undefined;
+    const { column, className } = match;
     const isMostLikely = column >= 0 && row[column] === ticket.confidence;
     const place = sets[0].indexOf(column);
     // Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it.
@@ -95,25 +99,35 @@ export class Classification implements Task<ClassPrediction> {
       levels: levelsUsed(prediction, column),
       isTopClass: isMostLikely && !prediction.isTied,
       isAlwaysCovered: setRule !== 'exact' && (isMostLikely || hasCrossed),
+      fit: fitOf(prediction, match, sets[0]),
       details: NO_DETAILS,
     };
+  }
+
+  fitOf(prediction: ClassPrediction, truth: Truth): Fit {
+    const match = matchTruth(truth, prediction, this.settings.classList);
+    return match ? fitOf(prediction, match) : [];
+  }
+
+  betterReading(sample: readonly LabelledRecord[]): string | undefined {
+    return describeBetterOrder(sample, this.settings.classList);
   }
 
   holdOut(ticket: Ticket<ClassPrediction>, truth: Truth, key: HeldOutKey): HeldOutScore {
     const { scorer } = this;
     const { model, group, width, sampleRate = 1, body } = ticket;
-    const { column, className } = this.match(truth, body);
+    const match = matchTruth(truth, body, this.settings.classList);
+    if (!match)
+      throw new RecordError(
+        `a calibration row needs a label, and ${quote(`${truth}`)} means that it has none`,
+      );
+    const { column, className } = match;
     const u = 'count' in key ? scorer.uForCount(key.count) : scorer.uForId(key.idHash);
     const score = scorer.score(body.row, column, u);
     const guess = checked(guessOf(body.row), column);
     const isKept = this.settings.setRule !== 'exact' && body.row[column] === guess.confidence;
     const profile = withAlwaysCovered(withConfidence(NO_PROFILE, guess.confidence), isKept);
     return { model, group, className, score, weight: 1 / sampleRate, width, profile, guess };
-  }
-
-  private match(truth: Truth, prediction: ClassRow): LabelMatch {
-    if (typeof truth === 'string') return matchLabel(truth, prediction, this.settings.classList);
-    throw new RecordError('label must be text or a number, not a list');
   }
 }
 

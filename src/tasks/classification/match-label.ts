@@ -1,6 +1,7 @@
 import { RecordError } from '../../errors.js';
 import type { ClassList } from '../../records/class-list.js';
-import { quote } from '../../records/read-fields.js';
+import type { Truth } from '../../records/events.js';
+import { quote, readLabelName } from '../../records/read-fields.js';
 import { looseSpelling } from '../../records/spelling.js';
 import type { ClassRow } from './class-prediction.js';
 
@@ -10,6 +11,29 @@ export interface LabelMatch {
   className: string;
 }
 
+type Columns = Omit<ClassRow, 'row'> & { row: { length: number } };
+
+/** Labelling tools export a list of one class, or of none. */
+export function readClassTruth(label: unknown): Truth {
+  return Array.isArray(label) && label.length <= 1 ? label.map(readLabelName) : readLabelName(label);
+}
+
+/** Undefined for what stands in for a missing label: an empty list, or -1 unless a class has that name. */
+export function matchTruth(
+  truth: Truth,
+  columns: Columns,
+  configured: ClassList | undefined,
+): LabelMatch | undefined {
+  if (typeof truth !== 'string' && truth.length > 1)
+    throw new RecordError('label must be text or a number, not a list');
+  const label = typeof truth === 'string' ? truth : truth[0];
+  if (label === undefined) return undefined;
+  const isMinusOne = label[0] === '-' && looseSpelling(label) === '-1';
+  if (isMinusOne && ![columns.classes, configured].some((list) => list && list.find(label) >= 0))
+    return undefined;
+  return matchLabel(label, columns, configured);
+}
+
 /**
  * Finds a label's column, by the one rule for files, the library and Kafka. A label is a name first: exactly, or
  * else whatever its case and spacing. It is an index only where no class name is a number, and then only into
@@ -17,7 +41,7 @@ export interface LabelMatch {
  */
 export function matchLabel(
   label: string,
-  { row, classes, named }: Omit<ClassRow, 'row'> & { row: { length: number } },
+  { row, classes, named }: Columns,
   configured: ClassList | undefined,
 ): LabelMatch {
   // Naming the classes also serves the predictions that were already waiting.

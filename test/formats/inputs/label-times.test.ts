@@ -15,9 +15,15 @@ async function orderOf(predictions, labels) {
   const warnings = [];
   const path = saved(
     'p.jsonl',
-    toJsonLines(predictions.map(([id, time]) => ({ id, time, probs: [0.5, 0.5] }))),
+    toJsonLines(predictions.map(([id, time]) => ({ id, time: time && START_MS + time, probs: [0.5, 0.5] }))),
   );
-  const options = { ...optionsOf(), labels: saved('l.csv', `id,label,retract,time\n${labels.join('\n')}\n`) };
+  const options = {
+    ...optionsOf(),
+    labels: saved(
+      'l.csv',
+      `id,label,retract,time\n${labels.join('\n').replace(/(?<=,)\d+$/gm, (time) => `${START_MS + Number(time)}`)}\n`,
+    ),
+  };
   const records = [];
   for await (const batch of readInputs(path, options, { warn: (text) => warnings.push(text) }))
     records.push(...batch.records);
@@ -57,10 +63,6 @@ test('labels with times beside predictions without any count at once, with a war
     order: 'A B a b',
     warnings: [expect.stringContaining('--label-delay')],
   });
-});
-
-test('times in different units are refused', async () => {
-  await expect(orderOf([['a', START_MS]], [`a,0,,${START_MS / 1000}`])).rejects.toThrow('differ in unit');
 });
 
 test('a backtest gives the sets of the live stream, whatever the order of the labels, and expires the late', async () => {

@@ -1,16 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import seedrandom from 'seedrandom';
 import { describe, expect, test } from 'vitest';
-import { summarize } from '../../../src/calibrate/summarize.js';
-import { findingsOf } from '../../../src/cli/commands/check/findings.js';
-import { Inspection } from '../../../src/cli/commands/check/inspection.js';
-import { sampleFiles } from '../../../src/cli/commands/check/sample-files.js';
-import { EmbeddedPipeline } from '../../../src/embedded/embedded-pipeline.js';
 import { readInputs } from '../../../src/formats/inputs/read-inputs.js';
-import { resolveSettings } from '../../../src/records/settings.js';
 import { runCli } from '../../support/cli.js';
 import { lacksStreams, streamPath } from '../../support/streams.js';
-import { optionsOf, saved } from '../support.js';
+import { optionsOf } from '../support.js';
+import { firstAdvice, pathOf, refusalOf, replayed } from './support.js';
 
 const random = seedrandom('real files');
 /** An honest model of two classes. */
@@ -34,60 +29,6 @@ const json = (recordOf) => table('', (event) => JSON.stringify(recordOf(event)))
 const CLEAN = table('cat,dog,label', (e) => `${e.cat},${e.dog},${e.label}`);
 const NUMBERED = table('0,1,label', (e) => `${e.cat},${e.dog},${bit(e.label)}`);
 const UNLABELLED = table('cat,dog', (e) => `${e.cat},${e.dog}`);
-
-let count = 0;
-/** A file is CSV unless it is given as `[extension, content]`. */
-const pathOf = (file) =>
-  Array.isArray(file) ? saved(`${count++}.${file[0]}`, file[1]) : saved(`${count++}.csv`, file);
-const inputOptions = ({ labels, ...options }) => ({
-  ...optionsOf(options),
-  labels: labels && pathOf(labels),
-});
-
-async function replayed(file, options = {}) {
-  const pipeline = new EmbeddedPipeline(resolveSettings({ classes: options.classes }));
-  const refusals = [];
-  pipeline.refusals$.subscribe(({ reason }) => refusals.push(reason));
-  const sets = [];
-  for await (const batch of readInputs(pathOf(file), inputOptions(options), { warn: () => {} })) {
-    refusals.push(...batch.refusals.map(({ reason }) => reason));
-    for (const record of batch.records) sets.push(pipeline.process(record));
-  }
-  pipeline.finish();
-  const { labelled, coverage, counters } = summarize(pipeline.calibrator);
-  await pipeline.close();
-  const answers = sets.filter(Boolean).map(({ id, set }) => `${id}: ${set}`);
-  return { answers, labelled, coverage, unlisted: counters.unlistedLabels, refusals };
-}
-
-/** The message that `replay` fails with, after making sure that `check` fails too. */
-async function refusalOf(file, options = {}): Promise<string> {
-  const inspection = new Inspection(resolveSettings({ classes: options.classes }));
-  const checking = sampleFiles(inspection, pathOf(file), { ...inputOptions(options), sample: 10 }, () => {});
-  expect(
-    await checking.then(
-      () => findingsOf(inspection).isSound,
-      () => false,
-    ),
-  ).toBe(false);
-  return replayed(file, options).then(
-    ({ refusals }) => refusals[0],
-    (error) => error.message,
-  );
-}
-
-/** The options that a message names first, up to the first word that is no part of a command. */
-function firstAdvice(message: string) {
-  const [command] = /(?:--[a-z-]+ (?:'[^']*'|"[^"]*"|\S*[^\s.,]) ?)+/.exec(message);
-  return Object.fromEntries(
-    [...command.matchAll(/--([a-z-]+) ('[^']*'|"[^"]*"|\S+)/g)].map(([, flag, value]) => [
-      flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
-      /classes$|ignore/.test(flag)
-        ? value.replace(/^"|"$/g, '').split(',')
-        : value.replace(/^['"]|['"]$/g, ''),
-    ]),
-  );
-}
 
 const headed = (pattern) => CLEAN.replace(/cat|dog/, pattern).replace(/dog(?=,label)/, pattern);
 const swapped = (header, labelOf) => table(header, (e) => `${e.dog},${e.cat},${labelOf(e.label)}`);

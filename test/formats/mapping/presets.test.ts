@@ -52,6 +52,17 @@ describe('open-inference', () => {
     );
   });
 
+  test("of a logger's id and the body's, the one that is not made up counts", () => {
+    const uuid = '3f2b8c1e-7a4d-4e0b-9c55-0d6e1a2b3c4d';
+    const idOf = (id, logged) =>
+      decode(options, message({ id, outputs: [output] }, undefined, { 'Ce-Id': logged }))[0].id;
+    expect([idOf(uuid, 'order-7'), idOf('order-7', uuid), idOf(undefined, uuid)]).toEqual([
+      'order-7:0',
+      'order-7:0',
+      `${uuid}:0`,
+    ]);
+  });
+
   test('requests are skipped', () => {
     expect(
       decode(options, message({ id: 'r', inputs: [output], outputs: [{ name: 'predict_proba' }] })),
@@ -170,6 +181,28 @@ describe('tf-serving', () => {
       ),
     ];
     expect(throughClassifier(options, messages).sets).toEqual(['e1: 0,1', 'e2: 1', 'k:0: 0', 'k:1: 1']);
+  });
+
+  test.each([
+    { predictions: [{ classes: ['dog', 'cat'], scores: [0.7, 0.3] }] },
+    { predictions: [{ classes: ['1', '0'], scores: [0.7, 0.3] }] },
+    { predictions: [{ classes: ['', ''], scores: [0.3, 0.7] }] },
+    { predictions: [{ classes: ['dog'], all_classes: ['dog', 'cat'], probabilities: [0.7, 0.3] }] },
+    { outputs: { classes: [['dog', 'cat']], scores: [[0.7, 0.3]] } },
+    { outputs: { classes: ['dog', 'cat'], scores: [0.7, 0.3] } },
+    { outputs: { classes: [1], probabilities: [[0.3, 0.7]] } },
+    {
+      results: [
+        [
+          ['dog', 0.7],
+          ['cat', 0.3],
+        ],
+      ],
+    },
+  ])('in %j, the likelier class is dog', (response) => {
+    expect(throughClassifier({ ...options, classes: ['cat', 'dog'] }, [message(response, 'k')]).sets).toEqual(
+      ['k: dog,cat'],
+    );
   });
 
   test('a flat list is one number for each input, never one row', () => {
@@ -296,6 +329,17 @@ describe('sagemaker', () => {
     });
   });
 
+  test.each([
+    ['{"score":0.4,"predicted_label":0}', 1],
+    ['{"score":0.4,"predicted_label":0}\n{"score":0.4,"predicted_label":0}', 2],
+    ['{"predictions":[{"score":0.4,"predicted_label":0}]}', 1],
+  ])("Linear Learner's %j is two classes, with or without --scale binary", (data, count) => {
+    for (const scale of [undefined, 'binary'])
+      expect(decode({ ...options, scale }, capture(data, 'JSON')).map(({ probs }) => probs)).toEqual(
+        Array(count).fill([0.6, 0.4]),
+      );
+  });
+
   test("a binary model's number, joined on the event id", () => {
     const messages = [capture('0.9', 'CSV', { eventId: 'e9' }), truth('0', 'e9')];
     expect(() => throughClassifier(options, messages)).toThrow('--scale binary');
@@ -334,6 +378,30 @@ describe('logprobs', () => {
       'A',
       'B',
     ]);
+  });
+
+  const answering = (masses) => Object.entries(masses).map(([token, p]) => ({ token, logprob: Math.log(p) }));
+  const probsOf = (value, classes?) => decode({ preset: 'logprobs', classes }, message(value, 'k'))[0].probs;
+  const chat = (masses) => ({ choices: [{ logprobs: { content: [{ top_logprobs: answering(masses) }] } }] });
+
+  test('a plain completion and a response are read as a chat is', () => {
+    const content = [{ logprobs: [{ top_logprobs: answering({ A: 0.5, B: 0.25 }) }] }];
+    for (const value of [
+      { choices: [{ logprobs: { top_logprobs: [{ A: Math.log(0.5), B: Math.log(0.25) }] } }] },
+      { output: [{ type: 'reasoning' }, { type: 'message', content }] },
+    ])
+      expect(probsOf(value)).toEqual({ A: 0.5, B: 0.25 });
+  });
+
+  test('a first token that is no answer is quoted', () => {
+    for (const classes of [undefined, ['A', 'B']])
+      expect(() => probsOf(chat({ A: 0.0001, '<think>': 0.9998 }), classes)).toThrow(/"<think>".*0\.9998/);
+  });
+
+  test('the start of a name is its class, unless two begin so', () => {
+    const cut = chat({ Techn: 0.75, ' sport': 0.25 });
+    expect(probsOf(cut, ['Technology', 'Sports'])).toEqual({ Technology: 0.75, Sports: 0.25 });
+    expect(() => probsOf(cut, ['Technology', 'Technique', 'Sports'])).toThrow('"Techn"');
   });
 
   test('with classes, other tokens are left out', () => {

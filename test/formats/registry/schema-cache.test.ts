@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ConfigError } from '../../../src/errors.js';
 import { createDecoder } from '../../../src/formats/decoder.js';
-import { message, optionsOf, throughClassifier } from '../support.js';
+import { fixture, message, optionsOf, throughClassifier } from '../support.js';
 import { localRegistry, serialized } from './local-registry.js';
 
 const never = new AbortController().signal;
@@ -39,6 +39,40 @@ test.each(['avro', 'protobuf'])('%s maps, framed keys and referenced schemas', a
     { id: 'k-1', probs: { bug: 0.25, billing: 0.5 } },
   ]);
   expect(decoder.decode(messages[1], 'predictions')).toMatchObject([{ group: 'eu' }]);
+});
+
+test.each(['avro', 'protobuf'])('%s with its schema in a header, by GUID', async (format) => {
+  const guidOf = (id) => `${String(id).padStart(8, '0')}-0000-0000-0000-00000000000a`;
+  const { registryUrl } = await localRegistry((request) => {
+    request.url = request.url.replace(/guids\/0+(\w+)-0000-0000-0000-00000000000a/, 'ids/$1');
+    const stored = fixture('confluent').responses[request.url];
+    return stored && [200, stored];
+  });
+  const [key, value] = ['avroKey', `${format}Named`].map(serialized);
+  const headerOf = (framed) => Buffer.from(`01${guidOf(framed[4]).replaceAll('-', '')}`, 'hex');
+  const headers = { __key_schema_id: headerOf(key), __value_schema_id: headerOf(value) };
+  const moved = { key: key.subarray(5), value: value.subarray(5), headers };
+  expect((await prepared({ registryUrl }, [moved])).decode(moved, 'predictions')).toEqual([
+    { id: 'k-1', probs: { bug: 0.25, billing: 0.5 } },
+  ]);
+  for (const each of [moved, { ...moved, value: Buffer.from('{"probs":[1,0]}') }])
+    expect(() => createDecoder(optionsOf()).decode(each, 'predictions')).toThrow(
+      /header holds a schema id.*--registry-url/,
+    );
+});
+
+test("a token goes with Confluent Cloud's two headers", async () => {
+  const { registryUrl } = await localRegistry(({ headers }) =>
+    headers['target-sr-cluster'] === 'lsrc-1' && headers['confluent-identity-pool-id'] === 'pool-2'
+      ? undefined
+      : [401, {}],
+  );
+  const options = { registryUrl, registryToken: 't' };
+  await expect(prepared(options, [avro])).rejects.toThrow('registryCluster and registryIdentityPool');
+  const decoder = await prepared({ ...options, registryCluster: 'lsrc-1', registryIdentityPool: 'pool-2' }, [
+    avro,
+  ]);
+  expect(decoder.decode(avro, 'predictions')).toHaveLength(1);
 });
 
 test('each schema is fetched once, and plain JSON on the same topic needs none', async () => {

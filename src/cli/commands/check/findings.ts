@@ -3,15 +3,17 @@ import type { Inspection, SourceFindings } from './inspection.js';
 
 export interface Findings {
   lines: string[];
-  /** False if a record was refused, or if the labels plainly calibrate nothing. */
+  /** False if a record was refused, or if the labels plainly calibrate nothing or do not fit. */
   isSound: boolean;
 }
 
 export function findingsOf(inspection: Inspection): Findings {
   const join = describeJoin(inspection);
+  const misfits = inspection.fit.findings();
   return {
-    lines: [...inspection.sources.flatMap(describeSource), '', ...join.lines],
-    isSound: join.isSound && inspection.sources.every(({ counts }) => counts.refused === 0),
+    lines: [...inspection.sources.flatMap(describeSource), '', ...join.lines, ...misfits],
+    isSound:
+      join.isSound && misfits.length === 0 && inspection.sources.every(({ counts }) => counts.refused === 0),
   };
 }
 

@@ -4,8 +4,9 @@ import type { Label } from '../../../records/events.js';
 import { quote, readTimeMs } from '../../../records/read-fields.js';
 import { checkIsRecord, hasLabel, readLabel, type UncheckedRecord } from '../../../records/record-reader.js';
 import type { Settings } from '../../../records/settings.js';
-import { matchLabel } from '../../../tasks/classification/match-label.js';
+import { matchTruth, readClassTruth } from '../../../tasks/classification/match-label.js';
 import { PredictionReader } from '../../../tasks/classification/prediction-reader.js';
+import { FitCheck } from '../../fit-check.js';
 
 /** How many records of each kind are shown for one source. */
 const SHOWN = 3;
@@ -34,9 +35,11 @@ export class Inspection {
   readonly sources: SourceFindings[] = [];
   readonly predictions = new Map<string, Prediction>();
   readonly labels: Label[] = [];
+  readonly fit: FitCheck;
   private readonly reader: PredictionReader;
 
   constructor(private readonly settings: Settings) {
+    this.fit = new FitCheck(settings);
     this.reader = new PredictionReader((model) => settings.forModel(model).classList);
   }
 
@@ -68,16 +71,12 @@ export class Inspection {
   }
 
   /** Why a label would not calibrate the prediction of its id, if it would not. It is a miss, or else refused. */
-  mismatchOf(
-    { truth: name }: Label,
-    prediction: Prediction,
-  ): { reason: string; isRefused: boolean } | undefined {
-    if (typeof name !== 'string') return undefined;
+  mismatchOf({ truth }: Label, prediction: Prediction): { reason: string; isRefused: boolean } | undefined {
+    if (truth === undefined) return undefined;
     try {
-      const { column } = matchLabel(name, prediction, this.settings.forModel(prediction.model).classList);
-      return column < 0
-        ? { reason: `${quote(name)} is not among ${describeRow(prediction)}`, isRefused: false }
-        : undefined;
+      const match = matchTruth(truth, prediction, this.settings.forModel(prediction.model).classList);
+      if (!match || match.column >= 0) return undefined;
+      return { reason: `${quote(`${truth}`)} is not among ${describeRow(prediction)}`, isRefused: false };
     } catch (error) {
       if (error instanceof RecordError) return { reason: error.message, isRefused: true };
       throw error;
@@ -86,6 +85,7 @@ export class Inspection {
 
   private inspectRecord(source: SourceFindings, place: string, record: UncheckedRecord): void {
     checkIsRecord(record);
+    this.fit.add(record);
     const timeMs = readTimeMs(record.time) ?? 0;
     if (record.probs != null) {
       const { id, model, group, body } = this.reader.read(record, timeMs);
@@ -99,12 +99,12 @@ export class Inspection {
       );
     }
     if (hasLabel(record)) {
-      const label = readLabel(record, timeMs, undefined);
+      const label = readLabel(record, timeMs, undefined, readClassTruth);
       this.labels.push(label);
       source.note(
         'label',
         place,
-        () => `id ${quote(label.id)}: ${label.truth === undefined ? 'retracted' : quote(label.truth)}`,
+        () => `id ${quote(label.id)}: ${label.truth === undefined ? 'retracted' : quote(`${label.truth}`)}`,
       );
     }
   }

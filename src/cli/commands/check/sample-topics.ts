@@ -25,6 +25,7 @@ export async function sampleTopics(
   signal: AbortSignal,
 ): Promise<void> {
   const decoder = createDecoder(options, {
+    keepsRecords: true,
     onRegistryWait(reason): never {
       throw new UnavailableError(reason);
     },

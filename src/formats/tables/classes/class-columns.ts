@@ -1,8 +1,8 @@
 import { ConfigError } from '../../../errors.js';
 import { ClassList } from '../../../records/class-list.js';
+import { shellWord } from '../../../shell-word.js';
 import type { FileOptions } from '../../options.js';
 import { holdsProbabilities, type Scale } from '../../probabilities.js';
-import { shellWord } from '../../shell-word.js';
 import type { Sample } from '../fields.js';
 import { type Column, isMissing, listHeadings } from '../table.js';
 import { columnsNamed, inNumberOrder, inOrderOf, namesOf, tokensOf } from './class-names.js';

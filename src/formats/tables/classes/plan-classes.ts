@@ -1,9 +1,9 @@
 import { SUM_TOLERANCE } from '../../../conformal/scores/probabilities.js';
-import { RecordError } from '../../../errors.js';
+import { orRefusal, RecordError } from '../../../errors.js';
 import { ClassList } from '../../../records/class-list.js';
 import { DEFAULT_MODEL } from '../../../records/record-reader.js';
 import type { ClassNames } from '../../../records/records.js';
-import { plainName } from '../../class-lists.js';
+import { flagOf, hotPlace, plainName } from '../../class-lists.js';
 import { foldName } from '../../fold-name.js';
 import type { FileOptions } from '../../options.js';
 import { rescale, toProbabilities } from '../../probabilities.js';
@@ -36,7 +36,10 @@ export const CLASS_COLUMNS: TaskColumns = {
     if (probs?.numbers.every(Number.isNaN))
       return { prediction: wholeRowPart(probs, others, options), label: labelWith(options.classes) };
 
-    const written = column?.texts.map(labelIn).filter((text) => !isMissing(text));
+    const written = column?.texts
+      .map((text) => orRefusal(() => labelIn(text)))
+      .filter((text) => typeof text === 'string')
+      .filter((text) => !isMissing(text));
     const labels = options.knownLabels ?? oneHot?.names ?? [...new Set(written)];
     const rest: Sample = { ...sample, others: others.filter((each) => !oneHot?.columns.includes(each)) };
     const columns = await findClassColumns(rest, labels, options);
@@ -57,11 +60,12 @@ export const CLASS_COLUMNS: TaskColumns = {
   },
 };
 
-/** A labelling tool may export a list of one label, or of none. */
+/** A labelling tool may export a list of one label, of none, or one-hot. */
 function labelIn(cell: unknown): string {
   const text = cellText(cell).trim();
   const list = /^\[(['"\d\]]|-\d)/.test(text) ? listIn(text) : undefined;
-  if (list && list.length > 1) return text;
+  if (list && list.length > 1)
+    return list.every((each) => flagOf(each) !== undefined) ? cellText(hotPlace(list)) : text;
   return plainName(list ? cellText(list[0]) : text);
 }
 
