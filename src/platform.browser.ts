@@ -15,8 +15,8 @@ export function allocateBytes(length: number): Bytes {
   return new Uint8Array(length);
 }
 
-export function areEqualBytes(first: Uint8Array, second: Uint8Array): boolean {
-  return first.length === second.length && first.every((byte, at) => byte === second[at]);
+export function copyRange(source: Bytes, start: number, length: number, target: Bytes, at: number): void {
+  target.set(source.subarray(start, start + length), at);
 }
 
 export function encodeText(text: string): Bytes {

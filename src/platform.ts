@@ -12,8 +12,9 @@ export function allocateBytes(length: number): Bytes {
   return Buffer.allocUnsafe(length);
 }
 
-export function areEqualBytes(first: Uint8Array, second: Uint8Array): boolean {
-  return Buffer.compare(first, second) === 0;
+/** It stops at the end of the source. */
+export function copyRange(source: Bytes, start: number, length: number, target: Bytes, at: number): void {
+  source.copy(target, at, start, start + length);
 }
 
 export function encodeText(text: string): Bytes {

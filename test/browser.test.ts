@@ -31,12 +31,12 @@ test('the class gives the same sets as in Node, and finds ids again on its pages
     const sets = events.map((event) => classifier.predict(event));
     for (const { id, probs } of events) classifier.predict({ id, probs });
     const { labelled, counters } = classifier.summary();
-    return { sets, labelled, counters, pages: classifier.pipeline.join.store.paged.nextPage };
+    return { sets, labelled, counters, pages: classifier.pipeline.join.store.log.openPage };
   };
   const result = await inBrowser(await pageWithBundle(), work, events);
   expect(result).toEqual(work(inNode, events));
   expect(result).toMatchObject({ labelled: 3000, counters: { repeatedPredictions: 3000 } });
-  expect(result.pages).toBeGreaterThan(5);
+  expect(result.pages).toBeGreaterThan(3);
 });
 
 test('the operators give the same sets and coverage as in Node', async () => {

@@ -73,16 +73,6 @@ export class ByteWriter {
     this.length += 8;
   }
 
-  /** Three signed 32-bit integers, so that a list of them can be read at any place. */
-  words(first: number, second: number, third: number): void {
-    this.reserve(12);
-    const { view, length } = this;
-    view.setInt32(length, first, true);
-    view.setInt32(length + 4, second, true);
-    view.setInt32(length + 8, third, true);
-    this.length = length + 12;
-  }
-
   floatList(values: readonly number[]): void {
     this.count(values.length);
     for (let i = 0; i < values.length; i++) this.float(values[i]);
@@ -193,10 +183,11 @@ export class ByteReader {
     return at === 1 ? this.recurringText() : this.sharedTextAt(at - 2);
   }
 
-  protected moveTo(buffer: Bytes): void {
+  /** Not for bytes with shared texts, unless a subclass finds those. */
+  moveTo(buffer: Bytes, view: DataView, position: number): void {
     this.buffer = buffer;
-    this.view = viewOf(buffer);
-    this.position = 0;
+    this.view = view;
+    this.position = position;
   }
 
   protected sharedTextAt(position: number): string {

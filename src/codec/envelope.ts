@@ -27,25 +27,20 @@ const CHECKSUM_AT = 3;
 
 export function seal(kind: EnvelopeKind, body: Uint8Array, allocate = allocateBytes): Bytes {
   const sealed = allocate(ENVELOPE_BYTES + body.length);
-  markKind(kind, sealed);
+  sealed.set([MAGIC, FORMAT_VERSION, KINDS.indexOf(kind)]);
   sealed.set(body, ENVELOPE_BYTES);
-  return withChecksum(sealed);
-}
-
-/** The first of the two steps that seal a body in place, behind room for its envelope. */
-export function markKind(kind: EnvelopeKind, enveloped: Bytes): void {
-  enveloped.set([MAGIC, FORMAT_VERSION, KINDS.indexOf(kind)]);
-}
-
-/** The second step, which can wait until the bytes leave the process. */
-export function withChecksum(enveloped: Bytes): Bytes {
-  viewOf(enveloped).setUint32(CHECKSUM_AT, checksumOf(enveloped), true);
-  return enveloped;
+  viewOf(sealed).setUint32(CHECKSUM_AT, checksumOf(sealed), true);
+  return sealed;
 }
 
 /** It starts from the version, so that damage cannot turn one readable version into another. */
 function checksumOf(sealed: Bytes): number {
   return crc32(sealed.subarray(ENVELOPE_BYTES), versionOf(sealed) - OLDEST_VERSION);
+}
+
+/** The checksum that it states. */
+export function checksumIn(sealed: Bytes): number {
+  return viewOf(sealed).getUint32(CHECKSUM_AT, true);
 }
 
 export function isKind(kind: EnvelopeKind, sealed: Bytes | null): boolean {
@@ -69,7 +64,7 @@ export function unseal(kind: EnvelopeKind, sealed: Bytes | null): Bytes {
     throw new StateError(`the ${kind} has format version ${sealed[1]}, not ${FORMAT_VERSION}: ${advice}`);
   }
   const body = sealed.subarray(ENVELOPE_BYTES);
-  if (!isKind(kind, sealed) || viewOf(sealed).getUint32(CHECKSUM_AT, true) !== checksumOf(sealed)) {
+  if (!isKind(kind, sealed) || checksumIn(sealed) !== checksumOf(sealed)) {
     throw new StateError(`the ${kind} is corrupt: it does not match its checksum`);
   }
   return body;

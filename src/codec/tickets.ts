@@ -1,11 +1,12 @@
-import type { Bytes } from '../platform.js';
-import { HANDLINGS, type Ticket } from '../records/events.js';
+import { allocateBytes, type Bytes } from '../platform.js';
+import { HANDLINGS, type Ticket, type TicketHead } from '../records/events.js';
 import { parseRecipe } from '../records/recipe.js';
 import { ByteReader, ByteWriter, copyBytes } from './bytes.js';
 import { FORMAT_VERSION } from './envelope.js';
 import { remembering } from './remembering.js';
 
-// A ticket begins with fields of fixed width, at these places. Its texts and its body follow.
+// A ticket begins with fields of fixed width, at these places, of which `join-items.ts` knows the first two. Its
+// texts and its body follow.
 const HASH = 0;
 const TIME = 4;
 const FINGERPRINT = 12;
@@ -25,6 +26,7 @@ const HANDLING = 3;
 const WARMING = 4;
 const SAMPLED = 8;
 
+const bodyReader = new ByteReader(allocateBytes(0), FORMAT_VERSION);
 const recipeIn = remembering(parseRecipe);
 
 /** A task's part of a ticket, which nothing else looks into. */
@@ -37,18 +39,25 @@ export interface TicketBody {
 
 /** A body in the bytes that it was read from, which must not change while it is in use. */
 export class StoredBody implements TicketBody {
+  private readonly buffer: Bytes;
+  private readonly view: DataView;
+  private readonly start: number;
+
+  /** It is the reader's next `length` bytes. */
   constructor(
     readonly names: string | undefined,
-    private readonly buffer: Bytes,
-    private readonly start: number,
+    reader: ByteReader,
     readonly length: number,
-  ) {}
+  ) {
+    this.buffer = reader.buffer;
+    this.view = reader.view;
+    this.start = reader.take(length);
+  }
 
-  /** Returns a reader that stands at its start. */
+  /** Returns a reader that stands at its start, until the next body is opened. */
   open(): ByteReader {
-    const reader = new ByteReader(this.buffer, FORMAT_VERSION);
-    reader.position = this.start;
-    return reader;
+    bodyReader.moveTo(this.buffer, this.view, this.start);
+    return bodyReader;
   }
 
   write(writer: ByteWriter): void {
@@ -63,8 +72,8 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): voi
   const { sampleRate, handling, body } = ticket;
   const at = writer.take(FIXED_BYTES);
   writer.sharedText(ticket.model);
-  writer.sharedText(ticket.recipe.text);
   writer.text(ticket.group ?? '');
+  writer.sharedText(ticket.recipe.text);
   writer.text(ticket.id);
   if (sampleRate) writer.float(sampleRate);
   if (handling !== 'undecided') writer.float(ticket.auditRate);
@@ -98,14 +107,14 @@ export function readStoredTicket(reader: ByteReader): KeptTicket {
   const bodyLength = view.getUint32(at + BODY_LENGTH, true);
   return {
     model: reader.sharedText() as string,
-    recipe: recipeIn(reader.sharedText() as string),
     group: reader.recurringText() || undefined,
+    recipe: recipeIn(reader.sharedText() as string),
     id: reader.text(),
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     auditRate: flags & HANDLING ? reader.float() : 0,
     doubtRatio: reader.float(),
     sizeRatio: reader.float(),
-    body: new StoredBody(reader.sharedText(), reader.buffer, reader.take(bodyLength), bodyLength),
+    body: new StoredBody(reader.sharedText(), reader, bodyLength),
     idHash: view.getInt32(at + HASH, true),
     timeMs: view.getFloat64(at + TIME, true),
     fingerprint: view.getFloat64(at + FINGERPRINT, true),
@@ -121,6 +130,39 @@ export function readStoredTicket(reader: ByteReader): KeptTicket {
   };
 }
 
+const head: TicketHead = {
+  idHash: 0,
+  model: '',
+  group: undefined,
+  width: undefined,
+  size: 0,
+  timeMs: 0,
+  sequence: 0,
+  confidence: 0,
+  profile: 0,
+  handling: 'undecided',
+  warming: false,
+};
+
+/** Reads only the start of a ticket, and makes no object: each call returns the same one. */
+export function peekTicket(reader: ByteReader): TicketHead {
+  const at = reader.take(FIXED_BYTES);
+  const { view } = reader;
+  const flags = view.getUint8(at + FLAGS);
+  head.model = reader.sharedText() as string;
+  head.group = reader.recurringText() || undefined;
+  head.idHash = view.getInt32(at + HASH, true);
+  head.timeMs = view.getFloat64(at + TIME, true);
+  head.sequence = view.getFloat64(at + SEQUENCE, true);
+  head.confidence = view.getFloat64(at + CONFIDENCE, true);
+  head.size = view.getFloat64(at + SIZE, true);
+  head.profile = view.getUint32(at + PROFILE, true);
+  head.width = view.getUint32(at + WIDTH, true) || undefined;
+  head.handling = HANDLINGS[flags & HANDLING];
+  head.warming = (flags & WARMING) !== 0;
+  return head;
+}
+
 const copies = new ByteWriter();
 
 /** A copy that lasts. A task's own body is valid only until it reads the next prediction. */
@@ -128,5 +170,6 @@ export function keepTicket(ticket: Ticket<TicketBody>): KeptTicket {
   const { body } = ticket;
   copies.reset();
   body.write(copies);
-  return { ...ticket, body: new StoredBody(body.names, copyBytes(copies.written), 0, copies.length) };
+  const reader = new ByteReader(copyBytes(copies.written), FORMAT_VERSION);
+  return { ...ticket, body: new StoredBody(body.names, reader, copies.length) };
 }

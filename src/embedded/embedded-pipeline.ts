@@ -11,9 +11,9 @@ import {
   hasUnusedWarmStart,
   WarmStart,
 } from '../calibrate/warm-start.js';
-import { keepTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
 import { Judge } from '../join/judge.js';
+import type { StorePosition } from '../join/store/join-store.js';
 import { Predictor } from '../predict/predictor.js';
 import type { Alert } from '../records/alert.js';
 import type { HeldOutScore } from '../records/events.js';
@@ -35,14 +35,12 @@ export interface NumberedFile {
 }
 
 /** What a state file holds ahead of its pages. */
-interface SavedState {
+interface SavedState extends StorePosition {
   calibrator: CalibratorState;
   clock: ClockState;
   recordsSinceTick: number;
   heldOutRows: number;
   numberedFiles: Map<string, NumberedFile>;
-  firstPage: number;
-  pageCount: number;
 }
 
 /** The three machines in one process. The arrows are calls, so a label takes effect before the next record. */
@@ -106,7 +104,7 @@ export class EmbeddedPipeline {
     const set = this.predictor.answer(read, record.passed);
     // The Calibrator acts on the traffic here, so a look at the summary in between changes no set.
     const review = read.sequence % PREDICTIONS_PER_REVIEW === 0 ? () => this.settleCounts() : undefined;
-    this.join.addTicket(keepTicket(read), review);
+    this.join.addTicket(read, review);
     this.announce();
     return set;
   }
@@ -202,9 +200,6 @@ export class EmbeddedPipeline {
   save(path: string): void {
     this.settleCounts();
     const { store, recordsSinceTick } = this.join;
-    const latest = store.peekPages();
-    const { firstPage, nextPage } = store.paged;
-    const pageCount = nextPage - firstPage + latest.length;
     const calibrator = this.calibrator.save();
     const state: SavedState = {
       calibrator,
@@ -212,21 +207,15 @@ export class EmbeddedPipeline {
       recordsSinceTick,
       heldOutRows: this.heldOutRows,
       numberedFiles: this.numberedFiles,
-      firstPage,
-      pageCount,
+      ...store.close(),
     };
-    writeStateFile(path, state, [store.paged, latest]);
+    writeStateFile(path, state, store.log.closedPages());
   }
 
   /** On a new pipeline. */
   resume(path: string): void {
     readStateFile<SavedState>(path, (state, pages) => {
-      const { paged } = this.join.store;
-      paged.firstPage = paged.nextPage = state.firstPage;
-      for (const page of pages) {
-        paged.recover(page);
-        paged.persist([page]);
-      }
+      this.join.restore(state, pages);
       this.calibrator.restore(state.calibrator);
       const rescoring = new Rescoring(this.settings, state.calibrator);
       const labelled = rescoring.isNeeded ? this.judge.outcomesOf(this.join.joiner.pairsNewestFirst()) : [];

@@ -1,10 +1,11 @@
-import type { KeptTicket } from '../codec/tickets.js';
+import type { TicketBody } from '../codec/tickets.js';
 import { JoinDelay } from '../join/join-delay.js';
 import { Joiner } from '../join/joiner.js';
 import type { Pairs } from '../join/pairs.js';
-import { JoinStore } from '../join/store/join-store.js';
-import { PagedEntries } from '../join/store/paged-entries.js';
-import type { Truth } from '../records/events.js';
+import { JoinStore, type StorePosition } from '../join/store/join-store.js';
+import type { Page } from '../join/store/page.js';
+import { PAGE_BYTES } from '../join/store/page-log.js';
+import type { Ticket, Truth } from '../records/events.js';
 import { readTimeMs } from '../records/read-fields.js';
 import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin, Refusal } from '../records/records.js';
@@ -19,7 +20,7 @@ const LONGEST_TICK_MS = 60_000;
 const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
 
 export interface Tuning {
-  /** Pages past half of this go to temporary files. Entries become pages well before they take this much heap. */
+  /** Pages past half of this go to temporary files. */
   memoryBytes?: number;
   /** Makes every label take effect this many predictions later. */
   labelDelay?: number;
@@ -42,17 +43,15 @@ export class LocalJoin {
   tickedAtMs = 0;
   private readonly pageStore: SpillingPageStore;
   private readonly delay: JoinDelay | undefined;
-  private readonly memoryBytes: number;
 
   constructor(
     horizonMs: number,
     private readonly owner: JoinOwner,
     { memoryBytes = DEFAULT_MEMORY_BYTES, labelDelay = 0 }: Tuning = {},
   ) {
-    this.memoryBytes = memoryBytes;
     this.clock = new RecordClock(horizonMs);
     this.pageStore = new SpillingPageStore(memoryBytes / 2);
-    this.store = new JoinStore(new PagedEntries(this.pageStore));
+    this.store = new JoinStore(this.pageStore, Math.min(PAGE_BYTES, memoryBytes / 4));
     this.joiner = new Joiner(horizonMs, this.store, owner.pairs, owner.refuse);
     if (labelDelay > 0) this.delay = new JoinDelay(labelDelay, this.joiner, owner.refuse);
   }
@@ -63,7 +62,7 @@ export class LocalJoin {
   }
 
   /** `onCounted` is called before the labels that a delay lets through, as those follow the prediction in a stream. */
-  addTicket(ticket: KeptTicket, onCounted?: () => void): void {
+  addTicket(ticket: Ticket<TicketBody>, onCounted?: () => void): void {
     this.joiner.countTicket(ticket);
     if (!this.delay) this.joiner.addCountedTicket(ticket);
     onCounted?.();
@@ -103,6 +102,15 @@ export class LocalJoin {
     this.tick();
   }
 
+  /** On a new one. */
+  restore(position: StorePosition, pages: Iterable<Page>): void {
+    this.store.restore(position);
+    for (const page of pages) {
+      this.pageStore.write([page], position.firstPage);
+      this.store.recover(page);
+    }
+  }
+
   close(): Promise<void> {
     return this.pageStore.close();
   }
@@ -123,7 +131,7 @@ export class LocalJoin {
     if (isDue && !this.clock.isPaused) this.tick();
     // A record's own time decides for its own id. Under a delay, the Joiner is busy with other ids.
     this.joiner.nowMs = this.delay ? nowMs : Math.max(nowMs, datedMs ?? nowMs);
-    this.store.tidy(this.memoryBytes);
+    if (this.store.log.unwritten.length > 0) this.store.log.persist();
     return timeMs;
   }
 }

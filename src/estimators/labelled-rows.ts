@@ -2,8 +2,7 @@ import { keepTicket } from '../codec/tickets.js';
 import { ConfigError, RecordError } from '../errors.js';
 import { Joiner } from '../join/joiner.js';
 import { JoinStore } from '../join/store/join-store.js';
-import { MemoryPageStore } from '../join/store/memory-page-store.js';
-import { PagedEntries } from '../join/store/paged-entries.js';
+import { MemoryPageStore } from '../join/store/page-store.js';
 import type { ClassList } from '../records/class-list.js';
 import type { Ticket, Truth } from '../records/events.js';
 import { quote, readId } from '../records/read-fields.js';
@@ -28,7 +27,7 @@ export class LabelledRows {
   /** Nothing expires, and pairs are read only at the end. */
   private readonly joiner = new Joiner(
     Number.MAX_VALUE,
-    new JoinStore(new PagedEntries(new MemoryPageStore())),
+    new JoinStore(new MemoryPageStore()),
     { pair: () => {}, amend: () => true },
     () => {},
   );
@@ -60,7 +59,10 @@ export class LabelledRows {
   join(refuse: (line: FileLine, reason: string) => void): JoinedRows {
     const { waitingPredictions: unlabelled, conflicts } = this.joiner.takeTally().counters;
     const joined: JoinedRows = { model: this.onlyModel(), rows: [], unlabelled, conflicts };
-    const pairs = [...this.joiner.pairsNewestFirst()].sort(([a], [b]) => a.sequence - b.sequence);
+    const pairs = Array.from(
+      this.joiner.pairsNewestFirst(),
+      ([ticket, label]) => [keepTicket(ticket), label] as const,
+    ).sort(([a], [b]) => a.sequence - b.sequence);
     for (const [ticket, label] of pairs) {
       try {
         const weight = 1 / (label.sampleRate ?? ticket.sampleRate ?? 1);
@@ -80,7 +82,7 @@ export class LabelledRows {
     this.models.add(ticket.model);
     if (ticket.model !== (this.chosenModel ?? ticket.model)) return;
     ticket.sequence = ++this.predictions;
-    this.joiner.addTicket(keepTicket(ticket));
+    this.joiner.addTicket(ticket);
   }
 
   private onlyModel(): string {

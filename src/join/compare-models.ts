@@ -2,7 +2,8 @@ import { RecordError } from '../errors.js';
 import { addPair, type Comparisons } from '../records/comparison.js';
 import type { Label, Outcome } from '../records/events.js';
 import type { Pairs } from './pairs.js';
-import { type Entry, handlingOf, type Slot } from './store/entry.js';
+import type { Entry, Slot } from './store/entry.js';
+import type { JoinStore } from './store/join-store.js';
 
 /** Only the first models to answer an id are compared, because pairs grow with the square of their number. */
 const MOST_MODELS = 6;
@@ -11,6 +12,7 @@ const MOST_MODELS = 6;
 export function compareModels(
   comparisons: Comparisons,
   pairs: Pairs,
+  store: JoinStore,
   entry: Entry,
   slot: Slot,
   label: Label | undefined,
@@ -19,9 +21,9 @@ export function compareModels(
   for (let each = entry.slots; each; each = each.next) newestFirst.push(each);
   const compared = newestFirst.slice(-MOST_MODELS);
   if (!compared.includes(slot)) return;
-  const [before, after] = [slot.label, label].map((each) => outcomeOf(pairs, entry, slot, each));
+  const [before, after] = [slot.label, label].map((each) => outcomeOf(pairs, store, slot, each));
   for (const other of compared) {
-    const theirs = other === slot ? undefined : outcomeOf(pairs, entry, other, other.label);
+    const theirs = other === slot ? undefined : outcomeOf(pairs, store, other, other.label);
     if (theirs && before) addPair(comparisons, before, theirs, -1);
     if (theirs && after) addPair(comparisons, after, theirs, 1);
   }
@@ -29,12 +31,13 @@ export function compareModels(
 
 function outcomeOf(
   pairs: Pairs,
-  entry: Entry,
-  { ticket }: Slot,
+  store: JoinStore,
+  slot: Slot,
   label: Label | undefined,
 ): Outcome | undefined {
+  const ticket = label && store.ticketOf(slot);
   try {
-    return ticket && label && pairs.outcomeOf?.(ticket, label, handlingOf(entry));
+    return ticket && pairs.outcomeOf?.(ticket, label, slot.handling);
   } catch (error) {
     // The classes may have changed since that label was read. That must not refuse this one.
     if (error instanceof RecordError) return undefined;

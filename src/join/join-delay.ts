@@ -1,6 +1,6 @@
-import type { KeptTicket } from '../codec/tickets.js';
+import { type KeptTicket, keepTicket, type TicketBody } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
-import type { Label } from '../records/events.js';
+import type { Label, Ticket } from '../records/events.js';
 import type { Refusal } from '../records/records.js';
 import { type Joiner, refusalOf } from './joiner.js';
 
@@ -20,8 +20,8 @@ export class JoinDelay {
   ) {}
 
   /** Only the labels are late, so the caller has counted the ticket as traffic already. */
-  addCountedTicket(ticket: KeptTicket): void {
-    this.queue.push(ticket);
+  addCountedTicket(ticket: Ticket<TicketBody>): void {
+    this.queue.push(keepTicket(ticket));
     this.heldTickets++;
     this.releaseDownTo(this.predictions);
   }

@@ -1,19 +1,30 @@
-import type { KeptTicket } from '../codec/tickets.js';
+import type { KeptTicket, TicketBody } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
 import {
   type IdHandling,
   isRetraction,
   isSameTruth,
   type Label,
+  type Ticket,
   type TicketHead,
+  UNDECIDED_ID,
+  withHandling,
 } from '../records/events.js';
 import type { Refusal } from '../records/records.js';
 import { addCause } from '../records/refusal-causes.js';
 import { countRepeat, countTicket, emptyTally, type Tally, trafficOf } from '../records/tally.js';
 import { compareModels } from './compare-models.js';
 import type { Pairs } from './pairs.js';
-import { type Entry, handlingOf, hasWaitingLabel, isWaitingSlot, type Slot } from './store/entry.js';
+import {
+  type Entry,
+  hasWaitingLabel,
+  isWaitingSlot,
+  newSlot,
+  type Slot,
+  waitingPredictionsIn,
+} from './store/entry.js';
 import type { JoinStore } from './store/join-store.js';
+import { Sweeper } from './store/sweeper.js';
 
 /**
  * Pairs tickets with labels, in whichever order they come. The latest label of an id counts, once for each model that
@@ -23,6 +34,7 @@ export class Joiner {
   /** Whatever began to wait more than a horizon before this has expired. */
   nowMs = 0;
   private tally = emptyTally();
+  private readonly sweeper: Sweeper;
 
   /** `refuse` hears of a label that came early, and turns out to be unreadable against its prediction. */
   constructor(
@@ -30,9 +42,13 @@ export class Joiner {
     private readonly store: JoinStore,
     private readonly pairs: Pairs,
     private readonly refuse: (refusal: Refusal) => void,
-  ) {}
+  ) {
+    this.sweeper = new Sweeper(store, horizonMs, (predictions, labels) =>
+      this.countExpired(predictions, labels),
+    );
+  }
 
-  addTicket(ticket: KeptTicket): void {
+  addTicket(ticket: Ticket<TicketBody>): void {
     this.countTicket(ticket);
     this.addCountedTicket(ticket);
   }
@@ -42,20 +58,34 @@ export class Joiner {
     countTicket(this.tally, ticket);
   }
 
-  addCountedTicket(ticket: KeptTicket): void {
+  addCountedTicket(ticket: Ticket<TicketBody>): void {
+    const { page, extent } = this.store.append(ticket);
+    this.addPagedTicket(ticket.idHash, page, extent, ticket.timeMs);
+  }
+
+  /** For a counted ticket that lies in a page, which says that it waits from `sinceMs`. Most are not even read. */
+  addPagedTicket(hash: number, page: number, extent: number, sinceMs: number): void {
     const { counters } = this.tally;
-    const entry = this.entryFor(ticket.id, ticket.idHash);
+    if (sinceMs >= this.nowMs && this.store.listIfNew(hash, page, extent)) {
+      counters.waitingPredictions++;
+      return;
+    }
+    const address = { page, extent };
+    const ticket = this.store.ticketAt(address);
+    const entry = this.entryFor(ticket.id, hash);
+    entry.replaces.push(address);
+    this.store.changed();
     let slot = entry.slots;
     while (slot && slot.model !== ticket.model) slot = slot.next;
     if (slot) {
-      this.addRepeat(ticket, entry, slot);
+      this.addRepeat(ticket, slot);
       return;
     }
     if (hasWaitingLabel(entry)) counters.waitingLabels--;
-    const { model, fingerprint } = ticket;
-    entry.slots = { model, ticket, label: undefined, fingerprint, next: entry.slots };
+    entry.slots = newSlot(ticket, address, entry.slots);
+    entry.handling = withHandling(entry.handling, ticket);
+    entry.sinceMs = Math.max(entry.sinceMs, sinceMs, this.nowMs);
     counters.waitingPredictions++;
-    this.store.hold(entry, Math.max(ticket.timeMs, this.nowMs));
     if (entry.label) this.joinEarlierLabel(entry, entry.slots, entry.label);
   }
 
@@ -89,7 +119,7 @@ export class Joiner {
 
   /** Counts and frees what has expired. Nothing expired is joined, whether or not this has been called. */
   sweep(): void {
-    this.store.expire(this.nowMs, this.horizonMs, (entry) => this.countExpired(entry));
+    this.sweeper.sweep(this.nowMs);
   }
 
   takeTally(): Tally {
@@ -98,16 +128,20 @@ export class Joiner {
     return tally;
   }
 
-  /** The pairs that count and have not expired, the last to change first. Add nothing while it is being read. */
+  /**
+   * The pairs that count and have not expired, the last to change first. A ticket is valid until the next pair.
+   * Add nothing while it is being read.
+   */
   *pairsNewestFirst(): Generator<[KeptTicket, Label, IdHandling]> {
     for (const entry of this.store.newestFirst()) {
       if (this.hasExpired(entry)) continue;
-      for (let slot = entry.slots; slot; slot = slot.next)
-        if (slot.ticket && slot.label) yield [slot.ticket, slot.label, handlingOf(entry)];
+      for (let slot = entry.slots; slot; slot = slot.next) {
+        if (slot.address && slot.label) yield [this.store.ticketAt(slot.address), slot.label, slot.handling];
+      }
     }
   }
 
-  private addRepeat(ticket: KeptTicket, entry: Entry, slot: Slot): void {
+  private addRepeat(ticket: KeptTicket, slot: Slot): void {
     const { counters } = this.tally;
     if (ticket.fingerprint === slot.fingerprint) {
       counters.repeatedPredictions++;
@@ -116,11 +150,9 @@ export class Joiner {
     }
     counters.conflicts++;
     trafficOf(this.tally, ticket.model).conflicts++;
-    if (!slot.ticket) return;
     // Nothing says which of the two events a later label would belong to, so the ticket is given up.
     if (isWaitingSlot(slot)) counters.waitingPredictions--;
-    slot.ticket = slot.label = undefined;
-    this.store.changed(entry);
+    slot.address = slot.ticket = slot.label = undefined;
   }
 
   /** The label has been waiting, or already counts for another model of this id. */
@@ -165,21 +197,19 @@ export class Joiner {
 
   /** False if the label changes nothing for this model. */
   private joinSlot(entry: Entry, slot: Slot, latest: Label): boolean {
-    const { ticket, label: earlier } = slot;
+    const { label: earlier } = slot;
     const label = isRetraction(latest) ? undefined : latest;
-    if (!ticket || !(earlier || label)) return false;
+    const ticket = (earlier || label) && this.store.ticketOf(slot);
+    if (!ticket) return false;
+    if (!earlier) slot.handling = entry.handling;
     let isNews = true;
-    if (earlier) isNews = this.pairs.amend(ticket, earlier, label, handlingOf(entry));
+    if (earlier) isNews = this.pairs.amend(ticket, earlier, label, slot.handling);
     else
-      this.pairs.pair(
-        ticket,
-        latest,
-        handlingOf(entry),
-        this.tally.models.get(ticket.model)?.predictions ?? 0,
-      );
+      this.pairs.pair(ticket, latest, slot.handling, this.tally.models.get(ticket.model)?.predictions ?? 0);
     // A prediction whose label is withdrawn waits again.
     this.tally.counters.waitingPredictions += Number(!label) - Number(!earlier);
-    if (isNews && entry.slots?.next) compareModels(this.tally.comparisons, this.pairs, entry, slot, label);
+    if (isNews && entry.slots?.next)
+      compareModels(this.tally.comparisons, this.pairs, this.store, entry, slot, label);
     slot.label = label;
     return isNews;
   }
@@ -190,15 +220,17 @@ export class Joiner {
    */
   private keep(entry: Entry, label: Label, isNews: boolean, sinceMs: number): void {
     entry.label = label;
-    if (isNews) this.store.hold(entry, Math.max(sinceMs, this.nowMs));
-    else this.store.changed(entry);
+    if (isNews) entry.sinceMs = Math.max(entry.sinceMs, sinceMs, this.nowMs);
+    this.store.changed();
   }
 
   private entryFor(id: string, idHash: number): Entry {
     const entry = this.store.get(id, idHash);
     if (this.hasExpired(entry)) {
-      this.countExpired(entry);
-      this.store.clear(entry);
+      this.countExpired(waitingPredictionsIn(entry), Number(hasWaitingLabel(entry)));
+      entry.slots = entry.label = undefined;
+      entry.handling = UNDECIDED_ID;
+      this.store.changed();
     }
     return entry;
   }
@@ -208,17 +240,12 @@ export class Joiner {
     return !isEmpty && sinceMs < this.nowMs - this.horizonMs;
   }
 
-  private countExpired(entry: Entry): void {
+  private countExpired(predictions: number, labels: number): void {
     const { counters } = this.tally;
-    if (hasWaitingLabel(entry)) {
-      counters.expiredLabels++;
-      counters.waitingLabels--;
-    }
-    for (let slot = entry.slots; slot; slot = slot.next) {
-      if (!isWaitingSlot(slot)) continue;
-      counters.expiredPredictions++;
-      counters.waitingPredictions--;
-    }
+    counters.expiredPredictions += predictions;
+    counters.waitingPredictions -= predictions;
+    counters.expiredLabels += labels;
+    counters.waitingLabels -= labels;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { OperatorFunction } from 'rxjs';
-import { type KeptTicket, keepTicket } from '../codec/tickets.js';
+import type { KeptTicket } from '../codec/tickets.js';
 import type { Label } from '../records/events.js';
 import { checkIsRecord, hasLabel } from '../records/record-reader.js';
 import type { ClassName, InputRecord } from '../records/records.js';
@@ -59,8 +59,7 @@ export function joinLabels(
       take(record: unknown, join): void {
         checkIsRecord(record);
         const wallMs = Date.now();
-        if (record.probs != null)
-          join.addTicket(keepTicket(reader.read(record, join.timeOf(record, wallMs))));
+        if (record.probs != null) join.addTicket(reader.read(record, join.timeOf(record, wallMs)));
         if (hasLabel(record)) join.addLabel(record, wallMs);
       },
       paired: toLabelled,

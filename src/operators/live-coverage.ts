@@ -1,5 +1,5 @@
 import type { OperatorFunction } from 'rxjs';
-import { type KeptTicket, keepTicket } from '../codec/tickets.js';
+import type { KeptTicket } from '../codec/tickets.js';
 import { CoverageCounts, type Interval } from '../conformal/metrics.js';
 import { RecordError } from '../errors.js';
 import { ClassList } from '../records/class-list.js';
@@ -89,7 +89,7 @@ export function liveCoverage(
       take(record: SetToJudge, join): void {
         if (!Array.isArray(record?.set))
           throw new RecordError(`"set" must be a list, not ${quote(record?.set)}`);
-        join.addTicket(keepTicket(toTicket(record, join.timeOf(record, Date.now()))));
+        join.addTicket(toTicket(record, join.timeOf(record, Date.now())));
       },
       paired(ticket, earlier, label): LiveCoverage {
         // The new label goes first, so that nothing has changed if it is refused.

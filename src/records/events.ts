@@ -61,7 +61,8 @@ interface SetNotes {
 }
 
 /** What is counted of every prediction, labelled or not. */
-export interface TicketHead extends SetNotes {
+export interface TicketHead
+  extends Pick<SetNotes, 'sequence' | 'confidence' | 'profile' | 'handling' | 'warming'> {
   idHash: number;
   model: string;
   group: string | undefined;
@@ -73,7 +74,7 @@ export interface TicketHead extends SetNotes {
 }
 
 /** What waits for the label: the prediction and, once the Predictor has filled it in, what was emitted for it. */
-export interface Ticket<Body = unknown> extends TicketHead {
+export interface Ticket<Body = unknown> extends TicketHead, SetNotes {
   id: string;
   /** Equal for equal predictions, so it tells a repeat from a conflict. */
   fingerprint: number;

@@ -9,7 +9,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { PageStore, SealedPage } from '../join/store/paged-entries.js';
+import type { PageStore, SealedPage } from '../join/store/page-store.js';
 import { writingTo } from './disk-failures.js';
 import { Segment } from './segment.js';
 import { SegmentLog } from './segment-log.js';

@@ -1,4 +1,4 @@
-import type { SealedPage } from '../join/store/paged-entries.js';
+import type { SealedPage } from '../join/store/page-store.js';
 import type { Segment } from './segment.js';
 
 /** A segment ends at this size, or at this share of the whole log. That bounds both idle space and open files. */
@@ -42,7 +42,7 @@ export class SegmentLog {
       last = this.createSegment(fresh[0].number);
       segments.push(last);
     }
-    last.append(fresh.map(({ sealed }) => sealed));
+    last.append(fresh);
   }
 
   /** Removes each file whose pages are all numbered below this. */

@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, ftruncateSync, readSync, rmSync, writevSync } from 'node:fs';
 import { StateError } from '../errors.js';
+import { bytesIn, type SealedPage } from '../join/store/page-store.js';
 
 const LENGTH_BYTES = 4;
 
@@ -36,17 +37,17 @@ export class Segment {
   }
 
   /** After a failure it holds none of these pages, and they can be given again. */
-  append(pages: readonly Buffer[]): void {
+  append(pages: readonly SealedPage[]): void {
     const lengths = Buffer.allocUnsafe(pages.length * LENGTH_BYTES);
     const parts = pages.flatMap((page, i) => [
-      lengths.subarray(i * LENGTH_BYTES, lengths.writeUInt32LE(page.length, i * LENGTH_BYTES)),
-      page,
+      lengths.subarray(i * LENGTH_BYTES, lengths.writeUInt32LE(bytesIn(page), i * LENGTH_BYTES)),
+      ...page.parts,
     ]);
-    const total = pages.reduce((sum, page) => sum + page.length, lengths.length);
+    const total = pages.reduce((sum, page) => sum + bytesIn(page), lengths.length);
     // A full disk first cuts a write short, and only gives its error at the next.
     for (let written = writevSync(this.file, parts, this.bytes); written < total; )
       written += writevSync(this.file, [Buffer.concat(parts).subarray(written)], this.bytes + written);
-    for (const page of pages) this.offsets.push(this.bytes + LENGTH_BYTES + page.length);
+    for (const page of pages) this.offsets.push(this.bytes + LENGTH_BYTES + bytesIn(page));
   }
 
   lengthOf(pageNumber: number): number {

@@ -1,4 +1,4 @@
-import { MemoryPageStore } from '../join/store/memory-page-store.js';
+import { MemoryPageStore } from '../join/store/page-store.js';
 
 /** A browser has no file to spill to, so its pages stay in memory until they expire. */
 export class SpillingPageStore extends MemoryPageStore {

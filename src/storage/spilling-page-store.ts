@@ -3,8 +3,7 @@ import { openSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, StateError, UnavailableError } from '../errors.js';
-import { MemoryPageStore } from '../join/store/memory-page-store.js';
-import type { SealedPage } from '../join/store/paged-entries.js';
+import { bytesIn, MemoryPageStore, type SealedPage } from '../join/store/page-store.js';
 import { Segment } from './segment.js';
 import { SegmentLog } from './segment-log.js';
 
@@ -32,7 +31,7 @@ export class SpillingPageStore extends MemoryPageStore {
   }
 
   override write(pages: readonly SealedPage[], keepFrom: number): void {
-    const bytes = pages.reduce((sum, { sealed }) => sum + sealed.length, this.heldBytes);
+    const bytes = pages.reduce((sum, page) => sum + bytesIn(page), this.heldBytes);
     if (!this.disk && bytes <= this.mostBytes) {
       super.write(pages, keepFrom);
       return;
@@ -65,7 +64,7 @@ export class SpillingPageStore extends MemoryPageStore {
     }
     try {
       disk.dropBefore(keepFrom);
-      disk.append([...this.held.values(), ...pages]);
+      disk.append([...Array.from(this.held, ([number, whole]) => ({ number, parts: [whole] })), ...pages]);
     } catch (cause) {
       const problem = `Cannot move waiting predictions to ${tmpdir()} (TMPDIR names another folder)`;
       throw new UnavailableError(`${problem}: ${messageOf(cause)}`, { cause });

@@ -1,7 +1,7 @@
 import { StateError } from '../errors.js';
 import type { Page } from '../join/store/page.js';
 
-export function writeStateFile(path: string, _state: object, _pageRuns: Iterable<Page>[]): void {
+export function writeStateFile(path: string, _state: object, _pages: Iterable<Page>): void {
   throw new StateError(`Cannot save to ${path}: a browser has no files`);
 }
 

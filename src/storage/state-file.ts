@@ -11,18 +11,20 @@ import {
 import { ENVELOPE_BYTES, isKind } from '../codec/envelope.js';
 import { sealData, unsealData } from '../codec/plain-data.js';
 import { StateError } from '../errors.js';
-import { Page } from '../join/store/page.js';
+import { readAnyPage } from '../join/store/old-pages.js';
+import type { Page } from '../join/store/page.js';
 
 /** Of the state, only this matters here. */
 interface Head {
-  pageCount: number;
+  firstPage: number;
+  nextPage: number;
 }
 
 type UseState<State> = (state: State, pages: Iterable<Page>) => void;
 
 /** The state and then its pages, each behind its length. The old file is replaced only by a whole new one. */
-export function writeStateFile(path: string, state: Head, pageRuns: Iterable<Page>[]): void {
-  namingFailure(`Cannot save to ${path}`, () => write(path, state, pageRuns));
+export function writeStateFile(path: string, state: Head, pages: Iterable<Page>): void {
+  namingFailure(`Cannot save to ${path}`, () => write(path, state, pages));
 }
 
 /** Hands `use` the state and its pages. Any fault in the file is a StateError that names it. */
@@ -40,18 +42,18 @@ function namingFailure(action: string, work: () => void): void {
   }
 }
 
-function write(path: string, state: Head, pageRuns: Iterable<Page>[]): void {
+function write(path: string, state: Head, pages: Iterable<Page>): void {
   const draft = `${path}.${process.pid}.tmp`;
   const file = openSync(draft, 'w', 0o600);
-  const append = (sealed: Buffer): void => {
+  const append = (...parts: Buffer[]): void => {
     const length = Buffer.alloc(4);
-    length.writeUInt32LE(sealed.length);
-    writeFileSync(file, Buffer.concat([length, sealed]));
+    length.writeUInt32LE(parts.reduce((sum, part) => sum + part.length, 0));
+    writeFileSync(file, Buffer.concat([length, ...parts]));
   };
   try {
     try {
       append(sealData('state', state));
-      for (const pages of pageRuns) for (const page of pages) append(page.finished().sealed);
+      for (const page of pages) append(...page.parts);
       fsyncSync(file);
     } finally {
       closeSync(file);
@@ -72,7 +74,7 @@ function readInto<State extends Head>(path: string, use: UseState<State>): void 
     return bytes;
   };
   function* pages(count: number): Generator<Page> {
-    for (let left = count; left > 0; left--) yield Page.verified(read(read(4).readUInt32LE()));
+    for (let left = count; left > 0; left--) yield readAnyPage(read(read(4).readUInt32LE())).verified();
   }
   try {
     const start = read(Math.min(bytesLeft, 4 + ENVELOPE_BYTES));
@@ -80,7 +82,7 @@ function readInto<State extends Head>(path: string, use: UseState<State>): void 
     if (!isKind('state', envelope)) throw new StateError('it is not a Coverset state file');
     const body = read(Math.max(0, start.readUInt32LE() - ENVELOPE_BYTES));
     const state = unsealData<State>('state', Buffer.concat([envelope, body]));
-    use(state, pages(state.pageCount));
+    use(state, pages(state.nextPage - state.firstPage));
   } catch (error) {
     if (!(error instanceof StateError)) throw error;
     throw new StateError(`Cannot resume from ${path}: ${error.message}. The file was left as it is.`);

@@ -9,7 +9,6 @@ import { keepTicket } from '../../src/codec/tickets.js';
 import { Joiner } from '../../src/join/joiner.js';
 import { Judge } from '../../src/join/judge.js';
 import { JoinStore } from '../../src/join/store/join-store.js';
-import { PagedEntries } from '../../src/join/store/paged-entries.js';
 import { Predictor } from '../../src/predict/predictor.js';
 import { readLabel } from '../../src/records/record-reader.js';
 import { resolveSettings } from '../../src/records/settings.js';
@@ -42,7 +41,7 @@ function deploy(options, rows, batchSize, orderLabels = (batch) => batch, cut = 
     () =>
       new Joiner(
         settings.horizonMs,
-        new JoinStore(new PagedEntries(new SpillingPageStore(Infinity))),
+        new JoinStore(new SpillingPageStore(Infinity)),
         new Judge(settings, { outcome }),
       ),
   );

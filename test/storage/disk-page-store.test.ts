@@ -5,7 +5,10 @@ import { DiskPageStore } from '../../src/storage/disk-page-store.js';
 import { scratchFolder } from '../support/folders.js';
 
 const MIB = 1024 * 1024;
-const page = (number, bytes = 100) => ({ number, sealed: Buffer.alloc(bytes, number + 1) });
+const page = (number, bytes = 100) => ({
+  number,
+  parts: [Buffer.alloc(10, number + 1), Buffer.alloc(bytes - 10, number + 1)],
+});
 const checkpoint = (text) => Buffer.from(text);
 
 function reopen(store, prefix) {
@@ -46,7 +49,7 @@ test('forgets a page that a crash cut short, and takes it again', () => {
   expect(reopened.read(1)).toBeUndefined();
   reopened.write([page(0), page(1), page(2)], 0);
   expect([0, 1, 2].map((number) => reopened.read(number))).toEqual(
-    [0, 1, 2].map((number) => page(number).sealed),
+    [0, 1, 2].map((number) => Buffer.concat(page(number).parts)),
   );
 });
 

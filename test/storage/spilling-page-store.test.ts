@@ -7,7 +7,7 @@ afterEach(() => vi.unstubAllEnvs());
 it('keeps pages whose buffer is used again: in memory, while the disk fails, and on the disk', async () => {
   const store = new SpillingPageStore(150);
   const reused = Buffer.alloc(100);
-  const write = (number) => store.write([{ number, sealed: reused.fill(number + 1) }], 0);
+  const write = (number) => store.write([{ number, parts: [reused.fill(number + 1)] }], 0);
   const expectKept = (count) => {
     reused.fill(0);
     for (let number = 0; number < count; number++)

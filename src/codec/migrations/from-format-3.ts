@@ -1,13 +1,22 @@
-import { rename, type Stored } from './stored.js';
+import { rename, type Stored, take } from './stored.js';
 
 export const FROM_FORMAT_3 = {
   state(saved: Stored): void {
     migrateCalibrator(saved.calibrator);
+    saved.nextPage = saved.firstPage + take(saved, 'pageCount');
+    beginSweep(saved);
     for (const [digest, idsAfter] of saved.numberedFiles)
       saved.numberedFiles.set(digest, { idsAfter, marks: new Map() });
   },
+  checkpoint: beginSweep,
   snapshot: (snapshot: Stored): void => migrateCalibrator(snapshot.state),
 };
+
+/** Pages were dropped as they were swept. */
+function beginSweep(position: Stored): void {
+  position.sweptPage = position.firstPage;
+  position.sweptBytes = 0;
+}
 
 function migrateCalibrator(calibrator: Stored): void {
   rename(calibrator, 'seeded', 'heldOutScores');

@@ -1,23 +1,27 @@
 import type { KeptTicket } from '../../codec/tickets.js';
-import {
-  type IdHandling,
-  isRetraction,
-  type Label,
-  UNDECIDED_ID,
-  withHandling,
-} from '../../records/events.js';
+import { type IdHandling, isRetraction, type Label, UNDECIDED_ID } from '../../records/events.js';
+
+/** Where an item lies. */
+export interface Address {
+  page: number;
+  extent: number;
+}
 
 /** One model's prediction of an id. */
 export interface Slot {
   model: string;
+  fingerprint: number;
   /**
-   * The ticket is kept after its label has come, to judge a correction. It is absent after an id conflict, and if a
-   * release of format 2 joined the label.
+   * Of its ticket, which is kept after its label has come, to judge a correction. It is absent after an id conflict,
+   * and if a release of format 2 joined the label.
    */
+  address: Address | undefined;
+  /** The ticket itself, once it has been read. */
   ticket: KeptTicket | undefined;
   /** The label that counts for the ticket. It is the entry's own, unless this model could not read that one. */
   label: Label | undefined;
-  fingerprint: number;
+  /** The entry's, as it was when the ticket met a label. A correction must take back what was counted then. */
+  handling: IdHandling;
   next: Slot | undefined;
 }
 
@@ -27,15 +31,13 @@ export interface Entry {
   hash: number;
   /** When it last gained a prediction or a new label. It expires a horizon later. */
   sinceMs: number;
+  /** The newest comes first. */
   slots: Slot | undefined;
   /** The latest label or retraction, which also serves any model that has yet to predict this id. */
   label: Label | undefined;
-  /** The page that held it last, if any, and where it lay there. */
-  page: number | undefined;
-  extent: number;
-  /** Its place among the entries in memory, or -1, and about how much heap it takes there. */
-  place: number;
-  heapBytes: number;
+  handling: IdHandling;
+  /** The items that its next note will stand in for: the one that it was read from, and any tickets since. */
+  replaces: Address[];
 }
 
 export function newEntry(id: string, hash: number): Entry {
@@ -45,29 +47,29 @@ export function newEntry(id: string, hash: number): Entry {
     sinceMs: -Infinity,
     slots: undefined,
     label: undefined,
-    page: undefined,
-    extent: 0,
-    place: -1,
-    heapBytes: 0,
+    handling: UNDECIDED_ID,
+    replaces: [],
   };
 }
 
-export function handlingOf({ slots }: Entry): IdHandling {
-  let id = UNDECIDED_ID;
-  for (let slot = slots; slot; slot = slot.next) if (slot.ticket) id = withHandling(id, slot.ticket);
-  return id;
+export function newSlot(
+  { model, fingerprint }: Pick<Slot, 'model' | 'fingerprint'>,
+  address: Address | undefined,
+  next?: Slot,
+): Slot {
+  return { model, fingerprint, address, ticket: undefined, label: undefined, handling: UNDECIDED_ID, next };
 }
 
 export function hasWaitingLabel({ label, slots }: Entry): boolean {
   return !slots && label !== undefined && !isRetraction(label);
 }
 
-export function isWaitingSlot({ ticket, label }: Slot): boolean {
-  return ticket !== undefined && !label;
+export function isWaitingSlot({ address, label }: Slot): boolean {
+  return address !== undefined && !label;
 }
 
-/** Whether it holds a ticket or a label that has yet to be joined. */
-export function isWaiting(entry: Entry): boolean {
-  for (let slot = entry.slots; slot; slot = slot.next) if (isWaitingSlot(slot)) return true;
-  return hasWaitingLabel(entry);
+export function waitingPredictionsIn({ slots }: Entry): number {
+  let count = 0;
+  for (let slot = slots; slot; slot = slot.next) count += Number(isWaitingSlot(slot));
+  return count;
 }

@@ -20,7 +20,7 @@ export class HashIndex {
   private tags = new Uint8Array(FIRST_SLOTS);
   private words = new Int32Array(WORDS * FIRST_SLOTS);
 
-  add(hash: number, value: number, detail = 0): void {
+  add(hash: number, value: number, detail: number): void {
     if (++this.size > this.mask * HIGHEST_LOAD) this.grow();
     this.place(hash, value, detail);
   }
@@ -43,19 +43,14 @@ export class HashIndex {
     return this.words[WORDS * slot + DETAIL];
   }
 
-  detailsOf(hash: number, value: number): number[] {
-    const details: number[] = [];
-    for (let slot = this.find(hash); slot >= 0; slot = this.find(hash, slot))
-      if (this.valueAt(slot) === (value | 0)) details.push(this.detailAt(slot));
-    return details;
+  has(hash: number, value: number, detail: number): boolean {
+    return this.slotOf(hash, value, detail) >= 0;
   }
 
   /** False if there was no such listing. */
-  remove(hash: number, value: number, detail = 0): boolean {
+  remove(hash: number, value: number, detail: number): boolean {
     const { tags, words, mask } = this;
-    let hole = this.find(hash);
-    while (hole >= 0 && (this.valueAt(hole) !== (value | 0) || this.detailAt(hole) !== detail))
-      hole = this.find(hash, hole);
+    let hole = this.slotOf(hash, value, detail);
     if (hole < 0) return false;
     // A search stops at a free slot, so each later listing whose search passes the hole moves back into it.
     for (let slot = (hole + 1) & mask; tags[slot] !== 0; slot = (slot + 1) & mask) {
@@ -69,9 +64,11 @@ export class HashIndex {
     return true;
   }
 
-  clear(): void {
-    this.tags.fill(0);
-    this.size = 0;
+  private slotOf(hash: number, value: number, detail: number): number {
+    let slot = this.find(hash);
+    while (slot >= 0 && (this.valueAt(slot) !== (value | 0) || this.detailAt(slot) !== detail))
+      slot = this.find(hash, slot);
+    return slot;
   }
 
   private place(hash: number, value: number, detail: number): void {

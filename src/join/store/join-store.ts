@@ -1,141 +1,208 @@
-import type { Arena } from '../../codec/arena.js';
-import { type Entry, isWaiting, newEntry } from './entry.js';
-import { EntryList } from './entry-list.js';
-import { draftPages, type Page } from './page.js';
-import type { PagedEntries } from './paged-entries.js';
+import type { ByteWriter } from '../../codec/bytes.js';
+import { AFTER_TIME, hashAt, ITEM, ITEM_HEAD_BYTES, lengthAt, timeAt } from '../../codec/join-items.js';
+import { type KeptTicket, readStoredTicket, type TicketBody } from '../../codec/tickets.js';
+import { type Ticket, withHandling } from '../../records/events.js';
+import { type Address, type Entry, newEntry, newSlot, type Slot } from './entry.js';
+import { extentOf, UNKNOWN_EXTENT } from './extent.js';
+import { HashIndex } from './hash-index.js';
+import { ItemReader } from './item-reader.js';
+import { readNote, readReplaced, readWaiting, writeNote, writeTicketItem } from './notes.js';
+import type { Page } from './page.js';
+import { missing, PageLog } from './page-log.js';
+import type { PageStore } from './page-store.js';
 
-/**
- * Entries that wait for nothing are written to a page as soon as they fill one, while they are still in the CPU cache.
- */
-const FEWEST_ENTRIES_TO_TIDY = 128;
-/** With more entries in memory, they would cost the garbage collector more than it costs to page them out and back. */
-const MOST_HEAP_BYTES = 1024 * 1024;
-/** One sweep steps over at most this many entries whose time lies ahead of the clock. */
-const MOST_STEPPED_OVER = 16;
-
-function heapBytesOf({ id, label, slots }: Entry): number {
-  let bytes = 240 + id.length + (label ? 160 + (label.truth?.length ?? 0) : 0);
-  for (let slot = slots; slot; slot = slot.next) {
-    const { ticket } = slot;
-    if (ticket) bytes += 600 + ticket.body.length;
-  }
-  return bytes;
+/** Where a store stands in its pages. It is saved with them. */
+export interface StorePosition {
+  firstPage: number;
+  /** Every item before this place has expired or been replaced, though a later note may point to its ticket. */
+  sweptPage: number;
+  sweptBytes: number;
+  nextPage: number;
 }
 
 /**
- * Keeps an entry for each id. One that changed lately is an object in memory, until the store's owner turns it into part
- * of a page. A page never changes, so an entry that changes again comes back to memory, and goes into a later page.
+ * Finds each id's entry in the pages. The index lists one item for each id: its ticket, while that is all there is to
+ * know, and else its latest note. Only the entry in hand is an object, and it lasts until another is asked for.
  */
 export class JoinStore {
-  private readonly memory = new EntryList();
-  /** About how much heap the entries in memory take. */
-  memoryBytes = 0;
-  private tidyAtLength = FEWEST_ENTRIES_TO_TIDY;
+  readonly log: PageLog;
+  /** For the hash of each id, a page and an extent. */
+  readonly index = new HashIndex();
+  sweptPage = 0;
+  sweptBytes = 0;
+  private readonly reader: ItemReader;
+  private inHand: Entry | undefined;
+  private isChanged = false;
 
-  constructor(readonly paged: PagedEntries) {}
+  constructor(pageStore: PageStore, pageBytes?: number) {
+    this.log = new PageLog(pageStore, pageBytes);
+    this.reader = new ItemReader(this.log);
+  }
+
+  /** Writes a ticket that is in no page yet. */
+  append(ticket: Ticket<TicketBody>): Address {
+    const extent = writeTicketItem(this.log.writer(), ITEM.ticket, ticket);
+    return { page: this.log.openPage, extent };
+  }
+
+  /** Lets a ticket stand for its id. False if the id may be known already. */
+  listIfNew(hash: number, page: number, extent: number): boolean {
+    if (this.inHand?.hash === hash || this.index.find(hash) >= 0) return false;
+    this.index.add(hash, page, extent);
+    return true;
+  }
 
   /** An id that is not known gets an empty entry, which is stored only once it changes. */
   get(id: string, hash: number): Entry {
-    return this.memory.get(id, hash) ?? this.paged.find(id, hash) ?? newEntry(id, hash);
-  }
-
-  /** The entry has gained a ticket or a label, so it is kept for a horizon from this time. */
-  hold(entry: Entry, sinceMs: number): void {
-    if (sinceMs > entry.sinceMs) {
-      entry.sinceMs = sinceMs;
-      if (entry.place >= 0) this.moveToBack(entry);
+    if (this.inHand?.hash === hash && this.inHand.id === id) return this.inHand;
+    this.putDown();
+    const { index } = this;
+    const { firstPage } = this.log;
+    let entry: Entry | undefined;
+    for (let slot = index.find(hash); slot >= 0 && entry?.id !== id; slot = index.find(hash, slot)) {
+      // The index holds page numbers modulo 2^32.
+      entry = this.read(firstPage + ((index.valueAt(slot) - firstPage) >>> 0), index.detailAt(slot));
     }
-    this.changed(entry);
+    this.inHand = entry?.id === id ? entry : newEntry(id, hash);
+    return this.inHand;
   }
 
-  /** Empties an expired entry, so that its id can begin again. */
-  clear(entry: Entry): void {
-    entry.slots = entry.label = undefined;
-    this.changed(entry);
+  /** The entry that a listed item stands for. */
+  getAt(page: number, extent: number): Entry {
+    this.putDown();
+    this.inHand = this.read(page, extent);
+    return this.inHand;
   }
 
-  changed(entry: Entry): void {
-    const heapBytes = heapBytesOf(entry);
-    this.memoryBytes += heapBytes - entry.heapBytes;
-    entry.heapBytes = heapBytes;
-    if (entry.place >= 0) return;
-    this.memory.push(entry);
-    this.paged.unlist(entry);
+  /** The entry in hand needs a new note. */
+  changed(): void {
+    this.isChanged = true;
   }
 
-  /**
-   * Drops the entries that are older than the horizon. Some stay a while longer, but none goes early. `onExpired` is
-   * called once for each that still had a prediction or a label waiting, and may be called for others too.
-   */
-  expire(nowMs: number, horizonMs: number, onExpired: (entry: Entry) => void): void {
-    const { memory, paged } = this;
-    const cutoffMs = nowMs - horizonMs;
-    paged.expire(cutoffMs, horizonMs, (entry) => {
-      if (entry.sinceMs >= cutoffMs) return this.changed(entry);
-      onExpired(entry);
-    });
-    for (let entry = memory.first, steppedOver = 0; entry; entry = memory.first) {
-      // While a page still holds an older version, dropping this one would let a restart bring that version back.
-      if (entry.sinceMs < cutoffMs && (entry.page ?? -1) < paged.firstPage) {
-        onExpired(entry);
-        memory.remove(entry);
-        this.forget(entry);
-      } else if (entry.sinceMs > nowMs && steppedOver++ < MOST_STEPPED_OVER) {
-        this.moveToBack(entry);
-      } else {
-        return;
+  /** Its body lasts as long as the entry in hand. */
+  ticketAt({ page, extent }: Address): KeptTicket {
+    this.reader.open(page, extent);
+    return readStoredTicket(this.reader);
+  }
+
+  ticketOf(slot: Slot): KeptTicket | undefined {
+    slot.ticket ??= slot.address && this.ticketAt(slot.address);
+    return slot.ticket;
+  }
+
+  /** Is done with the entry in hand, and writes its note if it has changed. */
+  putDown(): void {
+    if (this.inHand && this.isChanged) this.note(this.inHand, this.log.writer());
+    this.inHand = undefined;
+    this.isChanged = false;
+    this.reader.restart();
+  }
+
+  /** Puts down the entry in hand. If it needs this page, all of its tickets first move to the page of its new note. */
+  copyOutOf(page: number): void {
+    const entry = this.inHand as Entry;
+    const slots: Slot[] = [];
+    for (let slot = entry.slots; slot; slot = slot.next) if (slot.address) slots.push(slot);
+    if (slots.some(({ address }) => address?.page === page)) {
+      const writer = this.log.writer();
+      for (const slot of slots) {
+        const extent = writeTicketItem(writer, ITEM.copy, this.ticketOf(slot) as KeptTicket);
+        slot.address = { page: this.log.openPage, extent };
       }
+      this.note(entry, writer);
+    }
+    this.putDown();
+  }
+
+  /** Puts all that has changed into closed pages. */
+  close(): StorePosition {
+    const { log, sweptPage, sweptBytes } = this;
+    this.putDown();
+    log.close();
+    return { firstPage: log.firstPage, sweptPage, sweptBytes, nextPage: log.openPage };
+  }
+
+  /** On a new store, which must then `recover` each page from the first on. */
+  restore({ firstPage, sweptPage, sweptBytes }: StorePosition): void {
+    this.log.firstPage = this.log.openPage = firstPage;
+    this.sweptPage = sweptPage;
+    this.sweptBytes = sweptBytes;
+  }
+
+  /** Indexes the next page of an earlier run. It must be on the page store already. */
+  recover(page: Page): void {
+    const { number } = page;
+    if (number !== this.log.openPage) missing(this.log.openPage);
+    this.log.openPage++;
+    if (number < this.sweptPage) return;
+    const items = page.items();
+    const { buffer } = items;
+    for (
+      let at = number === this.sweptPage ? this.sweptBytes : 0;
+      at < buffer.length;
+      at += lengthAt(items, at)
+    ) {
+      if (buffer[at] !== ITEM.ticket && buffer[at] !== ITEM.note) continue;
+      const hash = hashAt(items, at);
+      const extent = extentOf(at, lengthAt(items, at));
+      if (buffer[at] === ITEM.note) {
+        items.position = at + AFTER_TIME;
+        readWaiting(items);
+        for (const replaced of readReplaced(items, number)) {
+          if (replaced.extent === UNKNOWN_EXTENT) this.unlistId(items.text(), hash);
+          else this.index.remove(hash, replaced.page, replaced.extent);
+        }
+      }
+      this.index.add(hash, number, extent);
     }
   }
 
-  /**
-   * An owner that has no transactions calls this between records. Settled entries become pages every so often. Waiting
-   * ones stay in memory, in case their labels are prompt, until they take too much room or more than `mostBytes`.
-   */
-  tidy(mostBytes: number): void {
-    const isFull = this.memoryBytes > Math.min(mostBytes, MOST_HEAP_BYTES);
-    if (!isFull && this.memory.length < this.tidyAtLength) return;
-    const pages = this.takeDrafts(0, !isFull);
-    this.tidyAtLength = Math.max(FEWEST_ENTRIES_TO_TIDY, 2 * this.memory.length);
-    this.paged.persist(pages);
-  }
-
-  /** Every entry, the last to change first. Some may have expired. */
+  /** Every entry that has a note, the last to change first. Some may have expired. */
   *newestFirst(): Generator<Entry> {
-    yield* this.memory.toArray().reverse();
-    yield* this.paged.newestFirst();
-  }
-
-  /** What memory holds, as drafts of the pages that would come next. */
-  peekPages(): Page[] {
-    return draftPages(this.memory.toArray(), this.paged.nextPage, 0);
-  }
-
-  /** Moves entries from memory into pages. Nothing else may be asked of the store until they are persisted. */
-  takePages(logOffset: number, arena: Arena): Page[] {
-    return this.takeDrafts(logOffset, false).map((draft) => draft.finished(arena.allocate));
-  }
-
-  private takeDrafts(logOffset: number, keepsWaiting: boolean): Page[] {
-    const leaving: Entry[] = [];
-    for (const entry of this.memory.takeAll()) {
-      if (!entry) continue;
-      if (keepsWaiting && isWaiting(entry)) this.memory.push(entry);
-      else leaving.push(entry);
+    this.putDown();
+    for (let page = this.log.openPage; page >= this.sweptPage; page--) {
+      const items = this.log.items(page);
+      const extents: number[] = [];
+      for (let at = 0; at < items.buffer.length; at += lengthAt(items, at)) {
+        const extent = extentOf(at, lengthAt(items, at));
+        if (items.buffer[at] === ITEM.note && this.index.has(hashAt(items, at), page, extent))
+          extents.push(extent);
+      }
+      for (const extent of extents.reverse()) yield this.getAt(page, extent);
     }
-    const pages = draftPages(leaving, this.paged.nextPage, logOffset);
-    for (const entry of leaving) this.forget(entry);
-    for (const page of pages) this.paged.list(page);
-    return pages;
   }
 
-  /** A sweep stops at the first entry that has not expired, so the list is kept roughly in the order of expiry. */
-  private moveToBack(entry: Entry): void {
-    this.memory.remove(entry);
-    this.memory.push(entry);
+  private note(entry: Entry, writer: ByteWriter): void {
+    const { index, log } = this;
+    for (const { page, extent } of entry.replaces) index.remove(entry.hash, page, extent);
+    index.add(entry.hash, log.openPage, writeNote(writer, log.openPage, entry));
   }
 
-  private forget(entry: Entry): void {
-    this.memoryBytes -= entry.heapBytes;
+  private unlistId(id: string, hash: number): void {
+    for (const { page, extent } of this.get(id, hash).replaces) this.index.remove(hash, page, extent);
+    this.putDown();
+  }
+
+  private read(page: number, extent: number): Entry {
+    const { reader } = this;
+    const address = { page, extent };
+    let entry: Entry;
+    if (reader.open(page, extent) === ITEM.ticket) {
+      const ticket = readStoredTicket(reader);
+      entry = newEntry(ticket.id, ticket.idHash);
+      entry.sinceMs = Math.max(ticket.timeMs, reader.floorMsOf(page));
+      entry.handling = withHandling(entry.handling, ticket);
+      entry.slots = newSlot(ticket, address);
+      entry.slots.ticket = ticket;
+    } else {
+      const at = reader.position - ITEM_HEAD_BYTES;
+      reader.position = at + AFTER_TIME;
+      readWaiting(reader);
+      readReplaced(reader, page);
+      entry = readNote(reader, page, hashAt(reader, at));
+      entry.sinceMs = timeAt(reader, at);
+    }
+    entry.replaces = [address];
+    return entry;
   }
 }

@@ -1,12 +1,13 @@
 import type { IncomingMessage, Position, Reader } from '../client/types.js';
 
-const FETCH = { maxWaitMs: 0, maxBytesPerPartition: 256 * 1024 };
-
 /** Finds single messages by their offsets. It fetches once for each run of nearby offsets. */
 export class MessageFinder {
   private held: { topic: string; partition: number; messages: Map<number, IncomingMessage> } | undefined;
 
-  constructor(readonly reader: Reader) {}
+  constructor(
+    readonly reader: Reader,
+    private readonly fetchBytes = 256 * 1024,
+  ) {}
 
   /** For when a topic was made anew, and its offsets name other messages. */
   forget(): void {
@@ -20,7 +21,10 @@ export class MessageFinder {
       this.held.partition !== partition ||
       !this.held.messages.has(offset)
     ) {
-      const [fetched] = await this.reader.fetch([source], FETCH);
+      const [fetched] = await this.reader.fetch([source], {
+        maxWaitMs: 0,
+        maxBytesPerPartition: this.fetchBytes,
+      });
       if (!fetched) continue;
       this.held = {
         topic,

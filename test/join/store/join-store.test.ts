@@ -30,7 +30,13 @@ test('the index equals a list of pairs, through growth, clusters and removal', (
           if (pages.includes(page)) pages.splice(pages.indexOf(page), 1);
         }
       }
-      expect([...expected.keys()].map((key) => index.detailsOf(key, 7).sort())).toEqual(
+      const detailsOf = (key) => {
+        const details = [];
+        for (let slot = index.find(key); slot >= 0; slot = index.find(key, slot))
+          details.push(index.detailAt(slot));
+        return details.sort();
+      };
+      expect([...expected.keys()].map(detailsOf)).toEqual(
         [...expected.values()].map((pages) => pages.sort()),
       );
     },

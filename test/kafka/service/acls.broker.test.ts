@@ -77,7 +77,7 @@ describeWithOwnBroker('the service, as a user with few rights', () => {
     const [full, untrimmed] = [await deployWith(ACLS), await deployWith(allBut('DELETE TOPIC own'))];
     const [service] = await Promise.all([full.start(), untrimmed.start()]);
     await expect.poll(() => service.summary(), PATIENTLY).toMatchObject({ labelled: 50, refused: 2 });
-    const trimmedTo = async () => (await full.client.offsetRanges(`${full.appId}-join`))[0].low;
+    const trimmedTo = async () => (await full.client.offsetRanges(`${full.appId}-waiting`))[0].low;
     await expect.poll(trimmedTo, PATIENTLY).toBeGreaterThan(0);
     expect(await full.readJson(`${full.appId}-coverage`)).not.toEqual([]);
     await service.stop();

@@ -3,8 +3,9 @@ import type { KeptTicket } from '../../../codec/tickets.js';
 import { RecordError, StateError, UnavailableError } from '../../../errors.js';
 import { Joiner, refusalOf } from '../../../join/joiner.js';
 import { Judge } from '../../../join/judge.js';
+import { extentOf } from '../../../join/store/extent.js';
 import type { JoinStore } from '../../../join/store/join-store.js';
-import type { Label } from '../../../records/events.js';
+import type { Label, TicketHead } from '../../../records/events.js';
 import type { Refusal } from '../../../records/records.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
 import type { Settings } from '../../../records/settings.js';
@@ -27,17 +28,24 @@ import type { StateFolder } from './state-folder.js';
 
 /** Each label may need a read from a slow disk, while heartbeats and open transactions wait for this thread. */
 const LONGEST_TURN_MS = 500;
-/** A few bytes of labels can bring many wide rows back into memory. */
-const MOST_BYTES_PER_TURN = 32 * 1024 * 1024;
+
+/** The batch that is being read. It becomes a page at its first ticket, so one without any is not kept. */
+interface Batch {
+  bytes: Buffer;
+  page: number | undefined;
+  floorMs: number;
+}
+
+const NO_BATCH: Batch = { bytes: Buffer.alloc(0), page: undefined, floorMs: 0 };
 
 /**
- * Joins one partition. A transaction holds its outcomes, the entries that changed (as pages) and a checkpoint.
- * The disk gets the same pages only after Kafka has them, so it is never ahead of the log.
+ * Joins one partition. A transaction holds its outcomes, the stamps of the batches that became pages, the pages of its
+ * own notes, and a checkpoint. The disk gets the pages only after Kafka has them, so it is never ahead of the log.
  */
 export class JoinTask implements StageTask, JoinItems {
   lag = 0;
   private readonly position: Position;
-  private logOffset: number;
+  private batch = NO_BATCH;
   private readonly store: JoinStore;
   private joiner: Joiner;
   private settings: Settings;
@@ -58,7 +66,8 @@ export class JoinTask implements StageTask, JoinItems {
   ) {
     const { topics, settings } = context;
     this.position = { topic: topics.join, partition, offset: checkpoint.joinOffset };
-    this.logOffset = logOffset;
+    store.log.offsets.logOffset = logOffset;
+    store.log.offsets.joinOffset = checkpoint.joinOffset;
     this.store = store;
     this.settings = settings;
     this.joiner = this.newJoiner(checkpoint.watermarkMs);
@@ -75,7 +84,7 @@ export class JoinTask implements StageTask, JoinItems {
       // would look lost.
       const { low } = await rangeOf(context, { topic: topics.join, partition });
       pageStore = DiskPageStore.open(folder.prefixFor(partition));
-      const recovered = await recover(context, partition, pageStore);
+      const recovered = await recover(context, partition, pageStore, low);
       const { joinOffset } = recovered.checkpoint;
       const { high } = await rangeOf(context, { topic: topics.join, partition });
       if (joinOffset < low || joinOffset > high) {
@@ -114,10 +123,13 @@ export class JoinTask implements StageTask, JoinItems {
     if (fetched.outOfRange) throw new UnavailableError('Another instance has moved this partition on.');
     const { messages, nextOffset, stableOffset } = fetched;
     let taken = 0;
-    const hasRoom = (): boolean =>
-      performance.now() < deadlineMs && this.store.memoryBytes < MOST_BYTES_PER_TURN;
-    while (taken < messages.length && (taken === 0 || hasRoom()))
-      readJoinBatch(messages[taken++].value, this);
+    while (taken < messages.length && (taken === 0 || performance.now() < deadlineMs)) {
+      const { offset, value } = messages[taken++];
+      this.store.log.offsets.joinOffset = offset;
+      this.batch = { bytes: value as Buffer, page: undefined, floorMs: this.joiner.nowMs };
+      readJoinBatch(value, this);
+    }
+    this.batch = NO_BATCH;
     this.position.offset = messages[taken]?.offset ?? nextOffset;
     this.lag = Math.max(0, stableOffset - this.position.offset);
     if (taken === 0) return undefined;
@@ -125,7 +137,19 @@ export class JoinTask implements StageTask, JoinItems {
     return this.takeWrites();
   }
 
-  ticket(ticket: KeptTicket): void {
+  ticket(head: TicketHead, start: number, length: number): void {
+    const { batch, joiner } = this;
+    batch.page ??= this.store.log.adopt(batch.bytes, batch.floorMs);
+    joiner.countTicket(head);
+    joiner.addPagedTicket(
+      head.idHash,
+      batch.page,
+      extentOf(start, length),
+      Math.max(head.timeMs, batch.floorMs),
+    );
+  }
+
+  oldTicket(ticket: KeptTicket): void {
     this.joiner.addTicket(ticket);
   }
 
@@ -174,23 +198,20 @@ export class JoinTask implements StageTask, JoinItems {
   }
 
   private async takeWrites(rescoredFor?: number): Promise<Writes> {
-    const { context, store, joiner, partition, logOffset } = this;
+    const { context, store, joiner, partition } = this;
     const { topics } = context;
-    // First, so that this task's entries are freed before the next task makes its own.
-    const pages = store.takePages(logOffset, this.arena);
+    const { log } = store;
     const deadLetters = await toDeadLetters(context, this.lateRefusals.splice(0));
     for (const { reason } of deadLetters) joiner.countRefused(reason);
     const reached = { joinOffset: this.position.offset, watermarkMs: joiner.nowMs };
-    const { firstPage, nextPage } = store.paged;
     const checkpoint = sealCheckpoint({
       ...reached,
       joinPartitions: topics.joinPartitions,
-      firstPage,
-      nextPage,
+      ...store.close(),
     });
     const reports = sealJoinReports({ ...reached, partition, tally: joiner.takeTally(), rescoredFor });
     const messages: OutgoingMessage[] = [
-      ...[...pages.flatMap(toPageParts), { value: checkpoint }].map((fields) => ({
+      ...[...log.unwritten.flatMap(toPageParts), { value: checkpoint }].map((fields) => ({
         topic: topics.waiting,
         partition,
         ...fields,
@@ -206,12 +227,15 @@ export class JoinTask implements StageTask, JoinItems {
       writer: this.writer,
       messages,
       onCommitted: (ends): void => {
-        this.logOffset = (ends.find(({ topic }) => topic === topics.waiting) as Position).offset;
-        store.paged.persist(pages, bookmark(this.logOffset - 1, checkpoint));
+        const { offset } = ends.find(({ topic }) => topic === topics.waiting) as Position;
+        log.persist(bookmark(offset - 1, checkpoint));
         this.arena.release();
         reportDeadLetters(context, deadLetters);
-        this.joinTrimmer.trimIfDue(() => reached.joinOffset);
-        this.logTrimmer.trimIfDue(() => store.paged.oldest?.logOffset ?? logOffset);
+        // Where no page is kept, these are the offsets of this transaction, whose checkpoint must stay.
+        log.offsets.joinOffset = reached.joinOffset;
+        this.joinTrimmer.trimIfDue(() => log.stamp(log.firstPage).joinOffset);
+        this.logTrimmer.trimIfDue(() => log.stamp(log.firstPage).logOffset);
+        log.offsets.logOffset = offset;
       },
     };
   }

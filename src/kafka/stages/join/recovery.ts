@@ -1,18 +1,24 @@
-import { isKind } from '../../../codec/envelope.js';
-import { StateError } from '../../../errors.js';
-import { JoinStore } from '../../../join/store/join-store.js';
+import { FORMAT_VERSION, isKind, versionOf } from '../../../codec/envelope.js';
+import { StateError, UnavailableError } from '../../../errors.js';
+import { JoinStore, type StorePosition } from '../../../join/store/join-store.js';
+import { readAnyPage } from '../../../join/store/old-pages.js';
 import { Page } from '../../../join/store/page.js';
-import { PagedEntries } from '../../../join/store/paged-entries.js';
+import { missing } from '../../../join/store/page-log.js';
 import type { DiskPageStore } from '../../../storage/disk-page-store.js';
 import type { OffsetRange, Position, TopicPartition } from '../../client/types.js';
 import { rangeOf, readLog } from '../../topics/logs.js';
+import { MessageFinder } from '../../topics/message-finder.js';
 import type { Checkpoint } from '../../topics/messages/checkpoint.js';
 import { readCheckpoint } from '../../topics/messages/checkpoint.js';
 import { PartJoiner } from '../../topics/messages/page-parts.js';
 import { joinPartitionsChanged } from '../../topics/topics.js';
 import { type Context, throwIfStopping } from '../context.js';
 
-const PAGES_BETWEEN_YIELDS = 500;
+/** Heartbeats and the other stages share this thread. */
+const LONGEST_TURN_MS = 50;
+const BATCH_FETCH_BYTES = 4 * 1024 * 1024;
+
+const EMPTY_STORE: StorePosition = { firstPage: 0, sweptPage: 0, sweptBytes: 0, nextPage: 0 };
 
 export interface Recovered {
   store: JoinStore;
@@ -28,15 +34,20 @@ export function bookmark(offset: number, sealedCheckpoint: Buffer): Buffer {
   return Buffer.concat([head, sealedCheckpoint]);
 }
 
-/** Brings a page store level with its partition's log, whose writer must be fenced already, and indexes it. */
+/**
+ * Brings a page store level with its partition's log, whose writer must be fenced already, and indexes it. `joinLow` is
+ * the first offset that the `join` topic had before this began.
+ */
 export async function recover(
   context: Context,
   partition: number,
   pageStore: DiskPageStore,
+  joinLow: number,
 ): Promise<Recovered> {
   const startMs = performance.now();
   const where = { topic: context.topics.waiting, partition };
   const range = await rangeOf(context, where);
+  const joinRange = { ...(await rangeOf(context, { topic: context.topics.join, partition })), low: joinLow };
   const resumeAt = await verifiedOffset(context, where, range, pageStore);
   const restore = async (offset: number | undefined): Promise<Recovered> => {
     if (offset === undefined) pageStore.clear();
@@ -45,6 +56,7 @@ export async function recover(
       { ...where, offset: offset ?? range.low },
       range.high,
       pageStore,
+      joinRange,
     );
     const checkpoint = checkpointOf(context, pageStore);
     const store = await indexPages(context, pageStore, checkpoint);
@@ -74,7 +86,8 @@ async function verifiedOffset(
   pageStore: DiskPageStore,
 ): Promise<number | undefined> {
   const saved = pageStore.checkpoint;
-  if (!saved || saved.length <= 8) return undefined;
+  // An earlier release's cache has pages of its own format.
+  if (!saved || versionOf(saved.subarray(8)) !== FORMAT_VERSION) return undefined;
   const offset = saved.readDoubleLE();
   if (!(Number.isInteger(offset) && offset >= low && offset < high)) return undefined;
   for await (const [first] of readLog(context, { ...where, offset }, offset + 1)) {
@@ -83,37 +96,63 @@ async function verifiedOffset(
   return undefined;
 }
 
+/** Returns how many bytes it read. */
 async function copyLog(
   context: Context,
   from: Position,
   end: number,
   pageStore: DiskPageStore,
+  joinRange: OffsetRange,
 ): Promise<number> {
+  if (from.offset >= end) return 0;
   let bytesRead = 0;
   let keepFrom = 0;
   const joiner = new PartJoiner();
-  for await (const messages of readLog(context, from, end)) {
-    const pages: Page[] = [];
-    let latest: Buffer | undefined;
-    for (const message of messages) {
-      const value = joiner.add(message);
-      if (!value) continue;
-      bytesRead += value.length;
-      if (isKind('checkpoint', value)) {
-        keepFrom = readCheckpoint(value).firstPage;
-        latest = bookmark(message.offset, value);
-      } else {
-        pages.push(Page.verified(value));
+  const batches = new MessageFinder(await context.client.openReader(), BATCH_FETCH_BYTES);
+
+  /** A batch that has been trimmed leaves its stamp alone. Only a later checkpoint shows whether it is needed. */
+  async function withBatch(page: Page): Promise<Page> {
+    const { joinOffset: offset } = page.stamp;
+    if (page.batch.length > 0 || offset < joinRange.low || offset >= joinRange.high) return page;
+    const { join: topic } = context.topics;
+    const batch = (await batches.at({ topic, partition: from.partition, offset }))?.value;
+    if (!batch) throw new UnavailableError(`Topic "${topic}" was trimmed while it was read.`);
+    bytesRead += batch.length;
+    return new Page(page.sealedStamp, batch);
+  }
+
+  try {
+    for await (const messages of readLog(context, from, end)) {
+      const pages: Page[] = [];
+      let latest: Buffer | undefined;
+      let writtenBytes = bytesRead;
+      for (const message of messages) {
+        const value = joiner.add(message);
+        if (!value) continue;
+        bytesRead += value.length;
+        if (isKind('checkpoint', value)) {
+          keepFrom = readCheckpoint(value).firstPage;
+          latest = bookmark(message.offset, value);
+        } else {
+          pages.push(await withBatch(readAnyPage(value)));
+        }
+        // One fetch of stamps can stand for gigabytes of batches.
+        if (bytesRead - writtenBytes < BATCH_FETCH_BYTES) continue;
+        throwIfStopping(context);
+        pageStore.write(pages.splice(0), keepFrom);
+        writtenBytes = bytesRead;
       }
+      pageStore.write(pages, keepFrom, latest);
     }
-    pageStore.write(pages, keepFrom, latest);
+  } finally {
+    await batches.reader.close();
   }
   return bytesRead;
 }
 
 function checkpointOf({ topics: { joinPartitions } }: Context, pageStore: DiskPageStore): Checkpoint {
   const saved = pageStore.checkpoint;
-  if (!saved) return { joinPartitions, joinOffset: 0, watermarkMs: 0, firstPage: 0, nextPage: 0 };
+  if (!saved) return { joinPartitions, joinOffset: 0, watermarkMs: 0, ...EMPTY_STORE };
   const checkpoint = readCheckpoint(saved.subarray(8));
   if (checkpoint.joinPartitions !== joinPartitions)
     throw joinPartitionsChanged(checkpoint.joinPartitions, joinPartitions);
@@ -123,16 +162,23 @@ function checkpointOf({ topics: { joinPartitions } }: Context, pageStore: DiskPa
 async function indexPages(
   context: Context,
   pageStore: DiskPageStore,
-  { firstPage, nextPage }: Checkpoint,
+  position: StorePosition,
 ): Promise<JoinStore> {
-  const paged = new PagedEntries(pageStore, firstPage);
-  for (let number = firstPage; number < nextPage; number++) {
+  const store = new JoinStore(pageStore);
+  store.restore(position);
+  let yieldAtMs = performance.now() + LONGEST_TURN_MS;
+  for (let number = position.firstPage; number < position.nextPage; number++) {
     throwIfStopping(context);
-    const sealed = pageStore.read(number);
-    if (!sealed) throw new StateError(`page ${number} of the waiting predictions is missing`);
-    paged.recover(Page.verified(sealed));
-    // Heartbeats and the other stages share this thread.
-    if (number % PAGES_BETWEEN_YIELDS === 0) await new Promise(setImmediate);
+    const page = Page.from(pageStore.read(number) ?? missing(number));
+    if (page.batch.length === 0) {
+      throw new StateError(
+        `Topic "${context.topics.join}" no longer holds offset ${page.stamp.joinOffset}, where predictions wait. It was deleted or trimmed from outside. Start afresh under a new --app-id.`,
+      );
+    }
+    store.recover(page.verified());
+    if (performance.now() < yieldAtMs) continue;
+    await new Promise(setImmediate);
+    yieldAtMs = performance.now() + LONGEST_TURN_MS;
   }
-  return new JoinStore(paged);
+  return store;
 }

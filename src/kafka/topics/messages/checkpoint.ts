@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { sealData, unsealData } from '../../../codec/plain-data.js';
+import type { StorePosition } from '../../../join/store/join-store.js';
 
 /** Ends each transaction in a join partition's recovery log, after the pages that it wrote. */
-export interface Checkpoint {
+export interface Checkpoint extends StorePosition {
   joinPartitions: number;
   /** Where to read the join topic next. */
   joinOffset: number;
   watermarkMs: number;
-  firstPage: number;
-  nextPage: number;
   /** Makes each checkpoint unlike any other. */
   nonce?: string;
 }

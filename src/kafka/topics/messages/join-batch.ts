@@ -1,19 +1,21 @@
 import type { Arena } from '../../../codec/arena.js';
-import { ByteReader } from '../../../codec/bytes.js';
-import { unseal, versionOf } from '../../../codec/envelope.js';
+import { ByteReader, ByteWriter } from '../../../codec/bytes.js';
+import { FORMAT_VERSION, unseal, versionOf } from '../../../codec/envelope.js';
 import { readStoredLabel, writeLabel } from '../../../codec/events.js';
-import { type KeptTicket, type TicketBody, writeTicket } from '../../../codec/tickets.js';
+import {
+  beginItem,
+  endItem,
+  ITEM,
+  ITEM_HEAD_BYTES,
+  lengthAt,
+  SHORTEST_SHARED_TEXT,
+} from '../../../codec/join-items.js';
+import { type KeptTicket, peekTicket, type TicketBody, writeTicket } from '../../../codec/tickets.js';
 import { StateError } from '../../../errors.js';
-import type { Label, Ticket } from '../../../records/events.js';
+import type { Label, Ticket, TicketHead } from '../../../records/events.js';
 import type { RefusalCause } from '../../../records/refusal-causes.js';
-import { readAnyTicket } from '../../../tasks/index.js';
+import { readOldTicket } from '../../../tasks/index.js';
 import { Packer } from './packer.js';
-
-const TICKET = 0;
-const LABEL = 1;
-const WATERMARK = 2;
-const REFUSALS = 3;
-const DELETIONS = 4;
 
 /** Follows a transaction's items, one for each predict task in it. */
 export interface Watermark {
@@ -24,24 +26,27 @@ export interface Watermark {
 }
 
 export interface JoinItems {
-  ticket(ticket: KeptTicket): void;
+  /** The ticket stays where it lies among the batch's items. Its head is valid only during the call. */
+  ticket(head: TicketHead, start: number, length: number): void;
+  /** One of format 2 or 3, whose batch cannot be a page. */
+  oldTicket(ticket: KeptTicket): void;
   label(label: Label): void;
   watermark(watermark: Watermark): void;
   refusals(cause: RefusalCause): void;
   deletions(count: number): void;
 }
 
-export class JoinBatch extends Packer implements JoinItems {
+export class JoinBatch extends Packer {
   constructor(arena?: Arena) {
-    super('join batch', arena);
+    super('join batch', arena, new ByteWriter(SHORTEST_SHARED_TEXT));
   }
 
   /** Keeps the ticket only if it fits a message of `maxBytes`. Returns the size of the message that it needs. */
   ticket(ticket: Ticket<TicketBody>, maxBytes = Infinity): number {
     // If it does not fit behind the others, it may yet fit alone.
     for (let isAlone = false; ; isAlone = true) {
-      const writer = this.item(TICKET);
-      writeTicket(writer, ticket);
+      writeTicket(this.begin(ITEM.ticket), ticket);
+      this.end();
       const bytes = this.messageBytes;
       if (bytes > maxBytes) this.dropLastItem();
       if (bytes <= maxBytes || isAlone) return bytes;
@@ -49,39 +54,57 @@ export class JoinBatch extends Packer implements JoinItems {
   }
 
   label(label: Label): void {
-    const writer = this.item(LABEL);
+    const writer = this.begin(ITEM.label);
     writer.text(label.id);
     writeLabel(writer, label);
+    this.end();
   }
 
   watermark({ task, taskCount, watermarkMs }: Watermark): void {
-    const writer = this.item(WATERMARK);
+    const writer = this.begin(ITEM.watermark);
     writer.count(task);
     writer.count(taskCount);
     writer.float(watermarkMs);
+    this.end();
   }
 
   refusals({ example, count }: RefusalCause): void {
-    const writer = this.item(REFUSALS);
+    const writer = this.begin(ITEM.refusals);
     writer.text(example);
     writer.count(count);
+    this.end();
   }
 
   deletions(count: number): void {
-    this.item(DELETIONS).count(count);
+    this.begin(ITEM.deletions).count(count);
+    this.end();
+  }
+
+  private begin(kind: number): ByteWriter {
+    beginItem(this.item(), kind);
+    return this.writer;
+  }
+
+  private end(): void {
+    endItem(this.writer, this.lastItemAt);
   }
 }
 
 export function readJoinBatch(message: Buffer | null, items: JoinItems): void {
   const reader = new ByteReader(unseal('join batch', message), versionOf(message as Buffer));
+  // The items of earlier formats do not give their lengths.
+  const isOld = reader.version < FORMAT_VERSION;
   while (!reader.done) {
-    const tag = reader.count();
-    if (tag === TICKET) items.ticket(readAnyTicket(reader));
-    else if (tag === LABEL) items.label(readStoredLabel(reader, reader.text()));
-    else if (tag === REFUSALS) items.refusals({ example: reader.text(), count: reader.count() });
-    else if (tag === DELETIONS) items.deletions(reader.count());
-    else if (tag === WATERMARK) readWatermark(reader, items);
-    else throw new StateError(`a join batch holds an item of unknown kind ${tag}`);
+    const at = reader.take(isOld ? 1 : ITEM_HEAD_BYTES);
+    const kind = reader.buffer[at];
+    if (kind === ITEM.ticket && isOld) items.oldTicket(readOldTicket(reader, reader.text()));
+    else if (kind === ITEM.ticket) items.ticket(peekTicket(reader), at, lengthAt(reader, at));
+    else if (kind === ITEM.label) items.label(readStoredLabel(reader, reader.text()));
+    else if (kind === ITEM.refusals) items.refusals({ example: reader.text(), count: reader.count() });
+    else if (kind === ITEM.deletions) items.deletions(reader.count());
+    else if (kind === ITEM.watermark) readWatermark(reader, items);
+    else throw new StateError(`a join batch holds an item of unknown kind ${kind}`);
+    if (!isOld) reader.position = at + lengthAt(reader, at);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { WarmStartPart } from '../../../calibrate/calibration-files.js';
 import type { Arena } from '../../../codec/arena.js';
-import { ByteReader } from '../../../codec/bytes.js';
+import { ByteReader, type ByteWriter } from '../../../codec/bytes.js';
 import { isKind, unseal, versionOf } from '../../../codec/envelope.js';
 import { readOutcome, writeOutcome } from '../../../codec/events.js';
 import { sealData, unsealData } from '../../../codec/plain-data.js';
@@ -44,18 +44,24 @@ export class OutcomeBatch extends Packer {
   }
 
   outcome(outcome: Outcome): void {
-    writeOutcome(this.item(OUTCOME), outcome);
+    writeOutcome(this.tagged(OUTCOME), outcome);
   }
 
   /** An event that has counted already, scored again for settings that are about to change. */
   rescored(outcome: Outcome): void {
-    writeOutcome(this.item(RESCORED), outcome);
+    writeOutcome(this.tagged(RESCORED), outcome);
   }
 
   correction({ before, after }: Correction): void {
-    const writer = this.item(after ? CORRECTION : RETRACTION);
+    const writer = this.tagged(after ? CORRECTION : RETRACTION);
     writeOutcome(writer, before);
     if (after) writeOutcome(writer, after);
+  }
+
+  private tagged(tag: number): ByteWriter {
+    const writer = this.item();
+    writer.count(tag);
+    return writer;
   }
 }
 

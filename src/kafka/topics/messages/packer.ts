@@ -8,14 +8,14 @@ const FRAMING_BYTES = 128;
 
 /** Packs many items into each message, because a Kafka client's cost is per message. */
 export class Packer {
-  private readonly writer = new ByteWriter();
   private readonly sealed: Buffer[] = [];
-  private lastItemAt = 0;
+  protected lastItemAt = 0;
 
   /** Without an arena, each message has memory of its own. */
   constructor(
     private readonly kind: EnvelopeKind,
     private readonly arena?: Arena,
+    protected readonly writer = new ByteWriter(),
   ) {}
 
   get isEmpty(): boolean {
@@ -23,10 +23,9 @@ export class Packer {
   }
 
   /** Begins an item, and returns the writer for its fields. */
-  item(tag: number): ByteWriter {
+  protected item(): ByteWriter {
     if (this.writer.length >= MESSAGE_BYTES) this.cut();
     this.lastItemAt = this.writer.length;
-    this.writer.count(tag);
     return this.writer;
   }
 

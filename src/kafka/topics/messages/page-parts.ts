@@ -4,9 +4,13 @@ import { cutIntoParts } from './parts.js';
 
 const CONTINUES = 'continues';
 
-/** An id that many models predicted can outgrow any message. The log has one writer, so parts stay in a row. */
-export function toPageParts({ sealed }: Page): Pick<OutgoingMessage, 'key' | 'value'>[] {
-  return cutIntoParts(sealed).map(({ part, isLast }) => ({ key: isLast ? null : CONTINUES, value: part }));
+/**
+ * A page that the `join` topic holds goes as its stamp alone. Any other may outgrow a message, if it has a copy of a wide
+ * ticket. The log has one writer, so parts stay in a row.
+ */
+export function toPageParts(page: Page): Pick<OutgoingMessage, 'key' | 'value'>[] {
+  const bytes = page.isFetched ? page.sealedStamp : Buffer.concat(page.parts);
+  return cutIntoParts(bytes).map(({ part, isLast }) => ({ key: isLast ? null : CONTINUES, value: part }));
 }
 
 export class PartJoiner {
