@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { newDriver } from '../../support/driver/driver.js';
+import { scratchFolder } from '../../support/folders.js';
+import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
+
+const bytesIn = ({ log }, topic) => log.messages(topic).reduce((sum, { value }) => sum + value.length, 0);
+
+test('a row with a late label is written to Kafka once', async () => {
+  const driver = newDriver();
+  const instance = await driver.start();
+  const events = makeEvents(600, { classes: 500 });
+  driver.sendPredictions(events.map(predictionOf));
+  await driver.until(() => instance.summary()?.predictions === events.length);
+  driver.sendLabels(events.map(labelOf));
+  await driver.until(() => instance.summary().labelled === events.length);
+  const rowBytes = events.length * 500 * 8;
+  expect(bytesIn(driver, 'coverset-join')).toBeGreaterThan(rowBytes);
+  expect(bytesIn(driver, 'coverset-waiting')).toBeLessThan(rowBytes / 20);
+});
+
+test.each([1, 2])(
+  'restores from trimmed topics alone keep what waits and what can be corrected (seed %i)',
+  async (seed) => {
+    const driver = newDriver({ seed });
+    const folder = scratchFolder();
+    const start = (step) =>
+      driver.start({ labelHorizon: '100s', joinPartitions: 2, stateDir: folder(`${step}`) });
+    const steps = 24;
+    const events = makeEvents(steps * 40);
+    const slice = (step) => (step < 0 ? [] : events.slice(step * 40, (step + 1) * 40));
+    // Of most steps one event in twenty is labelled, so that their tickets are copied forward.
+    const labelledIn = (step) => slice(step).filter((_, at) => step % 4 === 0 || at % 20 === 0);
+    const wrongly = (event) => ({ id: event.id, label: (event.label + 1) % 5 });
+    let instance = await start(-1);
+    for (let step = 0; step < steps + 8; step++) {
+      driver.sendPredictions(slice(step).map(predictionOf));
+      driver.sendLabels([...labelledIn(step - 4).map(wrongly), ...labelledIn(step - 8).map(labelOf)]);
+      await driver.advance(15_000);
+      if (driver.random() > 0.25) continue;
+      await instance[driver.random() < 0.5 ? 'kill' : 'stop']();
+      instance = await start(step);
+      await driver.until(instance.isReady);
+    }
+    await driver.advance(130_000);
+    const labelled = Array.from({ length: steps }, (_, step) => labelledIn(step)).flat();
+    const summary = instance.summary();
+    expect(summary).toMatchObject({ predictions: events.length, labelled: labelled.length });
+    expect(summary.counters).toMatchObject({
+      correctedLabels: labelled.length,
+      expiredPredictions: events.length - labelled.length,
+      waitingPredictions: 0,
+      expiredLabels: 0,
+      waitingLabels: 0,
+    });
+    const ids = new Set(labelled.map(({ id }) => id));
+    const sets = driver.sets().filter(({ id }) => ids.has(id));
+    expect(summary.models[0].total.labelled).toBe(sets.length);
+    expect(bytesIn(driver, 'coverset-join') + bytesIn(driver, 'coverset-waiting')).toBeLessThan(5000);
+  },
+);
+
+test('says so if the join topic has been trimmed under waiting predictions', async () => {
+  const driver = newDriver();
+  const folder = scratchFolder();
+  const first = await driver.start({ joinPartitions: 1, stateDir: folder('first') });
+  driver.sendPredictions(makeEvents(50).map(predictionOf));
+  await driver.until(() => first.summary()?.predictions === 50);
+  await first.stop();
+  const holder = driver.log.messages('coverset-join').findLast(({ value }) => value.length > 500);
+  driver.log.deleteBefore({ topic: 'coverset-join', partition: 0, offset: holder.offset + 1 });
+  await driver.start({ stateDir: folder('second') });
+  await expect(driver.advance(10_000)).rejects.toThrow(
+    /"coverset-join" no longer holds offset \d+, where predictions/,
+  );
+});
