@@ -94,7 +94,7 @@ export function checkHeldOutWidths(scores: readonly HeldOutScore[], calibrator: 
   const { model, width } = misfit;
   const own = calibrator.calibrationOf(model);
   throw new ConfigError(
-    `The calibration rows have ${width} values, but model ${quote(model)} has ${own.isEstablished ? own.width : own.widthRun?.width} classes. A warm start must come from the same model.`,
+    `The calibration rows have ${width} values, but model ${quote(model)} has ${own.isEstablished ? own.width : own.widthRun?.width} classes. Give rows of the same model, or reset it first if it was retrained.`,
   );
 }
 
