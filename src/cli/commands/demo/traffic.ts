@@ -72,8 +72,9 @@ export async function* pacedSteps(options: TrafficOptions, signal: AbortSignal):
   for (const step of steps(options)) {
     if (batch.push(step) < batchSize || !step.scan) continue;
     yield batch.splice(0);
-    dueMs = Math.max(dueMs + (1000 * batchSize) / options.rate, performance.now());
-    await sleep(dueMs - performance.now());
+    const nowMs = performance.now();
+    dueMs = Math.max(dueMs + (1000 * batchSize) / options.rate, nowMs);
+    await sleep(dueMs - nowMs);
     if (signal.aborted) return;
   }
   if (batch.length > 0) yield batch;
