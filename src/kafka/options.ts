@@ -62,6 +62,10 @@ export const deploymentShape = {
 export const serviceShape = {
   ...connectionShape,
   ...topicShape,
+  createInputTopics: z
+    .boolean()
+    .default(false)
+    .describe('Create the input topics that are missing, with 4 partitions each.'),
   ...deploymentShape,
   ...pipelineShape,
   ...formatShape,

@@ -5,7 +5,6 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { nextTicket, QUEUES } from '../../examples/tickets.js';
 import { freePort } from '../../scripts/broker/ports.js';
-import { connectKafka } from '../../src/kafka/client/connect.js';
 import { brokers, describeWithBroker, uniqueName } from '../support/broker.js';
 import { jsonLines } from '../support/cli.js';
 import { scratchFolder } from '../support/folders.js';
@@ -61,11 +60,6 @@ describeWithBroker('the tutorial', () => {
     const { path, run, start } = readersFolder(port);
     const history = historyCsv();
     path('history.csv', history);
-    const client = await connectKafka({ brokers });
-    onTestFinished(() => client.close());
-    await client.createTopics(
-      ['predictions', 'labels'].map((kind) => ({ topic: `${name}-${kind}`, partitions: 1, config: {} })),
-    );
 
     const steps = [...page.matchAll(/^```([\w ]+)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?/gms)];
     for (const [, kind, code, output] of steps) {

@@ -69,7 +69,7 @@ describeWithBroker('the service', () => {
   test('names a missing input topic, an unreachable broker and a changed join', async () => {
     const deployment = await newDeployment();
     await expect(deployment.start({ labelsTopic: 'no-such-topic' })).rejects.toThrow(
-      'The input topic "no-such-topic" does not exist. Create it, or name another with --labels-topic.',
+      'The input topic "no-such-topic" does not exist. Create it, as coverset run --create-input-topics does, or name another with --labels-topic.',
     );
     await expect(deployment.start({ brokers: ['127.0.0.1:1'] })).rejects.toThrow(/127\.0\.0\.1:1\b/);
     await expect(deployment.start({ setsTopic: deployment.labelsTopic })).rejects.toThrow(

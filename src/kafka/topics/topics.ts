@@ -4,6 +4,7 @@ import type { KafkaClient, TopicSpec } from '../client/types.js';
 import type { ServiceSettings } from '../options.js';
 
 const DEFAULT_JOIN_PARTITIONS = 4;
+const NEW_INPUT_PARTITIONS = 4;
 export const LARGEST_MESSAGE_BYTES = 20 * 1024 * 1024;
 
 const LARGE = { 'cleanup.policy': 'delete', 'max.message.bytes': String(LARGEST_MESSAGE_BYTES) };
@@ -88,6 +89,10 @@ export async function prepareTopics(
   for (const topic of [sets, ...Object.values(own)]) {
     if (inputs.has(topic)) throw new ConfigError(`Topic "${topic}" cannot be both an input and an output.`);
   }
+  if (options.createInputTopics)
+    await client.createTopics(
+      [...inputs.keys()].map((topic) => ({ topic, partitions: NEW_INPUT_PARTITIONS, config: {} })),
+    );
   // At the first start a missing labels topic is a mistake. Later it must not keep predictions from their sets.
   const hasRunBefore = (await client.partitionCount(own.positions)) !== undefined;
   const needed = new Map([...inputs].filter(([, role]) => !hasRunBefore || role !== 'labels'));
@@ -142,7 +147,7 @@ export async function countInputPartitions(
     if (count === undefined) {
       const flag = role === 'labels' ? '--labels-topic' : '--predictions-topic';
       throw new Missing(
-        `The input topic "${topic}" does not exist. Create it, or name another with ${flag}.`,
+        `The input topic "${topic}" does not exist. Create it, as coverset run --create-input-topics does, or name another with ${flag}.`,
       );
     }
     counts.set(topic, count);
