@@ -5,10 +5,11 @@ import { type Comparison, printComparisons } from '../harness/report.js';
 import type { Run } from '../harness/run.js';
 import type { Job } from '../sides/work.js';
 
+const BY_CLASS = "`by: 'class'`";
 const VARIANTS: Record<string, Partial<Job>> = {
   'the defaults': {},
   "`by: 'confidence'`": { options: { by: 'confidence' } },
-  "`by: 'class'`": { options: { by: 'class' } },
+  [BY_CLASS]: { options: { by: 'class' } },
   '`maxError: 0.05`': { options: { maxError: 0.05 } },
   'one label in ten corrected': { correctsEvery: 10 },
 };
@@ -25,8 +26,10 @@ export async function optionsRow(run: Run): Promise<void> {
         { work: 'per-event', pool, window: 2000, checked: 2000 },
         Object.entries(VARIANTS).map(([name, job]) => ({ name, runtime: 'node', job: { ...job, side } })),
       );
-      for (const other of others)
-        comparisons.push({ input: `The ${side}, ${name}, ${other.name}`, ours: other.samples, peer });
+      for (const other of others) {
+        const target = other.name === BY_CLASS ? { atLeast: 0.4 } : undefined;
+        comparisons.push({ input: `The ${side}, ${name}, ${other.name}`, ours: other.samples, peer, target });
+      }
     }
   }
   printComparisons(

@@ -40,9 +40,6 @@ export class ClassSetMaker implements SetMaker {
     }
     if (sets.length > 1) this.nest(sets, tempered);
 
-    const levels: number[] = [];
-    for (let i = 0; i < sets.length; i++)
-      for (const column of sets[i]) levels.push(strata[column].current.levels[i]);
     const described = sets.map((columns, i) => this.describe(columns, i, thresholds[i], classes));
     const { pooled } = calibration;
     for (let i = 0; pooled.window.unlisted > 0 && i < sets.length; i++) {
@@ -63,7 +60,7 @@ export class ClassSetMaker implements SetMaker {
     };
     if (sets.length > 1) set.more = described.slice(1);
     body.sets = sets;
-    body.levels = levels;
+    body.levels = levelsOfMembers(sets, thresholds);
     body.isPerClass = true;
     ticket.profile = profileOfSet(set.set, strata[sets[0][0] ?? 0].current.relativeLevel);
     ticket.effectiveCount = effectiveCount;
@@ -96,21 +93,26 @@ export class ClassSetMaker implements SetMaker {
   private describe(
     columns: number[],
     i: number,
-    { values, unreachable, warming }: ColumnThresholds,
+    { values, state }: ColumnThresholds,
     classes: ClassList | undefined,
   ): SetAtAlpha {
     const { missRates, explain } = this.settings;
     const shown = explain || values.length <= MOST_THRESHOLDS_SHOWN ? values.keys() : columns;
-    const isWarming = warming.size === values.length;
     return {
       alpha: missRates[i].alpha,
       set: nameAll(columns, classes),
       thresholds: byClassName(shown, classes, (column) => finiteOrNull(values[column])),
-      warmingClasses: nameAll(
-        [...warming].sort((a, b) => a - b),
-        classes,
-      ),
-      status: unreachable.size > 0 ? 'unreachable' : isWarming ? 'warming' : 'calibrated',
+      warmingClasses: nameAll(state.warming, classes),
+      status: state.status,
     };
   }
+}
+
+function levelsOfMembers(sets: number[][], thresholds: ColumnThresholds[]): number[] {
+  const all = new Array<number>(sets.reduce((count, { length }) => count + length, 0));
+  for (let i = 0, at = 0; i < sets.length; i++) {
+    const { levels } = thresholds[i];
+    for (const column of sets[i]) all[at++] = levels[column];
+  }
+  return all;
 }

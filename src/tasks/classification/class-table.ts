@@ -2,15 +2,40 @@ import { RecordError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import type { ClassList } from '../../records/class-list.js';
 import { quote } from '../../records/read-fields.js';
+import type { SetStatus } from '../../records/records.js';
 import type { ModelView, StratumView } from '../../records/thresholds.js';
 import type { ClassRow } from './class-prediction.js';
 
 /** The thresholds of a row's columns at one alpha. */
-export interface ColumnThresholds {
-  values: number[];
-  /** The columns with each of these statuses. */
-  warming: Set<number>;
-  unreachable: Set<number>;
+export class ColumnThresholds {
+  readonly values: Float64Array;
+  readonly levels: Float64Array;
+  private readonly statuses: SetStatus[];
+  /** Worked out again only when a class's status has changed, which is rare. */
+  private overview: { warming: number[]; status: SetStatus } | undefined;
+
+  constructor(width: number) {
+    this.values = new Float64Array(width);
+    this.levels = new Float64Array(width);
+    this.statuses = new Array(width).fill('warming');
+  }
+
+  /** The columns that are warming, and the status of the row's set. */
+  get state(): { warming: readonly number[]; status: SetStatus } {
+    if (this.overview) return this.overview;
+    const { statuses } = this;
+    const warming = [...statuses.keys()].filter((column) => statuses[column] === 'warming');
+    const status = warming.length === statuses.length ? 'warming' : 'calibrated';
+    this.overview = { warming, status: statuses.includes('unreachable') ? 'unreachable' : status };
+    return this.overview;
+  }
+
+  set(column: number, threshold: number, level: number, status: SetStatus): void {
+    this.values[column] = threshold;
+    this.levels[column] = level;
+    if (status !== this.statuses[column]) this.overview = undefined;
+    this.statuses[column] = status;
+  }
 }
 
 /**
@@ -43,11 +68,7 @@ export class ClassTable {
     this.columns = new Map(names.map((name, column) => [name, column]));
     this.counts = names.map(() => 0);
     this.effectiveCounts = names.map(() => 0);
-    this.thresholds = Array.from({ length: alphas }, () => ({
-      values: names.map(() => Infinity),
-      warming: new Set(),
-      unreachable: new Set(),
-    }));
+    this.thresholds = Array.from({ length: alphas }, () => new ColumnThresholds(row.length));
   }
 
   fits({ row, classes }: ClassRow): boolean {
@@ -77,16 +98,8 @@ export class ClassTable {
     this.effectiveCount += effectiveCount - this.effectiveCounts[column];
     this.counts[column] = window.size;
     this.effectiveCounts[column] = effectiveCount;
-    for (let i = 0; i < this.thresholds.length; i++) {
-      const atAlpha = this.thresholds[i];
-      const status = current.statuses[i];
-      if (atAlpha.values[column] === Infinity) {
-        atAlpha.warming.delete(column);
-        atAlpha.unreachable.delete(column);
-      }
-      if (status !== 'calibrated') atAlpha[status].add(column);
-      atAlpha.values[column] = current.thresholds[i];
-    }
+    for (let i = 0; i < this.thresholds.length; i++)
+      this.thresholds[i].set(column, current.thresholds[i], current.levels[i], current.statuses[i]);
   }
 
   private pastLimit(): RecordError {
