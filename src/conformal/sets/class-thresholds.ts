@@ -5,11 +5,14 @@ import { sortLikeliestFirst } from '../scores/sort-likeliest-first.js';
 import type { SetSelector } from './sets.js';
 
 /** Scoring a class alone takes a pass over the row. For more classes than this, it is cheaper to rank further. */
-const MOST_SCORED_ALONE = 3;
+const MOST_SCORED_ALONE = 2;
 
-// Shared by every selector. Pages that are never touched take no memory.
-const scores = new Float64Array(LIMITS.classes);
-const unranked = new Int32Array(LIMITS.classes);
+/** Shared by every selector. Pages that are never touched take no memory. */
+const WORKSPACE = {
+  scores: new Float64Array(LIMITS.classes),
+  /** The classes that are not ranked, and may be members. */
+  candidates: new Int32Array(LIMITS.classes),
+};
 
 /**
  * Makes sets where each class has a threshold of its own. Any class may be a member, however unlikely. But scores never
@@ -17,8 +20,7 @@ const unranked = new Int32Array(LIMITS.classes);
  */
 export class ClassThresholdSelector {
   private readonly scorer: Scorer;
-  /** Of the classes in `unranked`, how many have a finite threshold. */
-  private doubtful = 0;
+  private candidateCount = 0;
 
   constructor(
     settings: Pick<ScoreSettings, 'score' | 'lambda' | 'kReg'>,
@@ -28,41 +30,61 @@ export class ClassThresholdSelector {
   }
 
   /** The set's columns, likeliest first. The selector has been started on `row`. */
-  select(row: Float64Array, thresholds: ArrayLike<number>, eventDraw: number): number[] {
+  select(row: Float64Array, thresholds: Float64Array, eventDraw: number): number[] {
+    const { scores, candidates } = WORKSPACE;
     const { selector, scorer } = this;
     const { ranking } = selector;
     const u = selector.drawAtPrediction(eventDraw);
     if (ranking.length === 0) ranking.extend();
-    let count = 0;
-    do count = this.gatherUnranked(thresholds, selector.scoreRanked(u, scores));
-    while (this.doubtful > MOST_SCORED_ALONE && ranking.extend());
+    let lowestScore = selector.scoreRanked(u, scores);
+    this.gather(thresholds, row.length, lowestScore);
+    while (this.narrow(thresholds, lowestScore) > MOST_SCORED_ALONE && ranking.extend())
+      lowestScore = selector.scoreRanked(u, scores);
 
-    const members: number[] = [];
+    const count = this.candidateCount;
+    const members = new Array<number>(ranking.length + count);
+    let size = 0;
     for (let rank = 0; rank < ranking.length; rank++) {
       const column = ranking.columns[rank];
-      if (scores[column] <= thresholds[column]) members.push(column);
+      if (scores[column] <= thresholds[column]) members[size++] = column;
     }
-    sortLikeliestFirst(row, unranked, scores, 0, count);
+    sortLikeliestFirst(row, candidates, scores, 0, count);
     for (let i = 0; i < count; i++) {
-      const column = unranked[i];
+      const column = candidates[i];
       const threshold = thresholds[column];
-      if (threshold === Infinity || scorer.ofClass(row, column, u) <= threshold) members.push(column);
+      if (threshold === Infinity || scorer.ofClass(row, column, u) <= threshold) members[size++] = column;
     }
-    return members.length > 0 ? members : selector.leadingColumns(selector.sizeAt(-Infinity, u));
+    members.length = size;
+    return size > 0 ? members : selector.leadingColumns(selector.sizeAt(-Infinity, u));
   }
 
-  /** Collects the unranked classes whose thresholds reach the lowest score that they can have. Returns how many. */
-  private gatherUnranked(thresholds: ArrayLike<number>, lowestScore: number): number {
+  /** Finds the classes whose thresholds reach this score. It counts with arithmetic, as a branch would be mispredicted. */
+  private gather(thresholds: Float64Array, width: number, score: number): void {
+    const { candidates } = WORKSPACE;
+    const lowest = +score;
+    let count = 0;
+    for (let column = 0; column < width; column++) {
+      candidates[count] = column;
+      count = (count + Number(thresholds[column] >= lowest)) | 0;
+    }
+    this.candidateCount = count;
+  }
+
+  /** Drops the candidates that have been ranked, or cannot reach this score. Returns how many others need a score. */
+  private narrow(thresholds: Float64Array, lowestScore: number): number {
+    const { candidates } = WORKSPACE;
     const { row, ceiling } = this.selector.ranking;
     let count = 0;
     let doubtful = 0;
-    for (let column = 0; column < row.length; column++) {
-      if (thresholds[column] < lowestScore || row[column] >= ceiling) continue;
-      unranked[count++] = column;
-      doubtful += Number(thresholds[column] < Infinity);
+    for (let i = 0; i < this.candidateCount; i++) {
+      const column = candidates[i];
+      const isKept = Number(thresholds[column] >= lowestScore) & Number(row[column] < ceiling);
+      candidates[count] = column;
+      count += isKept;
+      doubtful += isKept & Number(thresholds[column] < Infinity);
     }
-    this.doubtful = doubtful;
-    return count;
+    this.candidateCount = count;
+    return doubtful;
   }
 }
 

@@ -97,7 +97,7 @@ export class ClassSetMaker implements SetMaker {
     classes: ClassList | undefined,
   ): SetAtAlpha {
     const { missRates, explain } = this.settings;
-    const shown = explain || values.length <= MOST_THRESHOLDS_SHOWN ? values.keys() : columns;
+    const shown = explain || values.length <= MOST_THRESHOLDS_SHOWN ? [...values.keys()] : columns;
     return {
       alpha: missRates[i].alpha,
       set: nameAll(columns, classes),
@@ -108,11 +108,14 @@ export class ClassSetMaker implements SetMaker {
   }
 }
 
+/** Most members of a large set are warming classes at its end. Their level is 0, which need not be stored. */
 function levelsOfMembers(sets: number[][], thresholds: ColumnThresholds[]): number[] {
-  const all = new Array<number>(sets.reduce((count, { length }) => count + length, 0));
-  for (let i = 0, at = 0; i < sets.length; i++) {
+  const all: number[] = [];
+  for (const [i, columns] of sets.entries()) {
     const { levels } = thresholds[i];
-    for (const column of sets[i]) all[at++] = levels[column];
+    let end = columns.length;
+    while (i === sets.length - 1 && end > 0 && levels[columns[end - 1]] === 0) end--;
+    for (let place = 0; place < end; place++) all.push(levels[columns[place]]);
   }
   return all;
 }
