@@ -34,7 +34,7 @@ export class ClassPrediction implements ClassRow, Prediction {
   isTied = false;
   /** The columns of the set at each alpha. */
   sets = NO_SETS;
-  /** The guard's level at each alpha or, if `isPerClass`, that of each member of each set. */
+  /** The guard's level at each alpha or, if `isPerClass`, that of each member of each set, less any last zeros. */
   levels = NO_LEVELS;
   isPerClass = false;
   /** A set is ranked by its tempered probabilities. NaN where that is not known. */
@@ -55,7 +55,7 @@ export class ClassPrediction implements ClassRow, Prediction {
     prediction.isTied = (flags & TIED) !== 0;
     prediction.isPerClass = (flags & PER_CLASS) !== 0;
     if (flags & TEMPERED) prediction.temperature = reader.float();
-    prediction.sets = reader.list(readCounts);
+    prediction.sets = reader.list(hasShortColumns(prediction.row) ? readShorts : readCounts);
     prediction.levels = reader.floatList();
     return prediction;
   }
@@ -79,8 +79,28 @@ export class ClassPrediction implements ClassRow, Prediction {
     writer.count(sets.length);
     for (const columns of sets) {
       writer.count(columns.length);
-      for (const column of columns) writer.count(column);
+      if (hasShortColumns(this.row)) writeShorts(writer, columns);
+      else for (const column of columns) writer.count(column);
     }
     writer.floatList(this.levels);
   }
+}
+
+/** Most counts would take two bytes anyway, and a set of hundreds is written far faster at a fixed width. */
+function hasShortColumns({ length }: Float64Array): boolean {
+  return length > 2 ** 8 && length <= 2 ** 16;
+}
+
+function writeShorts(writer: ByteWriter, columns: readonly number[]): void {
+  const start = writer.take(2 * columns.length);
+  const { view } = writer;
+  for (let i = 0; i < columns.length; i++) view.setUint16(start + 2 * i, columns[i], true);
+}
+
+function readShorts(reader: ByteReader): number[] {
+  const count = reader.count();
+  const start = reader.take(2 * count);
+  const columns = new Array<number>(count);
+  for (let i = 0; i < count; i++) columns[i] = reader.view.getUint16(start + 2 * i, true);
+  return columns;
 }

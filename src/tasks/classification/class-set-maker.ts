@@ -9,7 +9,7 @@ import type { Settings } from '../../records/settings.js';
 import type { ModelView, StratumView } from '../../records/thresholds.js';
 import type { ClassPrediction } from './class-prediction.js';
 import { ClassTable, type ColumnThresholds } from './class-table.js';
-import { byClassName, finiteOrNull, nameAll, type SetMaker } from './set-maker.js';
+import { nameAll, type SetMaker } from './set-maker.js';
 
 /** A wider row's record gives only the thresholds of its set, unless it is to be explained. */
 const MOST_THRESHOLDS_SHOWN = 100;
@@ -93,17 +93,17 @@ export class ClassSetMaker implements SetMaker {
   private describe(
     columns: number[],
     i: number,
-    { values, state }: ColumnThresholds,
+    atAlpha: ColumnThresholds,
     classes: ClassList | undefined,
   ): SetAtAlpha {
     const { missRates, explain } = this.settings;
-    const shown = explain || values.length <= MOST_THRESHOLDS_SHOWN ? [...values.keys()] : columns;
+    const showsAll = explain || atAlpha.values.length <= MOST_THRESHOLDS_SHOWN;
     return {
       alpha: missRates[i].alpha,
       set: nameAll(columns, classes),
-      thresholds: byClassName(shown, classes, (column) => finiteOrNull(values[column])),
-      warmingClasses: nameAll(state.warming, classes),
-      status: state.status,
+      thresholds: showsAll ? { ...atAlpha.byName } : atAlpha.byNameOf(columns),
+      warmingClasses: nameAll(atAlpha.state.warming, classes),
+      status: atAlpha.state.status,
     };
   }
 }

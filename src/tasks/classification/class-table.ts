@@ -5,18 +5,25 @@ import { quote } from '../../records/read-fields.js';
 import type { SetStatus } from '../../records/records.js';
 import type { ModelView, StratumView } from '../../records/thresholds.js';
 import type { ClassRow } from './class-prediction.js';
+import { byClassName, finiteOrNull } from './set-maker.js';
 
 /** The thresholds of a row's columns at one alpha. */
 export class ColumnThresholds {
   readonly values: Float64Array;
   readonly levels: Float64Array;
+  /** As a set's record shows them all. Copying this is several times as fast as making it anew. */
+  readonly byName: Record<string, number | null>;
   private readonly statuses: SetStatus[];
   /** Worked out again only when a class's status has changed, which is rare. */
   private overview: { warming: number[]; status: SetStatus } | undefined;
 
-  constructor(width: number) {
+  constructor(
+    width: number,
+    private readonly classes: ClassList | undefined,
+  ) {
     this.values = new Float64Array(width);
     this.levels = new Float64Array(width);
+    this.byName = byClassName(this.values.keys(), classes, () => null);
     this.statuses = new Array(width).fill('warming');
   }
 
@@ -24,15 +31,32 @@ export class ColumnThresholds {
   get state(): { warming: readonly number[]; status: SetStatus } {
     if (this.overview) return this.overview;
     const { statuses } = this;
-    const warming = [...statuses.keys()].filter((column) => statuses[column] === 'warming');
+    const warming: number[] = [];
+    for (let column = 0; column < statuses.length; column++)
+      if (statuses[column] === 'warming') warming.push(column);
     const status = warming.length === statuses.length ? 'warming' : 'calibrated';
     this.overview = { warming, status: statuses.includes('unreachable') ? 'unreachable' : status };
     return this.overview;
   }
 
+  /** The thresholds of these columns alone. */
+  byNameOf(columns: readonly number[]): Record<string, number | null> {
+    const { values, classes } = this;
+    if (classes || columns.length === 0)
+      return byClassName(columns, classes, (column) => finiteOrNull(values[column]));
+    let highest = 0;
+    for (let i = 0; i < columns.length; i++) highest = Math.max(highest, columns[i]);
+    const record: Record<number, number | null> = {};
+    // V8 keeps numbered properties in a list, which would otherwise grow again and again.
+    record[highest] = null;
+    for (let i = 0; i < columns.length; i++) record[columns[i]] = finiteOrNull(values[columns[i]]);
+    return record;
+  }
+
   set(column: number, threshold: number, level: number, status: SetStatus): void {
     this.values[column] = threshold;
     this.levels[column] = level;
+    this.byName[this.classes?.names[column] ?? column] = finiteOrNull(threshold);
     if (status !== this.statuses[column]) this.overview = undefined;
     this.statuses[column] = status;
   }
@@ -68,7 +92,7 @@ export class ClassTable {
     this.columns = new Map(names.map((name, column) => [name, column]));
     this.counts = names.map(() => 0);
     this.effectiveCounts = names.map(() => 0);
-    this.thresholds = Array.from({ length: alphas }, () => new ColumnThresholds(row.length));
+    this.thresholds = Array.from({ length: alphas }, () => new ColumnThresholds(row.length, classes));
   }
 
   fits({ row, classes }: ClassRow): boolean {
