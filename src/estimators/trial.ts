@@ -1,6 +1,4 @@
-import { bandEdges, bandOf } from '../conformal/confidence-bands.js';
-import { binOf } from '../conformal/confidence-grid.js';
-import { cutOf, isSafe } from '../conformal/decisions/error-curve.js';
+import type { CheckedGuess } from '../conformal/decisions/error-curve.js';
 import { checked, type Guess, guessOf } from '../conformal/decisions/guess.js';
 import { Draw } from '../conformal/draw.js';
 import type { ScoreSettings, Seed } from '../conformal/options.js';
@@ -8,10 +6,11 @@ import { Scorer } from '../conformal/scores/scores.js';
 import { applyTemperature } from '../conformal/scores/temperature.js';
 import { MaskWriter } from '../conformal/sets/mask.js';
 import { MissRate } from '../conformal/window/threshold.js';
-import { RollingWindow } from '../conformal/window/window.js';
 import { RecordError } from '../errors.js';
 import type { LabelMatch } from '../tasks/classification/match-label.js';
+import { Confidences } from './confidences.js';
 import { type SetMetrics, summarizeSets } from './evaluate.js';
+import { HeldOutScores } from './held-out-scores.js';
 import { pickRows, shuffledRows } from './samples.js';
 
 /** More rows would slow the search and barely change its choice, so they calibrate and test instead. */
@@ -102,21 +101,20 @@ export function runTrial(
 ): TrialMetrics {
   const scorer = new Scorer(settings);
   const missRate = new MissRate(settings.alpha);
-  const binOfRow = ({ guess }: TrialRow): number => binOf(guess.confidence);
-  const edges = settings.by ? bandEdges(calibration.map(binOfRow), calibration.length, [missRate]) : [];
-  const windows = Array.from({ length: edges.length + 1 }, () => new RollingWindow(calibration.length));
-  const windowOf = (row: TrialRow): RollingWindow => windows[bandOf(edges, binOfRow(row))];
-  for (const row of calibration) {
-    const { probs, column, u, weight } = row;
-    windowOf(row).add(column < 0 ? Infinity : scorer.ofClass(probs, column, u), weight);
-  }
+  const bands = settings.by && new Confidences(checkedGuesses(calibration), missRate);
+  const heldOut = new HeldOutScores(
+    missRate,
+    calibration.map(({ probs, column, u }) => (column < 0 ? Infinity : scorer.ofClass(probs, column, u))),
+    bands && calibration.map(({ guess }) => bands.bandOf(guess)),
+    calibration.map(({ weight }) => weight),
+  );
 
   const mostClasses = test.reduce((most, { probs }) => Math.max(most, probs.length), 0);
   const writer = new MaskWriter(settings, mostClasses);
   const mask = new Uint8Array(mostClasses);
   const judged = test.map((row) => {
     const { probs, column, u, className, fifth, weight } = row;
-    const threshold = windowOf(row).threshold(missRate);
+    const threshold = heldOut.thresholdOf(bands?.bandOf(row.guess));
     const size = writer.write(probs, 0, probs.length, threshold, u, mask.fill(0, 0, probs.length));
     return { covered: column >= 0 && mask[column] === 1, size, className, group: fifth, weight };
   });
@@ -131,16 +129,17 @@ export function runTrial(
 
 /** Takes the cut from some rows and judges the decisions of others. No score setting has a bearing on them. */
 export function runDecisionTrial(
-  maxError: number,
+  { alpha, maxError }: { alpha: number; maxError: number },
   calibration: readonly TrialRow[],
   test: readonly TrialRow[],
 ): DecisionMetrics {
-  const cut = cutOf(
-    calibration.map(({ guess, column, weight }) => ({ ...checked(guess, column), weight })),
-    maxError,
-  );
+  const confidences = new Confidences(checkedGuesses(calibration), new MissRate(alpha), maxError);
   const weightOf = (rows: readonly TrialRow[]): number => rows.reduce((sum, { weight }) => sum + weight, 0);
-  const decided = test.filter(({ guess }) => isSafe(cut, guess.confidence, guess.column === undefined));
+  const decided = test.filter(({ guess }) => confidences.decide(guess) !== undefined);
   const wrong = decided.filter(({ guess, column }) => guess.column !== column);
   return { maxError, share: weightOf(decided) / weightOf(test), error: weightOf(wrong) / weightOf(decided) };
+}
+
+function checkedGuesses(rows: readonly TrialRow[]): CheckedGuess[] {
+  return rows.map(({ guess, column, weight }) => ({ ...checked(guess, column), weight }));
 }

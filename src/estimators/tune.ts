@@ -141,7 +141,9 @@ export function* tuneInSteps(
         compare(`${name} by confidence`, { ...candidate, by: 'confidence' }),
       ),
     ],
-    decisions: MAX_ERRORS.map((maxError) => runDecisionTrial(maxError, [...tuning, ...calibration], test)),
+    decisions: MAX_ERRORS.map((maxError) =>
+      runDecisionTrial({ alpha, maxError }, [...tuning, ...calibration], test),
+    ),
   };
 }
 
