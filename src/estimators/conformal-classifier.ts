@@ -167,12 +167,13 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
 
     this.columnClasses = classes;
     this.unknownLabels = matches.filter(({ column }) => column < 0).length;
+    let names = by === 'class' ? matches.map(({ className }) => className) : groupNames;
     if (maxError !== undefined || by === 'confidence') {
       const guesses = table.guesses().map((guess, row) => ({ ...checked(guess, columns[row]), weight: 1 }));
-      this.confidences = new Confidences(guesses, this.missRate, maxError);
+      const confidences = new Confidences(guesses, this.missRate, maxError);
+      if (by === 'confidence') names = guesses.map((guess) => confidences.bandOf(guess));
+      this.confidences = confidences;
     }
-    const names =
-      by === 'class' ? matches.map(({ className }) => className) : this.strataOfRows(table, groupNames);
     this.heldOut = new HeldOutScores(this.missRate, scores, names);
     return this;
   }
