@@ -137,6 +137,6 @@ function levelsUsed({ levels, isPerClass, sets }: ClassPrediction, column: numbe
   return sets.map((members) => {
     end += members.length;
     const place = members.indexOf(column);
-    return place < 0 ? Number.NaN : levels[end - members.length + place];
+    return place < 0 ? Number.NaN : (levels[end - members.length + place] ?? 0);
   });
 }
