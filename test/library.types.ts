@@ -1,12 +1,13 @@
 // Nothing here runs. `npm run typecheck` checks it.
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { of } from 'rxjs';
+import { catchError, filter, from, map, mergeMap, of } from 'rxjs';
 import { expectTypeOf } from 'vitest';
 import {
   applyThreshold,
   conformityScores,
   createConformalStream,
+  type InputRecord,
   joinLabels,
   liveCoverage,
   type PredictionRecord,
@@ -17,6 +18,7 @@ import {
   RollingConformalClassifier,
   rollingQuantile,
 } from '../src/index.js';
+import { fromKafka, type Pipeline, startService, testPipeline, toKafka } from '../src/kafka/index.js';
 
 type Names = ('a' | 'b')[];
 interface Probs {
@@ -72,3 +74,31 @@ await pipeline(Readable.from([record]), stream, async (sets) => {
 stream.on('data', ({ set }) => expectTypeOf(set).toEqualTypeOf<Names>());
 stream.on('error', (error) => error.message);
 for await (const { set } of stream) expectTypeOf(set).toEqualTypeOf<Names>();
+
+declare function enrich(record: InputRecord): Promise<InputRecord & { tier: string }>;
+const service = await startService({ classes, maxError: 0.05, port: 0 }, (records$, toSets, deadLetter) =>
+  records$.pipe(
+    mergeMap((record) => from(enrich(record)).pipe(catchError((error) => deadLetter(record, error))), 16),
+    toSets,
+    map((set) => {
+      expectTypeOf(set.decision).toEqualTypeOf<'a' | 'b' | null | undefined>();
+      return { topic: set.decision === null ? 'review' : 'routed', value: set };
+    }),
+  ),
+);
+service.sets$.subscribe(({ set }) => expectTypeOf(set).toEqualTypeOf<Names>());
+const ownFields: Pipeline<PredictionSet, InputRecord & { customer?: string }> = (records$, toSets) =>
+  records$.pipe(
+    filter(({ customer }) => customer !== 'test'),
+    toSets,
+  );
+await startService({}, ownFields);
+await testPipeline(ownFields, [{ id: 1, probs, customer: 'test' }]);
+// @ts-expect-error A message needs its topic.
+await startService({}, (records$) => records$.pipe(map((value) => ({ value }))));
+// @ts-expect-error The option is misspelt.
+await startService({ appid: 'tickets' });
+fromKafka({ topics: ['predictions'] }).pipe(
+  predictionSets({ classes, passFields: ['tier'] }),
+  toKafka({ topic: ({ set }) => set[0] }),
+);

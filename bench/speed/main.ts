@@ -20,6 +20,7 @@ import { lateLabelsRow } from './rows/late-labels.js';
 import { latencyRow } from './rows/latency.js';
 import { operatorsRow } from './rows/operators.js';
 import { optionsRow } from './rows/options.js';
+import { pipelineRow } from './rows/pipeline.js';
 import { batchRow, perEventRow, smallOperatorsRow } from './rows/python-peers.js';
 import { recoveryRow } from './rows/recovery.js';
 import { replayRow } from './rows/replay.js';
@@ -40,6 +41,7 @@ const ROWS: Record<string, (run: Run) => Promise<void>> = {
   features: featuresRow,
   'start-up': startUpRow,
   kafka: kafkaRow,
+  pipeline: pipelineRow,
   folding: foldingRow,
   latency: latencyRow,
   http: httpRow,

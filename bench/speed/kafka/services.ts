@@ -35,6 +35,25 @@ export function urlOf({ stderr }: SideProcess): string | undefined {
   return /dashboard is at (http:\/\/[\d.:]+)/.exec(stderr)?.[1];
 }
 
+/** Instances of the service, which say how far they are over HTTP. */
+function monitored(processes: SideProcess[], appId: string): Service {
+  const urls: (string | undefined)[] = [];
+  async function get(instance: number, path: string): Promise<Response | undefined> {
+    urls[instance] ??= urlOf(processes[instance]);
+    const response = urls[instance] ? await fetch(`${urls[instance]}${path}`) : undefined;
+    return response?.ok ? response : undefined;
+  }
+  return {
+    processes,
+    groupId: `${appId}-predict`,
+    isReady: async () => (await Promise.all(processes.map((_, at) => get(at, '/readyz')))).every(Boolean),
+    async joined(): Promise<number> {
+      const summary = (await (await get(0, '/api/summary'))?.json()) as { labelled: number } | undefined;
+      return summary?.labelled ?? 0;
+    },
+  };
+}
+
 export function coverset(instances = 1, dist = DIST, env: NodeJS.ProcessEnv = {}): KafkaSide {
   function start({
     broker,
@@ -64,21 +83,7 @@ export function coverset(instances = 1, dist = DIST, env: NodeJS.ProcessEnv = {}
           env: { ...process.env, ...env },
         }),
     );
-    const urls: (string | undefined)[] = [];
-    async function get(instance: number, path: string): Promise<Response | undefined> {
-      urls[instance] ??= urlOf(processes[instance]);
-      const response = urls[instance] ? await fetch(`${urls[instance]}${path}`) : undefined;
-      return response?.ok ? response : undefined;
-    }
-    return {
-      processes,
-      groupId: `${appId}-predict`,
-      isReady: async () => (await Promise.all(processes.map((_, at) => get(at, '/readyz')))).every(Boolean),
-      async joined(): Promise<number> {
-        const summary = (await (await get(0, '/api/summary'))?.json()) as { labelled: number } | undefined;
-        return summary?.labelled ?? 0;
-      },
-    };
+    return monitored(processes, appId);
   }
   return { name: 'Coverset', start };
 }
@@ -115,3 +120,7 @@ function program(name: string, file: string): KafkaSide {
 
 export const KAFKAJS_ONLY = program('kafkajs alone', 'kafkajs-only');
 export const OPERATORS = program('`fromKafka` to `toKafka`', 'kafka-operators');
+export const PIPELINE: KafkaSide = {
+  name: '`startService`',
+  start: (wiring) => monitored(program('', 'kafka-pipeline').start(wiring).processes, wiring.appId),
+};

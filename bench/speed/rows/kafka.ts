@@ -9,7 +9,7 @@ import { AS_JSON, PACKED, trafficOf } from '../kafka/encodings.js';
 import { coverset, KAFKAJS_ONLY, OPERATORS } from '../kafka/services.js';
 
 /** Backlogs that keep each side busy for seconds. Quix goes round the same rows fewer times. */
-const CASES = [
+export const CASES = [
   { classes: 10, encoding: AS_JSON, events: 150_000, quixEvents: 40_000, atLeast: 6 },
   { classes: 100, encoding: AS_JSON, events: 80_000, quixEvents: 30_000, atLeast: 5 },
   { classes: 1000, encoding: PACKED, events: 50_000, quixEvents: 25_000, atLeast: 3 },

@@ -9,6 +9,7 @@ describeWithOwnBroker('the service under faults', () => {
       seed: 'short',
       count: 50_000,
       rounds: 1,
+      instances: 3,
       brokerCount: 1,
       brokerRestarts: 2,
       longestCalmMs: 5000,

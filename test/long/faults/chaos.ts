@@ -7,7 +7,6 @@ import type { Deployment, Rig } from '../support/rig.js';
 import { waitForCount } from '../support/waiting.js';
 import { BrokerTargets } from './broker-targets.js';
 
-const INSTANCES = 3;
 const INSTANCE_FAULTS = ['kill -9', 'kill -9 and wipe', 'SIGSTOP', 'SIGTERM'] as const;
 /** These strike an instance that is still restoring or joining. */
 const EARLY_SHARE = 0.2;
@@ -20,6 +19,7 @@ export interface ChaosPlan {
   count: number;
   /** How often each kind of fault strikes an instance. */
   rounds: number;
+  instances: number;
   brokerCount: number;
   brokerRestarts: number;
   longestCalmMs: number;
@@ -45,11 +45,11 @@ export class Chaos {
   /** A rough guess. */
   get msLeft() {
     const left = this.plan.rounds * INSTANCE_FAULTS.length - this.struck;
-    return 500 + (left * (TIMEOUT_MS + this.plan.longestCalmMs)) / INSTANCES;
+    return 500 + (left * (TIMEOUT_MS + this.plan.longestCalmMs)) / this.plan.instances;
   }
 
   async start() {
-    for (let slot = 0; slot < INSTANCES; slot++)
+    for (let slot = 0; slot < this.plan.instances; slot++)
       this.instances[slot] = this.deployment.launch(`disk-${slot}`);
     await Promise.all(this.instances.map((instance) => instance.ready()));
   }
@@ -61,7 +61,7 @@ export class Chaos {
       .map((fault) => ({ fault, order: random() }))
       .sort((a, b) => a.order - b.order)
       .map(({ fault }) => fault);
-    const dealtTo = (slot: number) => deck.filter((_, place) => place % INSTANCES === slot);
+    const dealtTo = (slot: number) => deck.filter((_, place) => place % this.plan.instances === slot);
     await Promise.all([
       ...this.instances.map((_, slot) => this.troubleInstance(slot, dealtTo(slot))),
       this.troubleBroker(deck.length),

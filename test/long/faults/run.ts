@@ -3,12 +3,15 @@ import { Rig } from '../support/rig.js';
 import { waitFor, waitForCount } from '../support/waiting.js';
 import { Chaos, type ChaosPlan } from './chaos.js';
 import { postTraffic } from './http-traffic.js';
+import { isDroppedFirst } from './routes.js';
 import { produceTraffic } from './traffic.js';
-import { checkAlerts, checkOutput, readInput } from './verdict.js';
+import { checkAlerts, checkOutput, checkRoutes, readInput } from './verdict.js';
 
 export interface FaultPlan extends ChaosPlan {
   /** Node's arguments that start the command line. */
   entry: string[];
+  /** Whether that is `pipeline-service.ts`. */
+  hasPipeline?: boolean;
 }
 
 export function runFaults(plan: FaultPlan): Promise<Check[]> {
@@ -26,7 +29,7 @@ export function runFaults(plan: FaultPlan): Promise<Check[]> {
       const joinedSoFar = (await instances[0].summary())?.labelled;
       plan.say(`${faults.length} faults are over, with ${joinedSoFar} labels joined so far`);
 
-      const input = await readInput(deployment, http);
+      const input = await readInput(deployment, http, plan.hasPipeline ? isDroppedFirst : undefined);
       for (const instance of instances) {
         const settled = async () => {
           const summary = await instance.summary();
@@ -63,6 +66,7 @@ export function runFaults(plan: FaultPlan): Promise<Check[]> {
         equal('faults', faults.length, plan.rounds * 5 + plan.brokerRestarts),
         ...(await checkOutput(deployment, input, summaries)),
         ...alertChecks,
+        ...(plan.hasPipeline ? await checkRoutes(deployment, http) : []),
       ];
     },
     plan.entry,

@@ -6,6 +6,7 @@ import { atMost, type Check, equal } from '../support/checks.js';
 import { readCommitted } from '../support/kcat.js';
 import type { Deployment } from '../support/rig.js';
 import type { HttpTraffic } from './http-traffic.js';
+import { ROUTES, routeOf } from './routes.js';
 
 /** Each thing that is due counts up, and each that is found counts down. */
 class Balance {
@@ -22,7 +23,11 @@ class Balance {
   }
 }
 
-export async function readInput({ address, topics }: Deployment, http: HttpTraffic) {
+export async function readInput(
+  { address, topics }: Deployment,
+  http: HttpTraffic,
+  isDropped = (_id: unknown) => false,
+) {
   const input = {
     sets: new Balance(),
     deadLetters: new Balance(),
@@ -37,6 +42,7 @@ export async function readInput({ address, topics }: Deployment, http: HttpTraff
     await readCommitted(address, topic, '%p/%o\t%s', (line) => {
       const [place, value] = line.split('\t');
       const { id, probs, label, retract } = value.endsWith('}') ? JSON.parse(value) : {};
+      if (isDropped(id)) return;
       if (probs?.every((each) => each >= 0 && each <= 1)) {
         input.predictions++;
         input.sets.add(id, 1);
@@ -71,6 +77,47 @@ export async function checkAlerts({ address, appId }: Deployment, alerts: Alert[
     { name: 'alerts raised', found: alerts.length, holds: alerts.length > 0 },
     ...balance.checks('alerts'),
   ];
+}
+
+/** Each set that came through Kafka is on its route's topic, to the byte, and no window was ever lost. */
+export async function checkRoutes(
+  { address, appId, topics }: Deployment,
+  http: HttpTraffic,
+): Promise<Check[]> {
+  const balances = Object.fromEntries(ROUTES.map((route) => [route, new Balance()]));
+  const calibrated = new Set<string>();
+  let [warmedAgain, notEnriched] = [0, 0];
+  await readCommitted(address, topics.sets, '%p\t%s', (line) => {
+    const [partition, value] = line.split('\t');
+    const set = JSON.parse(value);
+    if (http.returned.has(set.id)) return;
+    balances[routeOf(set)]?.add(value, 1);
+    notEnriched += Number(set.passed?.tier !== `tier of ${set.id}`);
+    const writer = `${partition} ${set.model}`;
+    warmedAgain += Number(set.status === 'warming' && calibrated.has(writer));
+    if (set.status === 'calibrated') calibrated.add(writer);
+  });
+  const checks = [
+    equal('sets without the field that was added', notEnriched, 0),
+    equal('sets that were warming again', warmedAgain, 0),
+    {
+      name: 'partitions and models that became calibrated',
+      found: calibrated.size,
+      holds: calibrated.size > 0,
+    },
+  ];
+  for (const route of ROUTES) {
+    let found = 0;
+    await readCommitted(address, `${appId}-${route}`, '%s', (value) => {
+      found++;
+      balances[route].add(value, -1);
+    });
+    checks.push(
+      { name: `messages on ${route}`, found, holds: found > 0 },
+      ...balances[route].checks(`messages on ${route}`),
+    );
+  }
+  return checks;
 }
 
 export async function checkOutput(
