@@ -15,8 +15,8 @@ import { resolveSettings } from '../records/settings.js';
 import type { Answer } from '../tasks/task.js';
 import type { Pipeline } from './pipeline/pipeline.js';
 import { startSchema } from './run-options.js';
+import type { RunningService, StartOptions } from './running-service.js';
 import { type Service, startStages } from './service.js';
-import type { RunningService, StartOptions } from './start-service.js';
 
 const CONNECTING = 'Connecting to Kafka.';
 const SUMMARY_INTERVAL_MS = 1000;

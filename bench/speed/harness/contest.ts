@@ -1,4 +1,5 @@
-import { type Job, prepareWork, type Rule } from '../sides/work.js';
+import type { Job, Rule } from '../sides/job.js';
+import { prepareWork } from '../sides/work.js';
 import { compiledSide } from './compile.js';
 import { SideProcess } from './processes.js';
 import { python } from './python.js';

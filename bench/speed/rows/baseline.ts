@@ -10,7 +10,7 @@ import { withCluster } from '../kafka/cluster.js';
 import { Deployment } from '../kafka/deployment.js';
 import { AS_JSON, PACKED, trafficOf } from '../kafka/encodings.js';
 import { coverset } from '../kafka/services.js';
-import type { Job } from '../sides/work.js';
+import type { Job } from '../sides/job.js';
 
 /** The same work may cost a tenth more. With default options, a release may also do more for each event. */
 const SAME_WORK = 1.1;

@@ -3,7 +3,7 @@ import { Contest } from '../harness/contest.js';
 import { generated, writePool } from '../harness/inputs.js';
 import { type Comparison, printComparisons } from '../harness/report.js';
 import type { Run } from '../harness/run.js';
-import type { Job } from '../sides/work.js';
+import type { Job } from '../sides/job.js';
 
 const BY_CLASS = "`by: 'class'`";
 const VARIANTS: Record<string, Partial<Job>> = {

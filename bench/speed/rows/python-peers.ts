@@ -10,7 +10,7 @@ import {
   spread,
 } from '../harness/report.js';
 import type { Run } from '../harness/run.js';
-import type { Rule } from '../sides/work.js';
+import type { Rule } from '../sides/job.js';
 
 const WINDOW = 10_000;
 const TARGET_CLASSES = [10, 100, 1000];

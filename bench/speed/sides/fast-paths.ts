@@ -1,7 +1,7 @@
 import seedrandom from 'seedrandom';
 import { importBuilt } from '../harness/built.js';
 import { readPool } from '../harness/inputs.js';
-import type { Job, Work } from './work.js';
+import type { Job, Work } from './job.js';
 
 const SETTINGS = { score: 'raps', lambda: 0.01, kReg: 1, setRule: 'non-empty' } as const;
 

@@ -2,7 +2,7 @@ import type { LabelRecord, PredictionRecord } from '../../../src/records/records
 import { importBuilt } from '../harness/built.js';
 import { readPool } from '../harness/inputs.js';
 import { Scatter } from '../harness/scatter.js';
-import type { Job, Work } from './work.js';
+import type { Job, Work } from './job.js';
 
 const STEP_EVENTS = 2000;
 

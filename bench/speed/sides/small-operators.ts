@@ -3,7 +3,7 @@ import type { PredictionRecord } from '../../../src/records/records.js';
 import { importBuilt } from '../harness/built.js';
 import { idOf, readPool } from '../harness/inputs.js';
 import { QualityTally } from '../harness/quality.js';
-import type { Job, Work } from './work.js';
+import type { Job, Work } from './job.js';
 
 const STEP_EVENTS = 2000;
 

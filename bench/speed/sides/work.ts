@@ -2,40 +2,14 @@ import { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { from } from 'rxjs';
 import seedrandom from 'seedrandom';
-import type { ScoreSettings } from '../../../src/conformal/options.js';
-import type { PipelineOptions } from '../../../src/records/options.js';
 import type { LabelRecord, PredictionRecord, PredictionSet } from '../../../src/records/records.js';
 import { importBuilt } from '../harness/built.js';
-import { idOf, type PoolFile, readPool } from '../harness/inputs.js';
-import { type Quality, QualityTally } from '../harness/quality.js';
+import { idOf, readPool } from '../harness/inputs.js';
+import { QualityTally } from '../harness/quality.js';
 import { fastPaths } from './fast-paths.js';
+import type { Job, Work } from './job.js';
 import { lateLabels } from './late-labels.js';
 import { smallOperators } from './small-operators.js';
-
-export type Rule = Pick<ScoreSettings, 'score' | 'setRule'>;
-
-/** A side calibrates on the first `window` events, and is judged on the next `checked`. Those are also the batch. */
-export interface Job {
-  work: 'per-event' | 'late-labels' | 'batch' | 'window' | 'fast-paths' | 'small-operators';
-  side: string;
-  pool: PoolFile;
-  window: number;
-  checked: number;
-  /** How many predictions wait for their labels at any time. */
-  waiting?: number;
-  /** A peer's rule, with the guard off, in place of the defaults. */
-  rule?: Rule;
-  options?: PipelineOptions;
-  /** After so many events, the label of a recent one is corrected. */
-  correctsEvery?: number;
-}
-
-export interface Work {
-  quality?: Quality;
-  /** Readies the next events, untimed. The function that it returns is timed, and says how many it did. */
-  nextStep(): () => number | Promise<number>;
-  close?(): Promise<void>;
-}
 
 type Records = (PredictionRecord | LabelRecord)[];
 type Driver = (records: Records, onSet: (set: PredictionSet) => void) => unknown;

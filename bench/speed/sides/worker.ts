@@ -1,6 +1,7 @@
 /** Answers the harness, a line of JSON at a time. peers/worker.py is its twin for Python. */
 import { createInterface } from 'node:readline';
-import { prepareWork, type Work } from './work.js';
+import type { Work } from './job.js';
+import { prepareWork } from './work.js';
 
 async function timeRound(work: Work, seconds: number): Promise<number> {
   let events = 0;

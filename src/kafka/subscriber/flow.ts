@@ -1,6 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Headers } from '../client/types.js';
-import type { Stretch } from './stretches.js';
 
 /** Reading pauses this many predictions ahead of the values. */
 const MOST_AHEAD = 10_000;
@@ -25,7 +24,8 @@ export interface Source {
 export interface Sent {
   id: string;
   headers: Headers | undefined;
-  stretch: Stretch;
+  /** The records that it is committed with. */
+  stretch: { noteAnswer(sink: Sink): void };
   sequence: number;
   answeredAt: readonly Sink[];
 }

@@ -2,7 +2,8 @@ import type { ModelDetail } from '../../records/summary.js';
 import type { Run, ShownModel } from '../frame.js';
 import { type Child, el, facts, name, panel } from './dom.js';
 import { count, moment } from './format.js';
-import { type TaskPage, type Term, taskOf } from './task.js';
+import { taskOf } from './task.js';
+import type { TaskPage, Term } from './task-page.js';
 
 const MOST_LISTED = 16;
 

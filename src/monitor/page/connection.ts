@@ -1,5 +1,5 @@
-import type { PageState } from './dashboard.js';
 import { day, duration, moment } from './format.js';
+import type { PageState } from './page-state.js';
 
 /** A service that keeps up is seen to be at most about 20 seconds behind. */
 const BEHIND_AFTER_MS = 60_000;

@@ -1,29 +1,18 @@
 import { VERDICTS } from '../../records/summary.js';
-import type { Frame, ShownModel } from '../frame.js';
+import type { ShownModel } from '../frame.js';
 import { aboutRun, glossary, introduction } from './about.js';
 import { alertList } from './alert-list.js';
 import { cards } from './cards.js';
 import { comparisonPanels } from './comparisons.js';
 import { type Connection, connectionOf } from './connection.js';
 import { type Child, el } from './dom.js';
-import type { Fault } from './feed.js';
 import { headlineOf, MARKS } from './headline.js';
 import { modelSections } from './model-section.js';
 import { notices } from './notices.js';
 import { instancePanels, recordPanels } from './operations.js';
+import type { PageState } from './page-state.js';
 import type { Scene } from './scene.js';
 import type { View } from './view.js';
-
-export interface PageState {
-  title: string;
-  frame: Frame;
-  /** Why the frame is not current, if it is not. */
-  fault?: Fault | 'restoring';
-  /** When the service made the frame's summary. */
-  figuresAtMs?: number;
-  isPrinting: boolean;
-  pointedLabel?: number;
-}
 
 /** The whole page, as a function of its state and its address. */
 export function dashboard(state: PageState, view: View): { title: string; body: Child } {

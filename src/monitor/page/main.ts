@@ -2,9 +2,10 @@ import './style.css';
 import './print.css';
 import type { Frame } from '../frame.js';
 import { followPointer } from './chart-pointer.js';
-import { dashboard, type PageState } from './dashboard.js';
+import { dashboard } from './dashboard.js';
 import { el, update } from './dom.js';
 import { Feed } from './feed.js';
+import type { PageState } from './page-state.js';
 import { addressWith, currentView, type View } from './view.js';
 
 const report: Frame | null = JSON.parse(document.getElementById('frame')?.textContent ?? 'null');

@@ -3,7 +3,7 @@ import type { ShownModel } from '../../frame.js';
 import { type Child, el, nothing, panel, svg, table } from '../dom.js';
 import { weakestFacts } from '../figures.js';
 import { count, percent } from '../format.js';
-import type { TaskPage } from '../task.js';
+import type { TaskPage } from '../task-page.js';
 import { actingFacts, decisionPanel, decisionRows, whyUndecided } from './decisions.js';
 
 export const CLASSIFICATION: TaskPage = {
