@@ -22,6 +22,9 @@ const env = {
     .join(':'),
 };
 
+const warningsFile = join(scratch, 'warnings');
+const NOTING_WARNINGS = { NODE_OPTIONS: `--redirect-warnings=${warningsFile}` };
+
 function run(cwd: string, command: string, args: string[], { input = '', variables = {} } = {}) {
   return execFileSync(command, args, {
     cwd,
@@ -61,6 +64,16 @@ function install(name: string, spec: string) {
   return folder;
 }
 
+/** From here on, commands run on that version of Node. */
+function switchToNode(major: number) {
+  const folder = join(scratch, `node-${major}`);
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{"private": true}');
+  run(folder, 'npm', ['install', `node@${major}`]);
+  env.PATH = `${join(folder, 'node_modules/.bin')}:${env.PATH}`;
+  assert.match(run(folder, 'node', ['--version']), new RegExp(`^v${major}\\.`));
+}
+
 function checkManual(folder: string) {
   const pages = pagesOf(join(folder, 'node_modules/coverset'));
   assert.equal(pages.length, pagesOf(root).length);
@@ -69,7 +82,7 @@ function checkManual(folder: string) {
 
 function checkCommands(folder: string) {
   const coverset = (args: string[], input = '') =>
-    run(folder, 'npx', ['--no', '--', 'coverset', ...args], { input });
+    run(folder, join(folder, 'node_modules/.bin/coverset'), args, { input, variables: NOTING_WARNINGS });
   assert.match(coverset(['demo', '--events', '1500', '--rate', '5000', '--port', '0']), /coverage/i);
   const response =
     '{"id":"r1","model_name":"m","outputs":[{"name":"predict_proba","shape":[1,2],"datatype":"FP32","data":[0.3,0.7]}]}';
@@ -103,7 +116,7 @@ async function checkService(folder: string, brokers: string, appId: string) {
   const port = await freePort();
   const service: ChildProcess = spawn(bin, ['run', '--port', String(port), '--log-level', 'warn', ...flags], {
     cwd: folder,
-    env,
+    env: { ...env, ...NOTING_WARNINGS },
     stdio: 'inherit',
   });
   const exited = once(service, 'exit');
@@ -130,13 +143,23 @@ try {
   checkEveryDependencyIsUsed();
   const tarball = join(scratch, run(root, 'npm', ['pack', '--silent', '--pack-destination', scratch]).trim());
   run(root, 'npx', ['--no', '--', 'publint', 'run', tarball, '--strict']);
-  for (const [name, spec] of Object.entries({ tarball, git: `git+${pathToFileURL(root)}` })) {
+  writeFileSync(warningsFile, '');
+  for (const [name, spec, nodeMajor] of [
+    ['tarball', tarball],
+    ['git', `git+${pathToFileURL(root)}`],
+    ['tarball-24', tarball, 24],
+  ] as const) {
+    if (nodeMajor) switchToNode(nodeMajor);
     const folder = install(name, spec);
     checkManual(folder);
     checkCommands(folder);
     compileExamples(folder);
     await checkService(folder, broker.address, name);
-    console.log(`The package works when installed from its ${name === 'git' ? 'git URL' : name}.`);
+    assert.equal(readFileSync(warningsFile, 'utf8'), '');
+    const version = run(folder, 'node', ['--version']).trim();
+    console.log(
+      `The package works on Node ${version}, installed from its ${name === 'git' ? 'git URL' : 'tarball'}.`,
+    );
   }
 } finally {
   await broker.remove();
