@@ -1,17 +1,15 @@
 import * as z from 'zod';
 import { readCalibrationFile } from '../../formats/inputs/calibration-file.js';
-import { fileShape, mappingShape } from '../../formats/options.js';
+import { mappingShape } from '../../formats/options.js';
 import { connectionShape } from '../../kafka/client/options.js';
 import { deploymentShape } from '../../kafka/options.js';
+import { heldOutShape } from '../../kafka/run-options.js';
 import { createLogger } from '../../monitor/logger.js';
 import { printable } from '../../printable.js';
 import { quote } from '../../records/read-fields.js';
 import type { Settings } from '../../records/settings.js';
 import { defineCommand, EXIT, pick } from '../command.js';
 import { statusOfStop } from '../interruption.js';
-
-// Held-out rows have neither times nor a second file.
-const { labelIdColumn: _labelIdColumn, timeColumn: _timeColumn, ...heldOutShape } = fileShape;
 
 export default defineCommand({
   name: 'calibrate',
