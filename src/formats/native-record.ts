@@ -11,10 +11,8 @@ const FIELDS = ['id', 'probs', 'label', 'model', 'group', 'classes', 'sampleRate
 export const FIELD_NAMES: ReadonlySet<string> = new Set(FIELDS);
 const FIELD_BY_FOLDED_NAME = new Map(FIELDS.map((field) => [foldName(field), field]));
 
-/** Remembers which unknown keys are respellings, since a stream repeats the same few. */
-const respellings = new Map<string, string | null>();
-const MOST_RESPELLINGS = 1000;
-const LONGEST_RESPELLING = 32;
+/** Passes over most other keys without the cost of folding them. */
+const MAY_BE_FIELD = new RegExp(`^ *(${FIELDS.join('|').replace(/[A-Z]/g, '.?$&')}) *$`, 'i');
 
 /** Parses the JSON of one of Coverset's own records. Only a name too long for a double costs a second parse. */
 export function parseNativeRecord(text: string): unknown {
@@ -49,13 +47,8 @@ export function readNativeRecord(record: unknown, role: SourceRole, options: Map
 /** Reads `Label` and `sample_rate` as the fields they mean, where ignoring them would lose data silently. */
 function respellKeys(record: Fields): Fields {
   for (const key in record) {
-    if (FIELD_NAMES.has(key) || key.length > LONGEST_RESPELLING) continue;
-    let field = respellings.get(key);
-    if (field === undefined) {
-      field = FIELD_BY_FOLDED_NAME.get(foldName(key)) ?? null;
-      if (respellings.size < MOST_RESPELLINGS) respellings.set(key, field);
-    }
-    if (field !== null && !key.startsWith('_')) record[field] ??= record[key];
+    const field = !FIELD_NAMES.has(key) && MAY_BE_FIELD.test(key) && FIELD_BY_FOLDED_NAME.get(foldName(key));
+    if (field) record[field] ??= record[key];
   }
   return record;
 }

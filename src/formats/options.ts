@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
+import type { TaskName } from '../records/options.js';
 import type { ClassName } from '../records/records.js';
 import { compilePath } from './mapping/path.js';
 import { LABEL_PRESETS, PREDICTION_PRESETS } from './mapping/presets.js';
@@ -114,11 +115,13 @@ export const fileShape = {
   ignoreColumns: names.default([]).describe("A table's columns to leave unread."),
 };
 
+type TaskOptions = { task?: TaskName; classes?: readonly ClassName[] };
+
 export type MappingOptions = z.output<z.ZodObject<typeof mappingShape & typeof timeShape>> &
-  Scaling & {
-    classes?: readonly ClassName[];
-    /** The options of single models, which may have classes of their own. */
-    models?: Record<string, { classes?: readonly ClassName[] }>;
+  Scaling &
+  TaskOptions & {
+    /** The options of single models, which may have a task and classes of their own. */
+    models?: Record<string, TaskOptions>;
   };
 export type FormatOptions = MappingOptions & z.output<z.ZodObject<typeof messageShape>>;
 export type FileOptions = MappingOptions &

@@ -19,7 +19,8 @@ export function tidyRecord(record: Fields): Fields {
   const { sampleRate, time, retract } = record;
   if (typeof time === 'string') record.time = parseNumber(time) ?? time;
   if (typeof sampleRate === 'string') record.sampleRate = parseNumber(sampleRate) ?? sampleRate;
-  if (record.sampleRate instanceof Uint8Array || BASE64.test(textOrNothing(record.sampleRate)))
+  const rate = record.sampleRate;
+  if (rate instanceof Uint8Array || (typeof rate === 'string' && rate.length < 100 && BASE64.test(rate)))
     throw decimalWithoutScale('sample rate');
   const flag = typeof retract === 'object' ? '' : String(retract).trim();
   if (/^(true|t|yes|1|1\.0)$/i.test(flag)) record.retract = true;
@@ -47,8 +48,4 @@ function isName(value: unknown): boolean {
 /** pandas writes NaN for a value that is missing. */
 function isAbsent(value: unknown): boolean {
   return value == null || value === '' || Number.isNaN(value);
-}
-
-function textOrNothing(value: unknown): string {
-  return typeof value === 'string' && value.length < 100 ? value : '';
 }

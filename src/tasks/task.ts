@@ -13,9 +13,26 @@ export interface Prediction extends TicketBody, Pick<Ticket, 'fingerprint' | 'wi
   readonly isTied?: boolean;
 }
 
-export interface LabelledRecord {
+/** One of an input's first predictions, which can be read. */
+export interface SampledRecord {
   record: UncheckedRecord;
-  truth: Truth;
+  /** It may have come by itself. */
+  truth?: Truth;
+  /** The fields or cells beside the record's own. */
+  others: object;
+}
+
+/** How a file was read: the options of these names, and what was found. */
+export interface FileReading {
+  scale?: string;
+  probsColumn?: string;
+  labelColumn?: string;
+  labelFrom?: string;
+  isTable: boolean;
+  labelHeading: string | undefined;
+  /** Those that came by themselves, whether or not they met a prediction. */
+  labels: readonly unknown[];
+  warn(doubt: string): void;
 }
 
 /** A held-out row's draws come from its id if it has one, and else from its number. */
@@ -46,7 +63,9 @@ export interface Task<Body extends Prediction = Prediction> {
   /** The `fit` that `judge` gives, for a prediction that was never answered. */
   fitOf(prediction: Body, truth: Truth): Fit;
   /** Says how these predictions could be read so that they would fit their labels far better, if they could. */
-  betterReading?(sample: readonly LabelledRecord[]): string | undefined;
+  betterReading?(sample: readonly SampledRecord[]): string | undefined;
+  /** Names a mistake for which the whole file is refused, and its remedy. */
+  mistakeIn?(sample: readonly SampledRecord[], reading: FileReading): string | undefined;
   /** Scores a row that was never answered. */
   holdOut(ticket: Ticket<Body>, truth: Truth, key: HeldOutKey): HeldOutScore;
 }

@@ -34,6 +34,7 @@ export class FitTest {
   };
 
   add(fit: Fit): void {
+    if (fit.length === 0) return;
     const { state } = this;
     const { means } = state;
     const share = 1 / ++state.labels;
@@ -81,7 +82,6 @@ export class FitWatch {
   state = { isUnrelated: false, kept: 1, stretch: this.test.state };
 
   observe(fit: Fit): void {
-    if (fit.length === 0) return;
     const { state, test } = this;
     test.state = state.stretch;
     test.add(fit);

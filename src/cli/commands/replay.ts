@@ -16,7 +16,6 @@ import { resolveSettings } from '../../records/settings.js';
 import { digestOf } from '../../storage/warm-start-digest.js';
 import { checkWritable } from '../check-writable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
-import { FitCheck } from '../fit-check.js';
 import { statusOfSignal, statusOfStop } from '../interruption.js';
 import { unusedByFiles } from '../unused-flags.js';
 import { feedRecords } from './replay/feed.js';
@@ -103,14 +102,7 @@ export default defineCommand({
       const writeSets = createSetWriter(options.outputFormat, options);
       const { predictions: earlierPredictions, labelled: earlierLabels } =
         pipeline.calibrator.statistics.totals;
-      await feedRecords(path, {
-        pipeline,
-        options,
-        writeSets,
-        fit: new FitCheck(settings),
-        progress,
-        signal,
-      });
+      await feedRecords(path, { pipeline, options, writeSets, progress, signal });
       // A closed pipe shows only once the last sets have been tried.
       await new Promise((resolve) => process.stdout.write('', () => setImmediate(resolve)));
       process.stdout.off('error', onOutputError);

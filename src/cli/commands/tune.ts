@@ -16,7 +16,6 @@ import type { FileLine } from '../../records/records.js';
 import { resolveSettings } from '../../records/settings.js';
 import { checkWritable } from '../check-writable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
-import { FitCheck } from '../fit-check.js';
 import { statusOfStop } from '../interruption.js';
 import { unusedByFiles } from '../unused-flags.js';
 
@@ -57,15 +56,11 @@ export default defineCommand({
     };
     const settings = resolveSettings({ classes: options.classes, models: options.models });
     const collected = new LabelledRows((model) => settings.forModel(model).classList, options.model);
-    const fit = new FitCheck(settings);
     await forEachRecord(
       file,
       { ...options, passFields: [] },
       {
-        use(record, line): void {
-          collected.add(record, line);
-          fit.add(record);
-        },
+        use: (record, line) => collected.add(record, line),
         refuse,
         warn,
         signal,
@@ -75,7 +70,6 @@ export default defineCommand({
     const { rows, ...counts } = collected.join(refuse);
     warnOfLeftOut(counts);
     warnOfUnlisted(rows);
-    for (const finding of fit.findings()) warn(finding);
 
     // A model's own options come before the shared ones, as they do when its sets are made.
     const own = Object.entries(options.models ?? {}).find(([name]) => name === counts.model)?.[1];

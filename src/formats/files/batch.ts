@@ -1,4 +1,4 @@
-import { RecordError } from '../../errors.js';
+import { orRefusal, RecordError } from '../../errors.js';
 import type { InputRecord } from '../../records/records.js';
 import type { RecordBatch } from '../types.js';
 
@@ -15,6 +15,13 @@ export function addRecord<Line>(batch: RecordBatch<Line>, line: NoInfer<Line>, r
 export function addRefusal(batch: RecordBatch, line: number, error: unknown): void {
   if (!(error instanceof RecordError)) throw error;
   batch.refusals.push({ line, reason: error.message });
+}
+
+/** Adds what `read` gives, if anything, or else its refusal. */
+export function addRow(batch: RecordBatch, line: number, read: () => InputRecord | undefined): void {
+  const record = orRefusal(read);
+  if (record instanceof RecordError) addRefusal(batch, line, record);
+  else if (record) addRecord(batch, line, record);
 }
 
 /**

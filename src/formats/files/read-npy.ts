@@ -6,7 +6,7 @@ import { hotPlace } from '../class-lists.js';
 import type { FileOptions } from '../options.js';
 import { toProbabilities } from '../probabilities.js';
 import type { RecordBatch, SourceRole } from '../types.js';
-import { addRecord, addRefusal, emptyBatch, rowId } from './batch.js';
+import { addRefusal, addRow, emptyBatch, rowId } from './batch.js';
 
 type Values = ArrayLike<number | bigint | boolean | string>;
 
@@ -32,31 +32,25 @@ export async function* readNpy(
   role: SourceRole,
 ): AsyncGenerator<RecordBatch> {
   let row = 0;
+  let batch = emptyBatch();
   try {
     for await (const { values, width, isByColumn } of blocksOf(name, chunks)) {
       const count = values.length / width;
       const [rowStep, columnStep] = isByColumn ? [1, count] : [width, 1];
-      let batch = emptyBatch();
       for (let at = 0; at < count; at++) {
         const cells = new Array(width);
         for (let column = 0; column < width; column++)
           cells[column] = values[at * rowStep + column * columnStep];
         const id = rowId(++row, options.idsAfter);
-        try {
-          const record = role === 'labels' ? labelOf(id, cells) : predictionOf(id, cells, options);
-          if (record) addRecord(batch, row, record);
-        } catch (error) {
-          addRefusal(batch, row, error);
-        }
+        addRow(batch, row, () => (role === 'labels' ? labelOf(id, cells) : predictionOf(id, cells, options)));
         if (at < count - 1 && (batch.records.length + batch.refusals.length) * width < BATCH_VALUES) continue;
         yield { ...batch, numbering: { rows: row } };
         batch = emptyBatch();
       }
     }
   } catch (error) {
-    const batch = { ...emptyBatch(), numbering: { rows: row } };
     addRefusal(batch, row + 1, error);
-    yield batch;
+    yield { ...batch, numbering: { rows: row } };
   }
 }
 

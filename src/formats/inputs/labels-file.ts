@@ -6,9 +6,8 @@ import type { FileLine } from '../../records/records.js';
 import { addRecord, emptyBatch } from '../files/batch.js';
 import type { FileOptions } from '../options.js';
 import { readRecordFile } from '../read-file.js';
-import { cellText } from '../tables/table.js';
 import type { Numbering, RecordBatch } from '../types.js';
-import { JUDGED_RECORDS } from './first-rows.js';
+import { type FirstRows, JUDGED_RECORDS } from './first-rows.js';
 import { checkTimeUnit, EarliestTimes, LabelSchedule } from './label-schedule.js';
 
 const BAD_TIME = 'time must be epoch milliseconds or an ISO 8601 date';
@@ -20,8 +19,6 @@ export function canReadAgain(path: string): boolean {
 
 /** A second file, of labels.  */
 export class LabelsFile {
-  /** The first labels by id, for the first predictions to be checked against. */
-  readonly first = new Map<string, string>();
   count = 0;
   private readonly firstTimes: unknown[] = [];
   private numbering: Numbering | undefined;
@@ -34,18 +31,14 @@ export class LabelsFile {
   ) {}
 
   /** Gives the labels that have no time, which wait in the join for their predictions, and keeps the rest. */
-  async *read(): AsyncGenerator<RecordBatch<FileLine>> {
+  async *read(sample: FirstRows): AsyncGenerator<RecordBatch<FileLine>> {
     for await (const batch of readRecordFile(this.path, this.options, { role: 'labels' })) {
       this.numbering = batch.numbering;
       const refusals = batch.refusals.map(({ line, reason }) => ({ line: { labelsLine: line }, reason }));
       const untimed = { ...emptyBatch<FileLine>(), refusals, deletions: batch.deletions };
       for (const [index, record] of batch.records.entries()) {
-        if (++this.count <= JUDGED_RECORDS) {
-          const { id, label, time }: UncheckedRecord = record;
-          const name = cellText(Array.isArray(label) ? label[0] : label);
-          if (name !== '') this.first.set(cellText(id), name);
-          this.firstTimes.push(time);
-        }
+        if (++this.count <= JUDGED_RECORDS) this.firstTimes.push(record.time);
+        sample.add(record);
         const timeMs = timeMsIn(record.time);
         const line = { labelsLine: batch.lines[index] };
         if (timeMs !== undefined) this.schedule.add(record, line.labelsLine, timeMs);

@@ -114,25 +114,18 @@ async function* rowsOf(
     for (let first = 0; first < rowCount; first += step) {
       yield Array.from({ length: Math.min(step, rowCount - first) }, () => ({
         line: ++line,
-        cells: values.map((column) => toPlainValue(column.next())),
+        cells: values.map((column) => toPlainValue(column.next().value)),
       }));
       onProgress?.((line / Number(metadata.num_rows)) * file.byteLength, file.byteLength);
     }
   }
 }
 
-/** One column of a row group, in the pages that it was stored as. Each is let go once it has been read. */
-class ColumnValues {
-  readonly pages: ArrayLike<unknown>[] = [];
-  private at = 0;
+type Page = ArrayLike<unknown> & Iterable<unknown>;
 
-  next(): unknown {
-    while (this.at === this.pages[0].length) {
-      this.pages.shift();
-      this.at = 0;
-    }
-    return this.pages[0][this.at++];
-  }
+/** One column of a row group, in the pages that it was stored as. Each is let go once it has been read. */
+function* valuesOf(pages: Page[]): Generator<unknown> {
+  for (let page = pages.shift(); page; page = pages.shift()) yield* page;
 }
 
 /** `metadata` lists that one row group alone. */
@@ -140,8 +133,8 @@ async function readGroup(
   file: AsyncBuffer,
   metadata: FileMetaData,
   columns: string[],
-): Promise<ColumnValues[]> {
-  const values = new Map(columns.map((name) => [name, new ColumnValues()]));
+): Promise<Iterator<unknown>[]> {
+  const values = new Map(columns.map((name): [string, Page[]] => [name, []]));
   const chunks = metadata.row_groups[0].columns.flatMap(({ meta_data: chunk }) =>
     chunk && values.has(chunk.path_in_schema[0]) ? [chunk] : [],
   );
@@ -176,14 +169,14 @@ async function readGroup(
         value instanceof Uint8Array ? readDecimal(value, scale ?? 0) : value;
       values
         .get(columnName)
-        ?.pages.push(scale === undefined ? columnData : Array.from<unknown, unknown>(columnData, exact));
+        ?.push(scale === undefined ? columnData : Array.from<unknown, unknown>(columnData, exact));
     },
   });
-  for (const [name, { pages }] of values) {
+  for (const [name, pages] of values) {
     if (pages.reduce((sum, { length }) => sum + length, 0) !== Number(metadata.num_rows))
       throw new Error(`the column "${name}" does not have a value for each row`);
   }
-  return [...values.values()];
+  return Array.from(values.values(), valuesOf);
 }
 
 /** The library refuses these types, so they stay bytes. */

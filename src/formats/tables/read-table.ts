@@ -1,5 +1,5 @@
-import { ConfigError, RecordError } from '../../errors.js';
-import { addRecord, addRefusal, emptyBatch } from '../files/batch.js';
+import { ConfigError } from '../../errors.js';
+import { addRow, emptyBatch } from '../files/batch.js';
 import { LookAhead } from '../files/look-ahead.js';
 import type { FileOptions } from '../options.js';
 import type { RecordBatch, SourceRole } from '../types.js';
@@ -33,14 +33,10 @@ export async function* readTable(
         if (row.line > (lastLine ?? row.line) + 1) firstRowAfterBlank ??= rowCount + 1;
         lastLine = row.line;
         rowCount++;
-        try {
-          if (!('cells' in row)) throw new RecordError(row.reason);
-          const record = plan?.read(row.cells, rowCount);
-          if (record) addRecord(batch, row.line, record);
-          if (record && plan && rowCount <= SAMPLE_ROWS) unread.push(plan.unreadOf(row.cells));
-        } catch (error) {
-          addRefusal(batch, row.line, error);
-        }
+        if ('cells' in row) addRow(batch, row.line, () => plan?.read(row.cells, rowCount));
+        else batch.refusals.push(row);
+        if (plan && 'cells' in row && rowCount <= SAMPLE_ROWS && unread.length < batch.records.length)
+          unread.push(plan.unreadOf(row.cells));
       }
       if (plan && !plan.hasIds) batch.numbering = { rows: rowCount, firstRowAfterBlank };
       yield { ...batch, ...plan?.labelColumns };

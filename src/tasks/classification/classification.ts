@@ -9,15 +9,21 @@ import type { UncheckedRecord } from '../../records/record-reader.js';
 import type { ClassName, PredictionSet } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { ModelView } from '../../records/thresholds.js';
-import type { HeldOutKey, LabelledRecord, Task } from '../task.js';
+import type { FileReading, HeldOutKey, SampledRecord, Task } from '../task.js';
 import { ClassPrediction } from './class-prediction.js';
+import { readClassSample } from './class-sample.js';
 import { ClassSetMaker } from './class-set-maker.js';
 import { describeBetterOrder } from './column-order.js';
 import { EventScorer } from './event-scorer.js';
 import { fitOf } from './fit.js';
 import { matchTruth, readClassTruth } from './match-label.js';
+import { noClassNamed, offByOne, otherOrder, ranksAsClasses } from './misread-columns.js';
+import { guessAsLabel, scoreOfGuess } from './misread-guesses.js';
 import { PredictionReader } from './prediction-reader.js';
 import { byClassName, type SetMaker, SharedThresholdSetMaker } from './set-maker.js';
+
+/** Where several fit, the first is the cause of the others. */
+const MISTAKES = [scoreOfGuess, offByOne, otherOrder, noClassNamed, ranksAsClasses, guessAsLabel];
 
 const NO_DETAILS: readonly number[] = [];
 
@@ -109,8 +115,13 @@ export class Classification implements Task<ClassPrediction> {
     return match ? fitOf(prediction, match) : [];
   }
 
-  betterReading(sample: readonly LabelledRecord[]): string | undefined {
-    return describeBetterOrder(sample, this.settings.classList);
+  betterReading(sample: readonly SampledRecord[]): string | undefined {
+    return describeBetterOrder(readClassSample(sample, this.settings.classList));
+  }
+
+  mistakeIn(sample: readonly SampledRecord[], reading: FileReading): string | undefined {
+    const read = readClassSample(sample, this.settings.classList, reading.labels);
+    return MISTAKES.reduce<string | undefined>((found, find) => found ?? find(read, reading), undefined);
   }
 
   holdOut(ticket: Ticket<ClassPrediction>, truth: Truth, key: HeldOutKey): HeldOutScore {

@@ -1,9 +1,6 @@
-import type { ClassList } from '../../records/class-list.js';
 import { quote } from '../../records/read-fields.js';
 import { shellWord } from '../../shell-word.js';
-import type { LabelledRecord } from '../task.js';
-import { matchTruth } from './match-label.js';
-import { PredictionReader } from './prediction-reader.js';
+import type { ClassSample } from './class-sample.js';
 
 /** A row of probabilities, and the column that its label names. */
 export type PlacedRow = { row: ArrayLike<number>; column: number };
@@ -15,27 +12,19 @@ const MOST_CLASSES = 200;
 const FAR_BETTER = 4;
 
 /** The rows that count are those with the first one's columns. */
-export function describeBetterOrder(
-  sample: readonly LabelledRecord[],
-  configured: ClassList | undefined,
-): string | undefined {
-  const reader = new PredictionReader(() => configured);
-  const first = reader.peek(sample[0].record);
-  const [width, classes] = [first.row.length, first.classes];
-  let areByName = true;
-  const rows = sample.flatMap(({ record, truth }): PlacedRow[] => {
-    const read = reader.peek(record);
-    const { column = -1 } = matchTruth(truth, read, configured) ?? {};
-    if (column < 0 || read.row.length !== width || read.classes?.json !== classes?.json) return [];
-    areByName &&= !classes || classes.find(`${truth}`) >= 0;
-    return [{ row: read.row.slice(), column }];
-  });
+export function describeBetterOrder({ rows: [first], labelled }: ClassSample): string | undefined {
+  const { classes } = first;
+  const rows = labelled.filter(
+    (each) =>
+      each.column >= 0 && each.row.length === first.row.length && each.classes?.json === classes?.json,
+  );
   const order = betterOrder(rows);
   if (!order) return undefined;
   const nameOf = (column: number): string => classes?.names[column] ?? String(column);
   const names = order.map((_, column) => nameOf(order.indexOf(column)));
   // The option cannot rename columns that bring their own names, nor help labels that are places.
-  if (areByName && !first.named && sample[0].record.classes == null)
+  const areByName = rows.every(({ label = '' }) => !classes || classes.find(label) >= 0);
+  if (areByName && !first.named && first.record.classes == null)
     return `Another order of the columns fits far better: --classes ${shellWord(names.join())}`;
   const moves = names.flatMap((name, column) =>
     name === nameOf(column) ? [] : `${quote(nameOf(column))} holds ${quote(name)}`,

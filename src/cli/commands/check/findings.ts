@@ -9,7 +9,7 @@ export interface Findings {
 
 export function findingsOf(inspection: Inspection): Findings {
   const join = describeJoin(inspection);
-  const misfits = inspection.fit.findings();
+  const misfits = inspection.firstRows.misfits();
   return {
     lines: [...inspection.sources.flatMap(describeSource), '', ...join.lines, ...misfits],
     isSound:

@@ -1,4 +1,5 @@
 import { RecordError } from '../../../errors.js';
+import { FirstRows } from '../../../formats/inputs/first-rows.js';
 import { DELETION } from '../../../formats/types.js';
 import type { Label } from '../../../records/events.js';
 import { quote, readTimeMs } from '../../../records/read-fields.js';
@@ -6,7 +7,6 @@ import { checkIsRecord, hasLabel, readLabel, type UncheckedRecord } from '../../
 import type { Settings } from '../../../records/settings.js';
 import { matchTruth, readClassTruth } from '../../../tasks/classification/match-label.js';
 import { PredictionReader } from '../../../tasks/classification/prediction-reader.js';
-import { FitCheck } from '../../fit-check.js';
 
 /** How many records of each kind are shown for one source. */
 const SHOWN = 3;
@@ -35,11 +35,11 @@ export class Inspection {
   readonly sources: SourceFindings[] = [];
   readonly predictions = new Map<string, Prediction>();
   readonly labels: Label[] = [];
-  readonly fit: FitCheck;
+  readonly firstRows: FirstRows;
   private readonly reader: PredictionReader;
 
   constructor(private readonly settings: Settings) {
-    this.fit = new FitCheck(settings);
+    this.firstRows = new FirstRows(settings);
     this.reader = new PredictionReader((model) => settings.forModel(model).classList);
   }
 
@@ -85,7 +85,7 @@ export class Inspection {
 
   private inspectRecord(source: SourceFindings, place: string, record: UncheckedRecord): void {
     checkIsRecord(record);
-    this.fit.add(record);
+    this.firstRows.add(record);
     const timeMs = readTimeMs(record.time) ?? 0;
     if (record.probs != null) {
       const { id, model, group, body } = this.reader.read(record, timeMs);

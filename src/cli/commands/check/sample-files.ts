@@ -12,7 +12,9 @@ export async function sampleFiles(
 ): Promise<void> {
   const main = { source: inspection.addSource(path), count: 0 };
   const second = options.labels ? { source: inspection.addSource(options.labels), count: 0 } : main;
-  for await (const { records, lines, refusals, ...batch } of readInputs(path, options, { warn })) {
+  // The inspection has its own say on how the labels fit.
+  const batches = readInputs(path, options, { warn, onMisfit: () => {} });
+  for await (const { records, lines, refusals, ...batch } of batches) {
     main.source.possibleLabelColumns ??= batch.possibleLabelColumns;
     const entries = [...records.map((record, index) => ({ line: lines[index], record })), ...refusals];
     for (const entry of entries.sort((a, b) => lineNumberOf(a.line) - lineNumberOf(b.line))) {

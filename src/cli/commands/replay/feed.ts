@@ -6,7 +6,6 @@ import { canReadAgain } from '../../../formats/inputs/labels-file.js';
 import { type InputOptions, readInputs } from '../../../formats/inputs/read-inputs.js';
 import type { SetWriter } from '../../../formats/write-sets.js';
 import type { PredictionSet } from '../../../records/records.js';
-import type { FitCheck } from '../../fit-check.js';
 import { FileRecogniser } from './numbered-files.js';
 import type { Progress } from './progress.js';
 
@@ -14,7 +13,6 @@ export interface Feed {
   pipeline: EmbeddedPipeline;
   options: InputOptions & { state?: string; calibration?: string };
   writeSets: SetWriter;
-  fit: FitCheck;
   progress: Progress;
   signal: AbortSignal;
 }
@@ -22,7 +20,7 @@ export interface Feed {
 /** Reads no faster than stdout takes the sets. The signal ends it between batches, even on a silent pipe. */
 export async function feedRecords(
   path: string,
-  { pipeline, options, writeSets, fit, progress, signal }: Feed,
+  { pipeline, options, writeSets, progress, signal }: Feed,
 ): Promise<void> {
   let answered = 0;
   let labelHint: string | undefined;
@@ -62,7 +60,6 @@ export async function feedRecords(
       if (!isOfLabelsFile(line)) refuseBefore(line);
       const set = pipeline.process(records[i], line, wallMs);
       if (set) sets.push(set);
-      fit.add(records[i]);
     }
     refuseBefore(Infinity);
     answered += sets.length;
@@ -71,7 +68,6 @@ export async function feedRecords(
   // A file that made no set leaves its ids to the next one.
   if (isNumbered && answered > 0) recogniser?.remember(idsAfter);
   if (signal.aborted) return;
-  for (const finding of fit.findings()) warn(finding);
   if (labelHint && !options.labels) {
     progress.say(`No column was read as labels. If they are in ${labelHint}, say so with --label-column.`);
   }
