@@ -3,7 +3,7 @@ import { quote } from '../records/read-fields.js';
 import type { ClassNames } from '../records/records.js';
 import { parseNumber } from '../records/spelling.js';
 import { listIn } from './row-shapes.js';
-import { cellText } from './tables/table.js';
+import { cellText, isMissing } from './tables/table.js';
 
 /** fastText marks each class so, in its predictions and in its labels. */
 export function plainName(name: string): string {
@@ -76,7 +76,7 @@ export function flagOf(cell: unknown): number | undefined {
 
 /** The place of a one-hot row's 1, or undefined if it has none. */
 export function hotPlace(row: readonly unknown[]): number | undefined {
-  const isCold = (cell: unknown): boolean => (cell ?? '') === '' || Number.isNaN(cell) || flagOf(cell) === 0;
+  const isCold = (cell: unknown): boolean => isMissing(cellText(cell)) || flagOf(cell) === 0;
   const [place, rival] = [...row.keys()].filter((at) => !isCold(row[at]));
   if (place === undefined || (rival === undefined && flagOf(row[place]) === 1)) return place;
   throw new RecordError(

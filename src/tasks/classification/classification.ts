@@ -17,13 +17,21 @@ import { describeBetterOrder } from './column-order.js';
 import { EventScorer } from './event-scorer.js';
 import { fitOf } from './fit.js';
 import { matchTruth, readClassTruth } from './match-label.js';
-import { noClassNamed, offByOne, otherOrder, ranksAsClasses } from './misread-columns.js';
+import { classWithoutLabels, noClassNamed, offByOne, otherOrder, ranksAsClasses } from './misread-columns.js';
 import { guessAsLabel, scoreOfGuess } from './misread-guesses.js';
 import { PredictionReader } from './prediction-reader.js';
 import { byClassName, type SetMaker, SharedThresholdSetMaker } from './set-maker.js';
 
 /** Where several fit, the first is the cause of the others. */
-const MISTAKES = [scoreOfGuess, offByOne, otherOrder, noClassNamed, ranksAsClasses, guessAsLabel];
+const MISTAKES = [
+  scoreOfGuess,
+  offByOne,
+  otherOrder,
+  noClassNamed,
+  ranksAsClasses,
+  guessAsLabel,
+  classWithoutLabels,
+];
 
 const NO_DETAILS: readonly number[] = [];
 

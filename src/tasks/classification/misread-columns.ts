@@ -2,7 +2,7 @@ import { quote } from '../../records/read-fields.js';
 import { parseNumber } from '../../records/spelling.js';
 import { shellWord } from '../../shell-word.js';
 import type { FileReading } from '../task.js';
-import { type ClassSample, isDeniedBy, ROWS_TO_SHOW, sumOf, topsVary } from './class-sample.js';
+import { type ClassSample, isDeniedBy, MISSES_DUE, ROWS_TO_SHOW, sumOf, topsVary } from './class-sample.js';
 import { betterOrder } from './column-order.js';
 
 /** Fewer labels than this may all be of new classes by chance. */
@@ -73,4 +73,18 @@ export function ranksAsClasses(
   if (isDenied && isWide) return found;
   if (isDenied || (isWide && labelled.length === 0 && topsVary(rows))) warn(found);
   return undefined;
+}
+
+/** One-hot labels may leave a column out, and -1 may be a class. Either way, that class's events seem unlabelled. */
+export function classWithoutLabels({ shape, rows, labelled }: ClassSample, { warn }: FileReading): undefined {
+  const named = new Set(labelled.map(({ column }) => column));
+  const tops = rows.flatMap(({ row, top, column }) => (column === undefined ? row.indexOf(top) : []));
+  const lacking = tops.filter((column) => !named.has(column));
+  const isShown =
+    labelled.length >= MISSES_DUE && lacking.length >= Math.max(MISSES_DUE / 3, tops.length / 2);
+  if (!shape || !isShown || new Set(lacking).size > 1) return;
+  const name = quote(shape.classes?.names[lacking[0]] ?? lacking[0]);
+  warn(
+    `no label names the class ${name}, which is the likeliest in most rows that have none. If the labels are one-hot, its column may be missing`,
+  );
 }

@@ -185,6 +185,22 @@ describe('labels as they are exported', () => {
     ],
   ])('%s', (_, file, options) => expectAs(CLEAN, file, options));
 
+  test('a bad cell of one-hot labels costs only its row, and a missing column is noticed', async () => {
+    const labels = table(`id,${NAMES}`, (e) => [e.id, e.hot]);
+    expect(
+      await replayed(PREDICTIONS, {
+        labels: `${labels.replace(/row-1,\d/, 'row-1,#REF!')}Total,200,200,200\n`,
+      }),
+    ).toMatchObject({
+      labelled: 599,
+      refusals: [expect.stringContaining('#REF!'), expect.stringContaining('200')],
+    });
+    expect((await checked(PREDICTIONS, { labels: labels.replace(/,\w+$/gm, '') })).text).toContain(
+      'no label names the class "account"',
+    );
+    expect((await checked(PREDICTIONS, { labels })).text).not.toContain('no label names');
+  });
+
   test("a feature's dummies are no labels", async () => {
     expect(await replayed(beside(`${headed('p_$')},day_a,day_b,day_c`))).toMatchObject({
       labelled: 0,

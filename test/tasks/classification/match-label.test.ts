@@ -63,7 +63,7 @@ test.each([
 
 test.each([
   [row, 'cat'],
-  [row, -1],
+  [row, -2],
   [{ y: 0.5, z: 0.3 }, 0],
 ])('refuses to guess for %o and %o, and names the option', (probs, label) => {
   expect(() => scoreOf(probs, label, undefined)).toThrow('--classes');

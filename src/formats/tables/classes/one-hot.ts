@@ -1,7 +1,7 @@
 import { flagOf, hotPlace } from '../../class-lists.js';
 import type { FileOptions } from '../../options.js';
 import type { Part, Sample } from '../fields.js';
-import { isMissing } from '../table.js';
+import { isFilled } from '../table.js';
 import { columnsNamed, inNumberOrder, namesOf } from './class-names.js';
 import { columnsSummingToOne } from './column-sums.js';
 
@@ -13,10 +13,13 @@ export function findOneHot(
   { others, role }: Sample,
   options: FileOptions,
 ): (Part & { names: string[] }) | undefined {
+  // A few bad cells are refused by themselves, and must not cost a class its column.
   const flags = others
-    .filter(({ texts }) => texts.every((text) => isMissing(text) || flagOf(text) !== undefined))
     .map((column) => ({ ...column, numbers: column.texts.map((text) => flagOf(text) ?? Number.NaN) }))
-    .filter(({ numbers }) => !numbers.every(Number.isNaN));
+    .filter(
+      ({ numbers, texts }) => 2 * numbers.filter((flag) => flag >= 0).length > texts.filter(isFilled).length,
+    )
+    .filter(({ holdsFractions }) => role === 'labels' || !holdsFractions);
   const summed = new Set(columnsSummingToOne(flags, [], 'probabilities').map(({ index }) => index));
   const found = others.filter(({ index }) => summed.has(index));
   const rest = others.filter(({ index }) => !summed.has(index));
