@@ -120,7 +120,12 @@ function program(name: string, file: string): KafkaSide {
 
 export const KAFKAJS_ONLY = program('kafkajs alone', 'kafkajs-only');
 export const OPERATORS = program('`fromKafka` to `toKafka`', 'kafka-operators');
-export const PIPELINE: KafkaSide = {
-  name: '`startService`',
-  start: (wiring) => monitored(program('', 'kafka-pipeline').start(wiring).processes, wiring.appId),
-};
+
+export function pipeline(name: string, ...flags: string[]): KafkaSide {
+  const { start } = program(name, 'kafka-pipeline');
+  return {
+    name,
+    start: (wiring) =>
+      monitored(start({ ...wiring, flags: [...wiring.flags, ...flags] }).processes, wiring.appId),
+  };
+}

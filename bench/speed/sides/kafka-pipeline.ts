@@ -10,7 +10,11 @@ const service = await startService(
   { ...names, brokers: [broker], port: 0, packed: flags.includes('--packed') },
   (records$, toSets) =>
     records$.pipe(
-      map((record) => ({ ...record, region: 'eu' })),
+      map(
+        flags.includes('--copy')
+          ? (record) => ({ ...record, region: 'eu' })
+          : (record) => Object.assign(record, { region: 'eu' }),
+      ),
       toSets,
     ),
 );

@@ -1,110 +1,122 @@
 import { quote } from '../../records/read-fields.js';
-import { hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
+import { hasLabel, hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { Answer } from '../../tasks/task.js';
 import { idText } from '../subscriber/flow.js';
 
 /** Spreading a record copies this with its fields, and JSON leaves it out. */
 const ARRIVAL = Symbol('arrival');
 
-type Marked<Source> = UncheckedRecord & { [ARRIVAL]?: Arrival<Source> };
+type Marked = UncheckedRecord & { [ARRIVAL]?: Arrival };
 
-/** What `toSets` has made of one record. */
-export interface Made {
-  id: unknown;
-  /** The prediction's model, or the label. */
-  detail: unknown;
-  isLabel: boolean;
-  set: Answer | undefined;
-}
+/** What `toSets` has made of a record: its set, or true for a label. */
+type Made = Answer | true;
 
-/** One input message, and what the round has made of it. */
-export class Arrival<Source> {
-  isRead = false;
-  reasons: string[] | undefined;
-  #first: Made | undefined;
-  #more: Map<unknown, Made[]> | undefined;
+/** One input record, and what the round has made of it. */
+export class Arrival {
+  /** Its place among the round's labels, or -1. */
+  labelRank = -1;
+  /** Nearly every record is answered once, under its own id, and that needs no further object. */
+  private detail: unknown = undefined;
+  private made: Made | undefined = undefined;
+  private more: Map<unknown, { detail: unknown; made: Made }[]> | undefined = undefined;
 
   constructor(
-    /** Undefined for a record that an operator has made up. */
-    readonly source: Source | undefined,
-    readonly place: number,
-    /** Begins its reasons, where no message can say which record it was. */
-    private readonly title = '',
+    /** Among the round's records. */
+    readonly index: number,
+    /** Its message's place in the round. Undefined for a record that an operator has made up. */
+    readonly message: number | undefined,
+    readonly id: unknown,
+    readonly isPrediction: boolean,
   ) {}
 
-  /** Each branch of a pipeline subscribes to `toSets` anew, and a record must still count once. */
+  /**
+   * Each branch of a pipeline subscribes to `toSets` anew, and a record must still count once. The detail is a
+   * prediction's model, or the label.
+   */
   find(id: unknown, detail: unknown, isLabel: boolean): Made | undefined {
-    const isSame = (made: Made): boolean =>
-      made.id === id && made.detail === detail && made.isLabel === isLabel;
-    return this.#first && (isSame(this.#first) ? this.#first : this.#more?.get(id)?.find(isSame));
+    if (this.made === undefined && this.more === undefined) return undefined;
+    const kept = id === this.id && this.made ? [{ detail: this.detail, made: this.made }] : [];
+    return [...kept, ...(this.more?.get(id) ?? [])].find(
+      (each) => each.detail === detail && (each.made === true) === isLabel,
+    )?.made;
   }
 
-  keep(made: Made): void {
-    if (!this.#first) {
-      this.#first = made;
+  keep(id: unknown, detail: unknown, made: Made): void {
+    if (this.made === undefined && id === this.id) {
+      this.detail = detail;
+      this.made = made;
       return;
     }
-    this.#more ??= new Map();
-    this.#more.set(made.id, [...(this.#more.get(made.id) ?? []), made]);
-  }
-
-  refuse(reason: string): void {
-    this.reasons ??= [];
-    if (!this.reasons.includes(this.title + reason)) this.reasons.push(this.title + reason);
+    this.more ??= new Map();
+    this.more.set(id, [...(this.more.get(id) ?? []), { detail, made }]);
   }
 }
 
-/** Traces what comes out of users' operators to its message: by a mark on the record, or else by its id. */
-export class Arrivals<Source> {
-  readonly all: Arrival<Source>[];
-  /** Few pipelines need the index, so what is read joins it only when it is asked. */
-  readonly #unindexed: { id: unknown; isPrediction: boolean; arrival: Arrival<Source> }[] = [];
-  readonly #byId = new Map<string, Arrival<Source>[]>();
+/** Traces what comes out of users' operators to its input: by a mark on the record, or else by its id. */
+export class Arrivals {
+  /** The reasons for which each message is refused. Those of a record that was made up stand under its Arrival. */
+  readonly refusals = new Map<number | Arrival, Set<string>>();
+  private readonly all: Arrival[] = [];
+  /** For each message that has been read, the index of its first record. */
+  private readonly starts: number[] = [];
+  private labelCount = 0;
+  /** Few pipelines need it, so it is filled only when asked. */
+  private readonly byId = new Map<string, Arrival[]>();
+  private indexedCount = 0;
 
-  constructor(sources: readonly Source[]) {
-    this.all = sources.map((source, place) => new Arrival(source, place));
+  isRead(message: number): boolean {
+    return message < this.starts.length;
   }
 
-  mark(record: Marked<Source>, arrival: Arrival<Source>): void {
-    record[ARRIVAL] = arrival;
-    if (!arrival.isRead)
-      this.#unindexed.push({ id: record.id, isPrediction: hasPrediction(record), arrival });
+  /** Messages are first read in their order. */
+  mark(records: readonly Marked[], message: number): void {
+    const { all, starts } = this;
+    const isFirst = !this.isRead(message);
+    if (isFirst) starts.push(all.length);
+    for (let row = 0; row < records.length; row++) {
+      const record = records[row];
+      if (isFirst) {
+        const arrival = new Arrival(all.length, message, record.id, hasPrediction(record));
+        if (hasLabel(record)) arrival.labelRank = this.labelCount++;
+        all.push(arrival);
+      }
+      record[ARRIVAL] = all[starts[message] + row];
+    }
   }
 
   /** `turns` tells unmarked records of one id apart, by their order in one subscription. */
-  of(record: Marked<Source>, turns?: Map<string, number>): Arrival<Source> {
+  of(record: Marked, turns?: Map<string, number>): Arrival {
     const marked = record?.[ARRIVAL];
     // A cache may give back a record of an earlier round.
-    if (marked && this.all[marked.place] === marked) return marked;
-    const isLabel = record?.label !== undefined || record?.retract !== undefined;
-    const key = keyOf(record?.id, !isLabel || hasPrediction(record));
+    if (marked && this.all[marked.index] === marked) return marked;
+    const isPrediction = !record || hasPrediction(record) || !hasLabel(record);
+    const key = keyOf(record?.id, isPrediction);
     const turn = turns?.get(key) ?? 0;
     turns?.set(key, turn + 1);
-    const known = this.#withKey(key);
+    const known = this.withKey(key);
     if (known[turn]) return known[turn];
-    const source = known[0]?.source;
-    const arrival = new Arrival(
-      source,
-      this.all.length,
-      source ? '' : `the pipeline's record ${quote(record?.id)}: `,
-    );
+    const arrival = new Arrival(this.all.length, known[0]?.message, record?.id, isPrediction);
     this.all.push(arrival);
-    this.#add(key, arrival);
     return arrival;
   }
 
-  sourceOfPrediction(id: string): Source | undefined {
-    return this.#withKey(keyOf(id, true))[0]?.source;
+  messageOfPrediction(id: string): number | undefined {
+    return this.withKey(keyOf(id, true))[0]?.message;
   }
 
-  #withKey(key: string): readonly Arrival<Source>[] {
-    for (const { id, isPrediction, arrival } of this.#unindexed) this.#add(keyOf(id, isPrediction), arrival);
-    this.#unindexed.length = 0;
-    return this.#byId.get(key) ?? [];
+  refuse(what: number | Arrival, reason: string): void {
+    const key = typeof what === 'number' ? what : (what.message ?? what);
+    const title = typeof key === 'number' ? '' : `the pipeline's record ${quote(key.id)}: `;
+    this.refusals.set(key, (this.refusals.get(key) ?? new Set<string>()).add(title + reason));
   }
 
-  #add(key: string, arrival: Arrival<Source>): void {
-    if (!this.#byId.get(key)?.push(arrival)) this.#byId.set(key, [arrival]);
+  private withKey(key: string): readonly Arrival[] {
+    while (this.indexedCount < this.all.length) {
+      const arrival = this.all[this.indexedCount++];
+      const own = keyOf(arrival.id, arrival.isPrediction);
+      if (!this.byId.get(own)?.push(arrival)) this.byId.set(own, [arrival]);
+    }
+    return this.byId.get(key) ?? [];
   }
 }
 

@@ -8,14 +8,22 @@ import type { Answer } from '../../tasks/task.js';
 import { type Arrival, Arrivals } from './arrivals.js';
 import type { DeadLetterFunction, Pipeline } from './pipeline.js';
 
-/** Where a round's records come from and go to. Its methods throw a RecordError to refuse one. */
-export interface RoundHost<Source, Label> {
+/**
+ * Where a round's records come from and go to. `message` is a message's place in the round, and is undefined for a record
+ * that an operator has made up. The first three methods throw a RecordError to refuse one.
+ */
+export interface RoundHost<Label> {
+  readonly messageCount: number;
   /** Is called again for each further subscription. */
-  read(source: Source, isFirst: boolean): InputRecord[];
-  predict(record: UncheckedRecord, source: Source | undefined): Answer;
-  readLabel(record: UncheckedRecord, source: Source | undefined): Label;
+  read(message: number, isFirst: boolean): InputRecord[];
+  predict(record: UncheckedRecord, message: number | undefined): Answer;
+  readLabel(record: UncheckedRecord, message: number | undefined): Label;
+  /** In the order of the input, so that a correction follows its label whatever the operators did. */
+  takeLabel(label: Label): void;
   /** Takes what the pipeline emits. Anything that it throws fails the round. */
-  write(emitted: unknown, arrivals: Arrivals<Source>): void;
+  write(emitted: unknown, arrivals: Arrivals): void;
+  /** Once for each message, however many of its rows were refused. */
+  refuse(message: number | undefined, reasons: string[]): void;
 }
 
 export interface RoundOptions {
@@ -26,70 +34,68 @@ export interface RoundOptions {
   givesUp$?: Observable<unknown>;
 }
 
-export interface RoundResult<Source, Label> {
-  /** In the order of the input, so that a correction follows its label whatever the operators did. */
-  labels: Label[];
-  /** One for each message, however many of its rows were refused. */
-  refused: { source: Source | undefined; reasons: string[] }[];
-}
-
 /** Runs a user's pipeline on one round. It resolves when the pipeline completes, and rejects if it does not. */
-export async function runRound<Source, Label>(
-  sources: readonly Source[],
-  host: RoundHost<Source, Label>,
+export async function runRound<Label>(
+  host: RoundHost<Label>,
   { pipeline, passFields, roundTimeout, givesUp$ = EMPTY }: RoundOptions,
-): Promise<RoundResult<Source, Label>> {
-  const arrivals = new Arrivals(sources);
-  const labels: { label: Label; place: number }[] = [];
+): Promise<void> {
+  const arrivals = new Arrivals();
   const sets = new SetsMade();
+  const labelsOutOfTurn: { label: Label; index: number }[] = [];
+  let nextLabelRank = 0;
   let isOver = false;
   let ownFailure: unknown;
 
   /** A failure that is not the record's must fail the round, even if the pipeline catches it. */
-  function refuse(arrival: Arrival<Source>, error: unknown): void {
+  function refuse(what: number | Arrival, error: unknown): void {
     try {
-      arrival.refuse(reasonOf(error));
+      arrivals.refuse(what, reasonOf(error));
     } catch (failure) {
       ownFailure ??= failure;
       throw failure;
     }
   }
 
-  function read(arrival: Arrival<Source>): InputRecord[] {
+  function read(message: number): InputRecord[] {
+    let records: InputRecord[] = [];
     try {
-      const records = host.read(arrival.source as Source, !arrival.isRead);
-      for (const record of records) arrivals.mark(record, arrival);
-      return records;
+      records = host.read(message, !arrivals.isRead(message));
     } catch (error) {
-      refuse(arrival, error);
-      return [];
-    } finally {
-      arrival.isRead = true;
+      refuse(message, error);
     }
+    arrivals.mark(records, message);
+    return records;
   }
 
   // Each record is decoded as it is emitted, so that most are garbage before a collection has to move them.
   const records$ = new Observable<InputRecord>((subscriber) => {
-    for (let place = 0; place < sources.length && !subscriber.closed; place++)
-      for (const record of read(arrivals.all[place])) subscriber.next(record);
+    for (let message = 0; message < host.messageCount && !subscriber.closed; message++)
+      for (const record of read(message)) subscriber.next(record);
     subscriber.complete();
   });
 
-  function answer(record: unknown, arrival: Arrival<Source>): Answer | undefined {
+  function takeLabel(label: Label, { labelRank, index }: Arrival): void {
+    if (labelRank === nextLabelRank && labelsOutOfTurn.length === 0) {
+      nextLabelRank++;
+      host.takeLabel(label);
+    } else labelsOutOfTurn.push({ label, index });
+  }
+
+  function answer(record: unknown, arrival: Arrival): Answer | undefined {
     let set: Answer | undefined;
     try {
       checkIsRecord(record);
       const { id, model, label } = record;
       if (hasPrediction(record)) {
-        set = arrival.find(id, model, false)?.set;
+        set = arrival.find(id, model, false) as Answer | undefined;
         if (!set) {
-          set = sets.add(host.predict(withPassed(record, passFields), arrival.source));
-          arrival.keep({ id, detail: model, isLabel: false, set });
+          set = sets.add(host.predict(withPassed(record, passFields), arrival.message));
+          arrival.keep(id, model, set);
         }
       }
       if (hasLabel(record) && !arrival.find(id, label, true)) {
-        labels.push({ label: host.readLabel(record, arrival.source), place: arrival.place });
-        arrival.keep({ id, detail: label, isLabel: true, set: undefined });
+        takeLabel(host.readLabel(record, arrival.message), arrival);
+        arrival.keep(id, label, true);
       }
     } catch (error) {
       refuse(arrival, error);
@@ -104,21 +110,26 @@ export async function runRound<Source, Label>(
   const toSets = (source$: Observable<InputRecord>): Observable<Answer> =>
     new Observable((subscriber) => {
       const turns = new Map<string, number>();
-      const answerEach = tap((record: InputRecord) => {
-        checkIsRunning();
-        const set = answer(record, arrivals.of(record, turns));
-        if (set) subscriber.next(set);
-      });
-      const ends = {
-        error: (error: unknown) => subscriber.error(error),
+      return source$.subscribe({
+        next(record): void {
+          // A synchronous source goes on after `take` has had enough.
+          if (subscriber.closed) return;
+          try {
+            checkIsRunning();
+            const set = answer(record, arrivals.of(record, turns));
+            if (set) subscriber.next(set);
+          } catch (error) {
+            subscriber.error(error);
+          }
+        },
+        error: (error) => subscriber.error(error),
         complete: () => subscriber.complete(),
-      };
-      return answerEach(source$).subscribe(ends);
+      });
     });
 
   const deadLetter: DeadLetterFunction = (record, reason) => {
     checkIsRunning();
-    arrivals.of(record).refuse(messageOf(reason));
+    arrivals.refuse(arrivals.of(record), messageOf(reason));
     return EMPTY;
   };
 
@@ -137,10 +148,9 @@ export async function runRound<Source, Label>(
     isOver = true;
   }
   if (ownFailure) throw ownFailure;
-  return {
-    labels: labels.sort((a, b) => a.place - b.place).map(({ label }) => label),
-    refused: arrivals.all.flatMap(({ source, reasons }) => (reasons ? [{ source, reasons }] : [])),
-  };
+  for (const { label } of labelsOutOfTurn.sort((a, b) => a.index - b.index)) host.takeLabel(label);
+  for (const [what, reasons] of arrivals.refusals)
+    host.refuse(typeof what === 'number' ? what : undefined, [...reasons]);
 }
 
 /** The sets of a round. A set is usually asked about at once, so the others are indexed only when needed. */

@@ -63,37 +63,44 @@ export async function testPipeline<
   classifier.refusals$.subscribe(({ record, reason }) =>
     result.deadLetters.push({ record: record as InputRecord | undefined, reason }),
   );
-  const host: RoundHost<InputRecord, { label: UncheckedRecord; record: InputRecord | undefined }> = {
-    read(record): InputRecord[] {
-      checkIsRecord(record);
-      return [structuredClone(record)];
-    },
-    predict(record): Answer {
-      const set = classifier.pipeline.predict(record, Date.now());
-      result.sets.push(structuredClone(set));
-      return set;
-    },
-    readLabel: (label, record) => ({ label: { ...label }, record }),
-    write(emitted): void {
-      encodeOutput(emitted);
-      const { key = defaultKeyOf((emitted as OutputMessage).value), ...message } = emitted as OutputMessage;
-      result.messages.push({ ...message, key });
-    },
-  };
-  try {
-    const all = [...records];
-    for (let start = 0; start < all.length; start += roundSize) {
-      const { labels, refused } = await runRound(all.slice(start, start + roundSize), host, round);
-      for (const { source, reasons } of refused)
-        result.deadLetters.push({ record: source, reason: reasons.join('; ') });
-      for (const { label, record } of labels) {
-        try {
-          classifier.pipeline.observe(label, Date.now());
-        } catch (error) {
-          result.deadLetters.push({ record, reason: reasonOf(error) });
-        }
+  async function run(input: InputRecord[]): Promise<void> {
+    const recordOf = (message: number | undefined): InputRecord | undefined => input[message ?? -1];
+    const labels: { label: UncheckedRecord; record: InputRecord | undefined }[] = [];
+    const host: RoundHost<(typeof labels)[number]> = {
+      messageCount: input.length,
+      read(message): InputRecord[] {
+        checkIsRecord(input[message]);
+        return [structuredClone(input[message])];
+      },
+      predict(record): Answer {
+        const set = classifier.pipeline.predict(record, Date.now());
+        result.sets.push(structuredClone(set));
+        return set;
+      },
+      readLabel: (label, message) => ({ label: { ...label }, record: recordOf(message) }),
+      takeLabel: (label) => labels.push(label),
+      write(emitted): void {
+        encodeOutput(emitted);
+        const { key = defaultKeyOf((emitted as OutputMessage).value), ...message } = emitted as OutputMessage;
+        result.messages.push({ ...message, key });
+      },
+      refuse: (message, reasons) =>
+        result.deadLetters.push({ record: recordOf(message), reason: reasons.join('; ') }),
+    };
+    await runRound(host, round);
+    for (const { label, record } of labels) {
+      try {
+        classifier.pipeline.observe(label, Date.now());
+      } catch (error) {
+        result.deadLetters.push({ record, reason: reasonOf(error) });
       }
     }
+  }
+
+  try {
+    const all = [...records];
+    for (let start = 0; start < all.length; start += roundSize)
+      await run(all.slice(start, start + roundSize));
   } finally {
     await classifier.close();
   }

@@ -19,9 +19,22 @@ import { RoundBudget } from './round-budget.js';
 /** On a stop, the round in hand gets this long, which leaves time to commit it. */
 const LAST_ROUND_MS = 3000;
 
-interface Source {
-  input: Input;
-  message: IncomingMessage;
+/** The messages of a round, each beside its input. */
+class Intake {
+  readonly inputs: Input[] = [];
+  readonly messages: IncomingMessage[] = [];
+  /** How many of them may be predictions. */
+  predictions = 0;
+
+  /** Names the first message of each input, which after a few failures is all that a round holds. */
+  describe(): string {
+    const { inputs, messages } = this;
+    const places = inputs.flatMap((input, at) =>
+      input === inputs[at - 1] ? [] : `${input.topic}[${input.partition}]@${messages[at].offset}`,
+    );
+    const shown = places.slice(0, 6).join(', ') + (places.length > 6 ? ' and others' : '');
+    return messages.length === 1 ? shown : `${messages.length} messages from ${shown}`;
+  }
 }
 
 /** Answers through a user's pipeline. It gathers the messages of all tasks, and then runs the pipeline on them. */
@@ -29,7 +42,7 @@ export class PipedAnswerer {
   private readonly budget: RoundBudget;
   private readonly outputTopics: OutputTopics;
   private readonly options: RoundOptions;
-  private sources: Source[] = [];
+  private intake = new Intake();
   /** How many messages of one input this round takes. */
   private share = 0;
   private isFull = false;
@@ -50,7 +63,7 @@ export class PipedAnswerer {
   }
 
   begin(fetched: readonly Fetched[]): void {
-    this.sources = [];
+    this.intake = new Intake();
     this.isFull = false;
     this.share = Math.ceil(
       this.budget.messages / fetched.filter(({ messages }) => messages.length > 0).length,
@@ -67,82 +80,76 @@ export class PipedAnswerer {
       if (allowed < Infinity && count < messages.length) this.pacer.noteHeldBack();
     }
     this.isFull ||= count === this.share;
-    for (let i = 0; i < count; i++) this.sources.push({ input, message: messages[i] });
+    const { intake } = this;
+    for (let i = 0; i < count; i++) {
+      intake.inputs.push(input);
+      intake.messages.push(messages[i]);
+    }
+    if (input.role !== 'labels') intake.predictions += count;
     return count;
   }
 
   /** `hasAllTasks` says that no failed task is missing from the round. */
   async run(output: Output, hasAllTasks: boolean): Promise<void> {
-    const { sources, budget } = this;
-    this.sources = [];
-    if (sources.length === 0) return;
+    const { intake, budget } = this;
+    this.intake = new Intake();
+    const count = intake.messages.length;
+    if (count === 0) return;
     const startMs = performance.now();
     const firstSet = output.sets.length;
-    const { labels, refused } = await runRound(sources, this.hostOf(sources, output), this.options).catch(
-      async (error) => {
-        await pause(budget.noteFailure(sources.length), this.context.signal);
-        throw new PipelineError(describe(sources), error);
-      },
-    );
-    budget.noteRound(sources.length, performance.now() - startMs, this.isFull);
+    try {
+      await runRound(this.hostOf(intake, output), this.options);
+    } catch (error) {
+      await pause(budget.noteFailure(count), this.context.signal);
+      throw new PipelineError(intake.describe(), error);
+    }
+    budget.noteRound(count, performance.now() - startMs, this.isFull);
     if (hasAllTasks) budget.noteRecovery();
-    for (const label of labels) output.batchFor(label.idHash).label(label);
-    for (const { source = madeUpBeside(sources), reasons } of refused)
-      this.answerer.refuse(source.input, source.message, reasons, output);
-    const predictions = sources.reduce((sum, { input }) => sum + Number(input.role !== 'labels'), 0);
-    if (predictions > 0) this.rarities = raritiesOf(output.sets.slice(firstSet), predictions);
+    if (intake.predictions > 0) this.rarities = raritiesOf(output.sets.slice(firstSet), intake.predictions);
     await this.outputTopics.place(output.emitted);
   }
 
-  private hostOf(sources: Source[], output: Output): RoundHost<Source, Label> {
+  private hostOf(intake: Intake, output: Output): RoundHost<Label> {
     const { answerer } = this;
-    const { decoder } = answerer;
     const nowMs = Date.now();
-    const madeUp = madeUpBeside(sources);
-    const timeOf = ({ timeMs }: IncomingMessage): number => Math.min(timeMs, nowMs);
+    const messageCount = intake.messages.length;
+    // One more place stands for the message of a record that an operator has made up.
+    const inputs = intake.inputs.concat(intake.inputs[0]);
+    const messages = intake.messages.concat({ ...NO_MESSAGE, offset: -1, timeMs: nowMs });
+    const timeOf = (at: number): number => Math.min(messages[at].timeMs, nowMs);
     let hasHeaders = false;
     return {
-      read: ({ input, message }, isFirst) => answerer.decode(input, message, isFirst ? output : undefined),
-      predict(record, { input, message } = madeUp): Answer {
-        const set = answerer.predict(record, input, message, timeOf(message), output);
+      messageCount,
+      read: (at, isFirst) => answerer.decode(inputs[at], messages[at], isFirst ? output : undefined),
+      predict(record, at = messageCount): Answer {
+        const set = answerer.predict(record, inputs[at], messages[at], timeOf(at), output);
         hasHeaders ||= output.setMessages.at(-1)?.headers !== undefined;
         return set;
       },
-      readLabel: (record, { input, message } = madeUp) =>
-        answerer.readLabel(record, input, message, timeOf(message)),
+      readLabel: (record, at = messageCount) =>
+        answerer.readLabel(record, inputs[at], messages[at], timeOf(at)),
+      takeLabel: (label) => output.batchFor(label.idHash).label(label),
       write: (emitted, arrivals): void => {
-        const { topic, key, value, headers } = encodeOutput(emitted);
+        const { topic, key, value, headers: own } = encodeOutput(emitted);
         this.outputTopics.checkIsFree(topic);
         const id = hasHeaders && defaultKeyOf((emitted as OutputMessage).value);
-        const source = id && arrivals.sourceOfPrediction(id);
-        const passed = source && decoder.passedHeaders(source.message);
+        const at = id ? arrivals.messageOfPrediction(id) : undefined;
+        const passed = at === undefined ? undefined : answerer.decoder.passedHeaders(messages[at]);
         output.emitted.push({
           topic,
           partition: 0,
           key,
           value,
-          headers: passed ? { ...passed, ...headers } : headers,
+          headers: passed ? { ...passed, ...own } : own,
         });
       },
+      refuse: (at = messageCount, reasons) => answerer.refuse(inputs[at], messages[at], reasons, output),
     };
   }
-}
-
-/** Stands for the message of a record that an operator has made up. */
-function madeUpBeside([{ input }]: Source[]): Source {
-  return { input, message: { ...NO_MESSAGE, offset: -1, timeMs: Date.now() } };
 }
 
 function raritiesOf(sets: readonly Answer[], predictions: number): Map<string, number> {
   const counts = new Map<string, number>();
   for (const { model } of sets) counts.set(model, (counts.get(model) ?? 0) + 1);
   return new Map([...counts].map(([model, count]) => [model, predictions / count]));
-}
-
-/** Names the first message of each input, which after a few failures is all that a round holds. */
-function describe(sources: readonly Source[]): string {
-  const firsts = sources.filter(({ input }, at) => input !== sources[at - 1]?.input);
-  const places = firsts.map(({ input, message }) => `${input.topic}[${input.partition}]@${message.offset}`);
-  const shown = places.slice(0, 6).join(', ') + (places.length > 6 ? ' and others' : '');
-  return sources.length === 1 ? shown : `${sources.length} messages from ${shown}`;
 }

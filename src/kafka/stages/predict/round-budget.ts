@@ -15,7 +15,7 @@ export class RoundBudget {
   noteRound(messages: number, tookMs: number, wasFull: boolean): void {
     const load = tookMs / (this.timeoutMs / 6);
     if (load > 2) this.messages = Math.ceil(Math.min(this.messages, messages) / 2);
-    else if (load < 1 && wasFull) this.messages *= 2;
+    else if (load < 1 && wasFull) this.messages *= load < 1 / 16 && this.pauseMs === FIRST_PAUSE_MS ? 8 : 2;
   }
 
   /** Returns how long to pause. */
