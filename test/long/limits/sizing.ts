@@ -12,7 +12,8 @@ const ID_LENGTH = 36;
 
 /** As docs/operations.md states them, in bytes. */
 const MEMORY = { base: 420e6, id: 40, score: 150, model: 250_000, window: 12_000, sparseWindow: 400 };
-const diskBytesPerId = (classes: number) => 160 + ID_LENGTH + 8 * classes;
+const diskBytesPerId = (classes: number, isLabelled: boolean) =>
+  100 + ID_LENGTH + 8 * classes + (isLabelled ? 100 + 2 * ID_LENGTH : 0);
 
 export interface Workload {
   name: string;
@@ -69,6 +70,6 @@ export async function checkSizing(rig: Rig, appId: string, workload: Workload): 
   });
   return [
     near('peak memory', peakMb, memoryBytes / 1e6),
-    near('disk', folderMb(deployment.stateDir('disk')), (events * diskBytesPerId(classes)) / 1e6),
+    near('disk', folderMb(deployment.stateDir('disk')), (events * diskBytesPerId(classes, isLabelled)) / 1e6),
   ];
 }
