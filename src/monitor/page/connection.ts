@@ -26,13 +26,19 @@ export function connectionOf({ frame: { live, run }, fault, figuresAtMs }: PageS
     return { status, notice: `${cause} The figures below are from ${moment(figuresAtMs)}.`, isStale: true };
   }
   if (!live) return { status: 'Connecting', isStale: false };
-  const { ready, reason } = live.readiness;
+  const { ready, reason, stalled, overruled } = live.readiness;
   if (!ready) {
     const notice = `This instance is not ready${reason ? ` (${reason})` : ''}, so its figures may be old.`;
     return { status: 'Not ready', notice, isStale: true };
   }
+  if (stalled) {
+    const notice = `This instance answers predictions, but its figures may be old. ${stalled}`;
+    return { status: 'Stalled', notice, isStale: true };
+  }
   const behindMs = live.instance.behindMs ?? 0;
-  if (behindMs < BEHIND_AFTER_MS) return { status: 'Live', isStale: false };
-  const notice = `Coverset has not caught up with its input, and these figures are from ${moment(live.nowMs - behindMs)}. If the gap does not shrink, add instances.`;
+  if (behindMs < BEHIND_AFTER_MS)
+    return { status: overruled ? 'Overruled' : 'Live', notice: overruled, isStale: false };
+  const notice =
+    `Coverset has not caught up with its input, and these figures are from ${moment(live.nowMs - behindMs)}. If the gap does not shrink, add instances. ${overruled ?? ''}`.trim();
   return { status: `${duration(behindMs)} behind`, notice, isStale: false, behindMs };
 }

@@ -60,6 +60,18 @@ describeWith('chromium')('the live page', () => {
     expect(Math.abs((await place()) - placeBefore)).toBeLessThan(40);
   });
 
+  it('says that the instance is overruled, or that its labels are held up', async () => {
+    const { url, feed, state } = await serve();
+    feed(labelledRecords(500));
+    state.readiness = { ready: true, overruled: 'The deployment has other settings (classes ["<b>"]).' };
+    const page = await open(url);
+    await expectText(page, '.notice').toContain(state.readiness.overruled);
+    expect(await page.innerText('.status')).toBe('Overruled');
+    state.readiness = { ready: true, stalled: 'The disk is full.' };
+    await expectText(page, '.notice').toMatch(/answers predictions.*The disk is full/);
+    expect(await page.innerText('.status')).toBe('Stalled');
+  });
+
   it('is not green while the service is behind its input', async () => {
     const { url, feed, instance } = await serve();
     feed(labelledRecords(500));

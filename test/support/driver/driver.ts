@@ -75,8 +75,13 @@ export function newDriver({ seed = 0, partitions = 3 } = {}) {
 
   async function start(options = {}, parts = {}) {
     const client = connect();
-    const service = await finish(startStages({ stateDir, ...options }, { log: logger, client, ...parts }));
-    service.done.catch((error) => failures.push(error));
+    const starting = startStages({ stateDir, ...options }, { log: logger, client, ...parts });
+    // At once, because a start can be refused within one step of the clock.
+    starting.then(
+      ({ done }) => done.catch((error) => failures.push(error)),
+      () => {},
+    );
+    const service = await finish(starting);
     const instance = {
       service,
       client,
