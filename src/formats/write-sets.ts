@@ -59,7 +59,8 @@ function tailOf({ alpha, threshold, calibrationCount, status, settings }: Predic
     status !== last.status ||
     settings !== last.settings
   ) {
-    const tail = `],"alpha":${alpha},"threshold":${threshold},"calibrationCount":${calibrationCount},"status":"${status}","settings":"${settings}"}`;
+    const figures = `"alpha":${alpha},"threshold":${threshold},"calibrationCount":${calibrationCount}`;
+    const tail = ['],', figures, `,"status":"${status}","settings":"${settings}"}`].join('');
     last = { alpha, threshold, calibrationCount, status, settings, tail };
   }
   return last.tail;

@@ -77,7 +77,7 @@ export function numberIn({ heading, index }: Column, cells: Cells, scale?: Scale
 export function parseQuantity(cell: unknown, scale?: Scale): number | undefined {
   if (typeof cell !== 'string') return typeof cell === 'number' && !Number.isNaN(cell) ? cell : undefined;
   const plain = Number(cell);
-  if (plain > 0 && plain < 1) return plain;
+  if ((plain > 0 && plain < 1) || cell === '0' || cell === '0.0') return plain;
   const text = cell.trim().replace('\u2212', '-');
   if (/^-inf(inity)?$/i.test(text)) return -Infinity;
   if (!text.endsWith('%')) return parseNumber(text);

@@ -42,7 +42,7 @@ export function readClassSample(
   };
   const rows = sample.map(({ record, others, truth }): SampledRow => {
     const read = reader.peek(record);
-    const row = Float64Array.from(read.row);
+    const row = read.row.slice();
     const label = `${truth ?? ''}` || undefined;
     let top = 0;
     for (let at = 0; at < row.length; at++) if (row[at] > top) top = row[at];
