@@ -77,3 +77,8 @@ export function readTimeMs(value: unknown): number | undefined {
   if (timeMs !== undefined) return timeMs;
   throw new RecordError(`time must be epoch milliseconds or an ISO 8601 date, not ${quote(value)}`);
 }
+
+/** An id as it will stand in the set, without a check. One that is not valid gets no set. */
+export function idText(id: unknown): string {
+  return typeof id === 'object' ? '' : String(id ?? '');
+}

@@ -1,7 +1,6 @@
-import { quote } from '../../records/read-fields.js';
+import { idText, quote } from '../../records/read-fields.js';
 import { hasLabel, hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { Answer } from '../../tasks/task.js';
-import { idText } from '../subscriber/flow.js';
 
 /** Spreading a record copies this with its fields, and JSON leaves it out. */
 const ARRIVAL = Symbol('arrival');

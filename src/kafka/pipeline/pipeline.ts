@@ -2,12 +2,11 @@ import type { Observable, OperatorFunction } from 'rxjs';
 import * as z from 'zod';
 import { ConfigError, messageOf, UnavailableError } from '../../errors.js';
 import { duration } from '../../parse-options.js';
-import { quote } from '../../records/read-fields.js';
+import { idText, quote } from '../../records/read-fields.js';
 import type { InputRecord } from '../../records/records.js';
 import type { Answer } from '../../tasks/task.js';
 import { checkTopicName } from '../client/partitions.js';
 import type { OutgoingMessage } from '../client/types.js';
-import { idText } from '../subscriber/flow.js';
 
 /** What a pipeline emits, to have it written in its round's transaction. */
 export interface OutputMessage<Value = unknown> {

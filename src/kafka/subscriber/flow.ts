@@ -27,7 +27,7 @@ export interface Sent {
   /** The records that it is committed with. */
   stretch: { noteAnswer(sink: Sink): void };
   sequence: number;
-  answeredAt: readonly Sink[];
+  answeredAt: Sink[];
 }
 
 /** What the values at one sink have shown. */
@@ -38,6 +38,7 @@ class Progress {
   isBehind = false;
   /** Whether each value has been the only one of a known prediction, so that a value says that it is through. */
   isOneToOne = true;
+  hasIds = false;
 }
 
 /** The `fromKafka`s and `toKafka`s of one pipeline, and how far its values have got. */
@@ -51,7 +52,7 @@ export class Flow {
   /** Whether a value has ever come after its record's emission had returned. */
   isDelaying = false;
   #hasPredictions = false;
-  #isEmitting = false;
+  #inHand: Sent | 'label' | undefined;
   #newer = new Map<string, Sent[]>();
   #older = new Map<string, Sent[]>();
   /** Reading does not wait for predictions up to this one. */
@@ -81,48 +82,51 @@ export class Flow {
   /** Notes the record, which is a label unless it comes with `sent`, and runs `emit`. */
   send(sent: Sent | undefined, emit: () => void): void {
     if (sent || !this.#hasPredictions) this.sequence++;
-    if (sent) this.#remember(sent);
-    this.#isEmitting = true;
+    this.#hasPredictions ||= sent !== undefined;
+    if (sent) sent.sequence = this.sequence;
+    this.#inHand = sent ?? 'label';
     try {
       emit();
     } finally {
-      this.#isEmitting = false;
+      this.#inHand = undefined;
     }
+    if (!sent || this.#isThrough(sent)) return;
+    if (this.#newer.size === IDS_REMEMBERED) [this.#older, this.#newer] = [this.#newer, new Map()];
+    this.#newer.set(sent.id, [...(this.waitingAs(sent.id)?.slice(1 - SAME_IDS_REMEMBERED) ?? []), sent]);
   }
 
-  sentAs(id: string): Sent[] | undefined {
+  waitingAs(id: string): Sent[] | undefined {
     return this.#newer.get(id) ?? this.#older.get(id);
   }
 
   /** Notes a value, and returns the prediction that it was made of, if that is known. */
   answer(sink: Sink, id: string): Sent | undefined {
     const progress = this.add(sink);
-    const sameId = this.sentAs(id);
+    const inHand = this.#inHand !== 'label' && this.#inHand?.id === id ? this.#inHand : undefined;
+    const sameId = inHand ? undefined : this.waitingAs(id);
     // Of two with one id, the later is the safe guess: the earlier still holds the commit.
-    const unanswered = sameId?.findLast(({ answeredAt }) => !answeredAt.includes(sink));
-    const sent = unanswered ?? sameId?.at(-1);
-    const sequence =
-      sent?.sequence ?? (this.#isEmitting ? this.sequence : Math.min(progress.reached + 1, this.sequence));
-    const isPrompt = this.#isEmitting && sequence === this.sequence;
-    if (unanswered) {
-      unanswered.answeredAt = [...unanswered.answeredAt, sink];
-      unanswered.stretch.noteAnswer(sink);
-    } else if (!sent || !isPrompt) progress.isOneToOne = false;
+    const sent = inHand ?? sameId?.findLast(({ answeredAt }) => !answeredAt.includes(sink));
+    if (!sent) progress.isOneToOne = false;
+    else if (!sent.answeredAt.includes(sink)) {
+      progress.hasIds = true;
+      sent.answeredAt.push(sink);
+      sent.stretch.noteAnswer(sink);
+      if (sameId?.length === 1 && this.#isThrough(sent)) this.#newer.delete(id);
+    }
+    // Values without ids are taken to come in order.
+    const guess = this.#inHand ? this.sequence : progress.reached + Number(!progress.hasIds);
+    const sequence = sent?.sequence ?? Math.min(guess, this.sequence);
     progress.reached = Math.max(progress.reached, sequence);
     progress.isBehind = this.sequence - progress.reached >= MOST_AHEAD;
     this.reached = Math.max(this.reached, sequence);
-    this.isDelaying ||= !isPrompt;
+    this.isDelaying ||= !this.#inHand || sequence < this.sequence;
     this.#silentSinceMs = undefined;
     for (const source of this.sources) source.earliestHeard = Math.min(source.earliestHeard, sequence);
     return sent;
   }
 
-  #remember(sent: Sent): void {
-    this.#hasPredictions = true;
-    sent.sequence = this.sequence;
-    if (this.#newer.size === IDS_REMEMBERED) [this.#older, this.#newer] = [this.#newer, new Map()];
-    const sameId = this.sentAs(sent.id);
-    this.#newer.set(sent.id, sameId ? [...sameId.slice(1 - SAME_IDS_REMEMBERED), sent] : [sent]);
+  #isThrough({ answeredAt }: Sent): boolean {
+    return answeredAt.length > 0 && answeredAt.length >= this.sinks.size && unplacedSinks.size === 0;
   }
 }
 
@@ -137,8 +141,3 @@ export const liveFlows = new Set<Flow>();
 
 /** Sinks that subscribed to no source, as behind a `share`. Until their first value, they may belong to any flow. */
 export const unplacedSinks = new Set<Sink>();
-
-/** An id as it will stand in the set. One that is not valid gets no set. */
-export function idText(id: unknown): string {
-  return typeof id === 'object' ? '' : String(id ?? '');
-}

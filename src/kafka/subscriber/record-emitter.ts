@@ -1,14 +1,13 @@
 import type { Subscriber } from 'rxjs';
 import { ConfigError, CoversetError, messageOf, RecordError } from '../../errors.js';
 import type { MessageDecoder } from '../../formats/types.js';
+import { idText } from '../../records/read-fields.js';
 import { hasPrediction } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
 import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
-import { type Flow, idText, type Source } from './flow.js';
+import type { Flow, Source } from './flow.js';
 import type { FollowOptions, Recipient } from './follow.js';
 import { Stretches } from './stretches.js';
-
-const NO_SINKS: readonly never[] = [];
 
 /** Emits the records of `fromKafka`, and lets their offsets be committed once what was made of them is stored. */
 export class RecordEmitter implements Recipient, Source {
@@ -40,7 +39,7 @@ export class RecordEmitter implements Recipient, Source {
       const isPrediction = hasPrediction(record);
       const headers = isPrediction ? this.decoder.passedHeaders(message) : undefined;
       const sent = isPrediction
-        ? { id: idText(record.id), headers, stretch, sequence: 0, answeredAt: NO_SINKS }
+        ? { id: idText(record.id), headers, stretch, sequence: 0, answeredAt: [] }
         : undefined;
       stretch.records++;
       if (isPrediction) stretch.predictions++;

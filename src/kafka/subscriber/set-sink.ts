@@ -1,9 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { Subscriber } from 'rxjs';
 import { messageOf } from '../../errors.js';
-import type { Headers } from '../client/types.js';
-import { currentFlow, type Flow, idText, liveFlows, type Sink, unplacedSinks } from './flow.js';
-import { type SetMessage, SetWriter, type SetWriterOptions } from './set-writer.js';
+import { idText } from '../../records/read-fields.js';
+import type { Headers, OutgoingMessage } from '../client/types.js';
+import { currentFlow, type Flow, liveFlows, type Sink, unplacedSinks } from './flow.js';
+import { openSetWriter, type SetWriter, type SetWriterOptions } from './set-writer.js';
 
 /** Whatever comes while one batch is being written goes into the next, so that batches grow with the load. */
 export class SetSink<Value extends object> implements Sink {
@@ -11,7 +12,7 @@ export class SetSink<Value extends object> implements Sink {
   readonly #writer: Promise<SetWriter>;
   /** What follows the sink is no part of its flow: a `retry` there must begin a new one. */
   readonly #outsideFlow = AsyncResource.bind((work: () => void) => work());
-  #filling: { sets: Value[]; messages: SetMessage[] } | undefined;
+  #filling: { sets: Value[]; messages: OutgoingMessage[] } | undefined;
   /** Whether every batch so far is stored. After one that is not, none is written. */
   #isStored: Promise<boolean>;
 
@@ -23,7 +24,7 @@ export class SetSink<Value extends object> implements Sink {
     this.#flows.add(flow);
     flow.add(this);
     unplacedSinks.add(this);
-    this.#writer = SetWriter.open(options);
+    this.#writer = openSetWriter(options);
     this.#isStored = this.#writer.then(
       () => true,
       (error) => this.#failNow(error),
@@ -49,7 +50,7 @@ export class SetSink<Value extends object> implements Sink {
     for (const flow of this.#flows) headers = flow.answer(this, key)?.headers ?? headers;
     const batch = this.#filling ?? this.#beginBatch();
     batch.sets.push(set);
-    batch.messages.push({ topic, key, value, headers });
+    batch.messages.push({ topic, partition: 0, key: key || null, value, headers });
   }
 
   flush(): Promise<boolean> {
@@ -82,11 +83,11 @@ export class SetSink<Value extends object> implements Sink {
     const emitting = currentFlow.getStore();
     if (emitting && liveFlows.has(emitting)) this.#flows.add(emitting);
     else if (this.#flows.size === 1 && !liveFlows.has(this.flow))
-      for (const flow of liveFlows) if (flow.sentAs(id)) this.#flows.add(flow);
+      for (const flow of liveFlows) if (flow.waitingAs(id)) this.#flows.add(flow);
     unplacedSinks.delete(this);
   }
 
-  #beginBatch(): { sets: Value[]; messages: SetMessage[] } {
+  #beginBatch(): { sets: Value[]; messages: OutgoingMessage[] } {
     const batch = { sets: [] as Value[], messages: [] };
     this.#filling = batch;
     this.#isStored = this.#isStored

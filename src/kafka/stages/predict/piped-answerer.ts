@@ -1,4 +1,5 @@
 import { delay, filter, fromEvent, merge, of } from 'rxjs';
+import { ConfigError } from '../../../errors.js';
 import { toMilliseconds } from '../../../parse-options.js';
 import type { Label } from '../../../records/events.js';
 import { DEFAULT_MODEL } from '../../../records/record-reader.js';
@@ -7,12 +8,13 @@ import type { Fetched, IncomingMessage } from '../../client/types.js';
 import { defaultKeyOf, encodeOutput, type OutputMessage, PipelineError } from '../../pipeline/pipeline.js';
 import { type RoundHost, type RoundOptions, runRound } from '../../pipeline/run-round.js';
 import { pause } from '../../rounds/repeat.js';
+import { OutputTopics } from '../../topics/output-topics.js';
+import { ownTopics } from '../../topics/topics.js';
 import type { Context } from '../context.js';
 import { NO_MESSAGE } from '../dead-letters.js';
 import type { Answerer } from './answerer.js';
 import type { Input } from './input.js';
 import type { Output } from './output.js';
-import { OutputTopics } from './output-topics.js';
 import type { Pacer } from './pacer.js';
 import { RoundBudget } from './round-budget.js';
 
@@ -41,6 +43,8 @@ class Intake {
 export class PipedAnswerer {
   private readonly budget: RoundBudget;
   private readonly outputTopics: OutputTopics;
+  /** Their readers count on Coverset being the only writer. */
+  private readonly closedTopics: Set<string>;
   private readonly options: RoundOptions;
   private intake = new Intake();
   /** How many messages of one input this round takes. */
@@ -59,7 +63,8 @@ export class PipedAnswerer {
     const stopped$ = merge(fromEvent(signal, 'abort'), of(signal).pipe(filter(({ aborted }) => aborted)));
     this.options = { ...options, givesUp$: stopped$.pipe(delay(LAST_ROUND_MS)) };
     this.budget = new RoundBudget(toMilliseconds(options.roundTimeout));
-    this.outputTopics = new OutputTopics(context);
+    this.outputTopics = new OutputTopics(context.client, context.topics.setsPartitions);
+    this.closedTopics = new Set([context.topics.sets, ...Object.values(ownTopics(context.appId))]);
   }
 
   begin(fetched: readonly Fetched[]): void {
@@ -131,7 +136,8 @@ export class PipedAnswerer {
       takeLabel: (label) => output.batchFor(label.idHash).label(label),
       write: (emitted, arrivals): void => {
         const { topic, key, value, headers: own } = encodeOutput(emitted);
-        this.outputTopics.checkIsFree(topic);
+        if (this.closedTopics.has(topic))
+          throw new ConfigError(`topic "${topic}" is written by Coverset alone. Emit to another`);
         const id = hasHeaders && defaultKeyOf((emitted as OutputMessage).value);
         const at = id ? arrivals.messageOfPrediction(id) : undefined;
         const passed = at === undefined ? undefined : answerer.decoder.passedHeaders(messages[at]);
