@@ -75,7 +75,11 @@ export function readTimeMs(value: unknown): number | undefined {
   if (value == null) return undefined;
   const timeMs = timeMsIn(value);
   if (timeMs !== undefined) return timeMs;
-  throw new RecordError(`time must be epoch milliseconds or an ISO 8601 date, not ${quote(value)}`);
+  throw new RecordError(whyNoTime(value));
+}
+
+export function whyNoTime(value: unknown): string {
+  return `time must be epoch milliseconds or an ISO 8601 date, not ${quote(value)}`;
 }
 
 /** An id as it will stand in the set, without a check. One that is not valid gets no set. */

@@ -16,23 +16,20 @@ const OTHER_UNITS: [from: number, to: number, name: string][] = [
 ];
 
 /** In a longer unit nothing would ever expire, and in a shorter one no time would be believed. */
-export function checkTimeUnit(
-  name: string,
-  times: readonly unknown[],
-  { timeColumn, timeFrom }: FileOptions,
-): void {
+export function checkTimeUnit(name: string, times: readonly unknown[], options: FileOptions): void {
   const given = times.filter((time) => time != null);
   const unitOf = (time: unknown): string | undefined =>
     OTHER_UNITS.find(([from, to]) => typeof time === 'number' && time >= from && time < to)?.[2];
   if (given.length === 0 || !given.every(unitOf)) return;
-  const without = timeFrom
-    ? 'leave out --time-from'
-    : timeColumn[0]
-      ? 'leave out --time-column'
-      : 'use --ignore-columns time';
   throw new ConfigError(
-    `${name}: times such as ${given.at(-1)} look like ${unitOf(given.at(-1))}. Save them as epoch milliseconds or ISO 8601 dates. To do without times, ${without}`,
+    `${name}: times such as ${given.at(-1)} look like ${unitOf(given.at(-1))}. Save them as epoch milliseconds or ` +
+      `ISO 8601 dates. To do without times, ${withoutTimes(options)}`,
   );
+}
+
+export function withoutTimes({ timeColumn, timeFrom }: FileOptions): string {
+  if (timeFrom || timeColumn.length > 0) return `leave out ${timeFrom ? '--time-from' : '--time-column'}`;
+  return 'use --ignore-columns time';
 }
 
 const BATCH_LABELS = 10_000;

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { ConfigError } from '../../errors.js';
-import { quote, timeMsIn } from '../../records/read-fields.js';
+import { timeMsIn, whyNoTime } from '../../records/read-fields.js';
 import { hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { FileLine } from '../../records/records.js';
 import { addRecord, emptyBatch } from '../files/batch.js';
@@ -8,9 +8,7 @@ import type { FileOptions } from '../options.js';
 import { readRecordFile } from '../read-file.js';
 import type { Numbering, RecordBatch } from '../types.js';
 import { type FirstRows, JUDGED_RECORDS } from './first-rows.js';
-import { checkTimeUnit, EarliestTimes, LabelSchedule } from './label-schedule.js';
-
-const BAD_TIME = 'time must be epoch milliseconds or an ISO 8601 date';
+import { checkTimeUnit, EarliestTimes, LabelSchedule, withoutTimes } from './label-schedule.js';
 
 /** A pipe can be read only once. */
 export function canReadAgain(path: string): boolean {
@@ -46,7 +44,7 @@ export class LabelsFile {
         else
           refusals.push({
             line,
-            reason: `${BAD_TIME}, not ${quote(record.time)}. To do without times, use --ignore-columns time`,
+            reason: `${whyNoTime(record.time)}. To do without times, ${withoutTimes(this.options)}`,
           });
       }
       yield untimed;

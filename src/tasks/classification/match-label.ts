@@ -13,9 +13,14 @@ export interface LabelMatch {
 
 type Columns = Omit<ClassRow, 'row'> & { row: { length: number } };
 
-/** Labelling tools export a list of one class, or of none. */
+/** Labelling tools export a list of one class, or of none. A one-hot list of two could as well be two tags. */
 export function readClassTruth(label: unknown): Truth {
-  return Array.isArray(label) && label.length <= 1 ? label.map(readLabelName) : readLabelName(label);
+  if (!Array.isArray(label)) return readLabelName(label);
+  if (label.length <= 1) return label.map(readLabelName);
+  const [hot, rival] = label.filter((flag) => flag !== 0);
+  return label.length > 2 && hot === 1 && rival === undefined
+    ? String(label.indexOf(1))
+    : readLabelName(label);
 }
 
 /** Undefined for what stands in for a missing label: an empty list, or -1 unless a class has that name. */

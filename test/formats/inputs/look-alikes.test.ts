@@ -51,6 +51,16 @@ async function expectAs(clean, file, options = {}) {
 
 describe('ranks', () => {
   test.each([
+    [
+      'numbers and names',
+      table('index_0,index_1,index_2,label_0,label_1,label_2,prob_0,prob_1,prob_2,label', (e) => [
+        e.ranks,
+        e.names,
+        e.sorted,
+        e.label,
+      ]),
+      {},
+    ],
     ['numbered families', TIMM, { labels: LABELS, classes: NAMES }],
     [
       'pairs side by side',
@@ -161,6 +171,7 @@ describe('labels as they are exported', () => {
     ['the same, merged by pandas', beside(`${headed('$_x')},${headed('$_y')}`), {}],
     ['the same, under the same headings', beside(`${NAMES},${NAMES}`), {}],
     ['a one-hot list in a cell', beside(`${NAMES},label`, (e) => `[${e.hot.join(' ')}]`), {}],
+    ['a one-hot list', PREDICTIONS, { labels: json((e) => ({ id: e.id, label: e.hot })) }],
     ['a list of one in a cell', beside(`${NAMES},label`, (e) => `['${e.label}']`), {}],
     ['a list of one', PREDICTIONS, { labels: json((e) => ({ id: e.id, label: [e.label] })) }],
     [

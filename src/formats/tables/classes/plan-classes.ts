@@ -28,18 +28,17 @@ export const CLASS_COLUMNS: TaskColumns = {
       return { label: labelWith(options.classes) };
 
     const ranks = findRanks(sample, options);
-    if (ranks)
+    const whole = ranks ?? (probs?.numbers.every(Number.isNaN) && wholeRowPart(probs, others, options));
+    // "labels" may head the classes of each row.
+    if (whole)
       return {
-        prediction: ranks,
-        label: column && ranks.columns.includes(column) ? undefined : labelWith(options.classes),
+        prediction: whole,
+        label: whole.columns.includes(column as Column) ? undefined : labelWith(options.classes),
       };
-    if (probs?.numbers.every(Number.isNaN))
-      return { prediction: wholeRowPart(probs, others, options), label: labelWith(options.classes) };
 
     const written = column?.texts
       .map((text) => orRefusal(() => labelIn(text)))
-      .filter((text) => typeof text === 'string')
-      .filter((text) => !isMissing(text));
+      .flatMap((text) => (typeof text === 'string' && !isMissing(text) ? text : []));
     const labels = options.knownLabels ?? oneHot?.names ?? [...new Set(written)];
     const rest: Sample = { ...sample, others: others.filter((each) => !oneHot?.columns.includes(each)) };
     const columns = await findClassColumns(rest, labels, options);
