@@ -67,6 +67,24 @@ groups:
           summary: Instance {{ $labels.instance }} is not ready.
           description: Its /readyz gives the reason.
 
+      - alert: CoversetStalled
+        expr: coverset_instance_stalled == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Instance {{ $labels.instance }} answers predictions, but its labels or alerts are held up.
+          description: Its /readyz gives the reason.
+
+      - alert: CoversetOverruled
+        expr: coverset_instance_overruled == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Instance {{ $labels.instance }} has other options than its deployment.
+          description: A rollout or a rollback is unfinished. Its /readyz names the options.
+
       - alert: CoversetFallingBehind
         expr: coverset_instance_lag_records > 10000 and deriv(coverset_instance_lag_records[5m]) >= 0
         for: 10m
