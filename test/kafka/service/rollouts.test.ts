@@ -58,6 +58,8 @@ function newDeployment(seed = 0) {
   };
 }
 
+const changesOf = ({ logs }) => logs.filter(({ message }) => message.includes('settings have changed'));
+
 async function alphaAfter(deployment, timeMs) {
   await deployment.advance(timeMs);
   return (await deployment.probe()).alpha;
@@ -101,6 +103,7 @@ describe('in a rollout', () => {
     const { overruled } = again.service.readiness();
     expect(overruled).toMatch(/other settings \(models /);
     expect(deployment.logs.filter(({ level }) => level === 'warn')).toMatchObject([{ message: overruled }]);
+    expect(changesOf(deployment)).toEqual([]);
     expect(newer.service.readiness()).toEqual({ ready: true });
   });
 
@@ -255,6 +258,7 @@ test.each([1, 2, 3, 4])(
     let [latest, newest, inForce] = [0, 0, 0];
     await start(0, 0);
     for (let step = 0; step < 30; step++) {
+      deployment.logs.length = 0;
       const action = live.size > 3 ? 5 + below(2) : below(live.size === 0 ? 3 : 7);
       if (action === 0) {
         newest = ++latest;
@@ -285,6 +289,8 @@ test.each([1, 2, 3, 4])(
       if (release !== inForce && !isLive(inForce) && lastEnds.get(inForce) === 'stop') newest = release;
       if (isLive(newest)) expect(release).toBe(newest);
       if (isLive(inForce)) expect(release).toBeOneOf([inForce, [...live.values()].at(-1)]);
+      // Not even for a moment, which would be enough to shrink a window.
+      if (isLive(inForce) && release === inForce) expect(changesOf(deployment)).toEqual([]);
       expect(rows).toBeOneOf(changesScore ? [0, 200 + latest] : [200 + latest]);
       inForce = release;
     }

@@ -14,17 +14,20 @@ describeWithBroker("a stage's group", () => {
     const incumbent = await deployment.start();
     await expect.poll(() => incumbent.readiness().ready, PATIENTLY).toBe(true);
 
-    const startOther = () => deployment.start({ predictionsTopic: other, stateDir });
-    const error = await (await startOther()).done.catch((failure) => failure);
-    expect(error).toBeInstanceOf(ConfigError);
-    expect(error.message).toMatch(
-      new RegExp(`"${deployment.predictionsTopic}".*"${other}".*--app-id.*stop all`),
-    );
+    const startOther = (options = {}) => deployment.start({ predictionsTopic: other, stateDir, ...options });
+    for (const options of [{}, { alpha: 0.3 }]) {
+      const error = await (await startOther(options)).done.catch((failure) => failure);
+      expect(error).toBeInstanceOf(ConfigError);
+      expect(error.message).toMatch(
+        new RegExp(`"${deployment.predictionsTopic}".*"${other}".*--app-id.*stop all`),
+      );
+    }
     await deployment.sendPredictions(makeEvents(10));
     await expect.poll(() => incumbent.summary().labelled, PATIENTLY).toBe(10);
+    expect(incumbent.summary().models[0].alpha).toBe(0.1);
 
     await incumbent.stop();
-    const successor = await startOther();
+    const successor = await startOther({ alpha: 0.3 });
     await expect.poll(() => successor.readiness().ready, PATIENTLY).toBe(true);
   });
 });
