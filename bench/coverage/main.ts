@@ -13,6 +13,7 @@ import { conditional } from './conditional.js';
 import { corrections } from './corrections.js';
 import { decisionsDrift, decisionsSteady } from './decisions.js';
 import { drift } from './drift.js';
+import { figures } from './figures.js';
 import { SEEDS } from './report.js';
 import { neverLabelled, sampleRates, skew } from './skew.js';
 import { sortedBursts } from './sorted-bursts.js';
@@ -26,6 +27,7 @@ const PARTS = new Map([
   ['by-confidence', byConfidence],
   ['decisions-steady', decisionsSteady],
   ['decisions-drift', decisionsDrift],
+  ['figures', figures],
   ['skew', skew],
   ['sample-rates', sampleRates],
   ['never-labelled', neverLabelled],

@@ -4,6 +4,7 @@ import type { Tally } from '../records/tally.js';
 import type { CalibratorView } from '../records/thresholds.js';
 import type { AlertLogState } from './alerts/alert-log.js';
 import { AlertLog } from './alerts/alert-log.js';
+import type { ModelWatch } from './alerts/model-watch.js';
 import type { RefusalsState } from './alerts/refusals.js';
 import { RefusalWatch } from './alerts/refusals.js';
 import type { UnmatchedState } from './alerts/unmatched.js';
@@ -11,10 +12,10 @@ import { UnmatchedWatch } from './alerts/unmatched.js';
 import type { CalibrationFiles, CalibrationFilesState, WarmStartPart } from './calibration-files.js';
 import { HeldOutIntake } from './held-out-intake.js';
 import { withAlphas } from './judged-alphas.js';
+import { weighed } from './ledger/ledger.js';
 import type { ModelState } from './live-models.js';
 import { LiveModels } from './live-models.js';
-import type { StatisticsState } from './statistics/state.js';
-import { Statistics } from './statistics/statistics.js';
+import { Statistics, type StatisticsState } from './statistics/statistics.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
 
 const EARLIER_SETTINGS_KEPT = 100;
@@ -82,22 +83,17 @@ export class Calibrator implements CalibratorView {
   record(given: Outcome): void {
     const watch = this.live.activateFor(given);
     const { calibration } = watch;
-    calibration.learnAudits(given);
-    const outcome = asCounted(given, calibration);
+    const outcome = withAlphas(given, calibration.settings);
     this.labelled++;
-    calibration.traffic.record(outcome);
-    if (outcome.weight > 0 && calibration.canHold(outcome))
-      watch.record(outcome, calibration.record(outcome));
+    calibration.count(outcome);
+    enterWindows(watch, outcome);
     this.statistics.record(outcome, calibration);
   }
 
   /** For an outcome that has been counted, but had a score then that its windows could not take. */
   recordMissed(given: Outcome): void {
     const watch = this.live.watches.get(given.model);
-    if (!watch) return;
-    const outcome = asCounted(given, watch.calibration);
-    if (outcome.weight > 0 && watch.calibration.canHold(outcome))
-      watch.record(outcome, watch.calibration.record(outcome));
+    if (watch) enterWindows(watch, withAlphas(given, watch.calibration.settings));
   }
 
   /**
@@ -105,22 +101,19 @@ export class Calibrator implements CalibratorView {
    * yet to reach `recordMissed`, so only its figures change.
    */
   correct(given: Correction, isMissed = false): void {
-    const { before, after } = given;
-    const calibration = this.calibrationOf(before.model);
-    const correction = {
-      before: asCounted(before, calibration),
-      after: after && asCounted(after, calibration),
-    };
-    const isLive = this.live.watches.has(before.model);
-    if (isLive) calibration.traffic.correct(correction);
-    if (isLive && !isMissed && correction.before.weight > 0) {
-      const watch = this.live.activate(before.model);
-      // The old score is known to be wrong, even where the new one cannot take its place.
-      const usable = watch.calibration.canHold(before) ? correction : { ...correction, after: undefined };
-      watch.calibration.correct(usable);
-      watch.correct(usable);
-    }
-    this.statistics.correct(correction);
+    const { settings, ledger } = this.calibrationOf(given.before.model);
+    const [before, after] = [
+      withAlphas(given.before, settings),
+      given.after && withAlphas(given.after, settings),
+    ];
+    this.statistics.correct({ before, after });
+    if (isMissed || !this.live.watches.has(before.model)) return;
+    const watch = this.live.activate(before.model);
+    // The old score is known to be wrong, even where the new one cannot take its place.
+    const entering = after && watch.calibration.canHold(before) ? weighed(after, ledger.state) : undefined;
+    const usable = { before: weighed(before, ledger.state), after: entering?.weight ? entering : undefined };
+    watch.calibration.correct(usable);
+    if (usable.before.weight > 0) watch.correct(usable);
   }
 
   /**
@@ -128,10 +121,14 @@ export class Calibrator implements CalibratorView {
    * tallies. Call it after the outcomes that the tally counts.
    */
   absorb(tally: Tally): void {
-    for (const [model, traffic] of tally.models) this.live.activate(model).calibration.absorb(traffic);
+    for (const [model, traffic] of tally.models) {
+      const { calibration } = this.live.activate(model);
+      this.statistics.absorbTraffic(model, traffic);
+      calibration.absorb(traffic);
+    }
+    this.statistics.absorb(tally);
     this.unmatched.absorb(tally);
     this.refusals.absorb(tally);
-    this.statistics.absorb(tally);
   }
 
   /** Moves time on, as far as one of the join's partitions has got, and acts on what has been absorbed. */
@@ -157,7 +154,7 @@ export class Calibrator implements CalibratorView {
     }
     this.alerts.set('labels-unmatched', undefined, this.unmatched.isUnmatched(this.nowMs));
     const reason = this.refusals.review(this.nowMs);
-    this.alerts.set('records-refused', undefined, reason !== undefined, reason);
+    this.alerts.set('records-refused', undefined, reason !== undefined, { reason });
   }
 
   /** All input up to this time has been taken in, as far as the join's partitions have reported. */
@@ -173,6 +170,7 @@ export class Calibrator implements CalibratorView {
   /** After the last tick of a stream that has ended: tests its last burst, and the labels that still wait. */
   finish(): void {
     for (const watch of this.live.watches.values()) watch.release();
+    for (const { ledger } of this.statistics.models.values()) ledger.isFinished = true;
     this.unmatched.finish();
     this.alerts.set('labels-unmatched', undefined, this.unmatched.state.isOpen);
   }
@@ -238,6 +236,8 @@ export class Calibrator implements CalibratorView {
   }
 }
 
-function asCounted(outcome: Outcome, { audits, settings }: ModelCalibration): Outcome {
-  return audits.weigh(withAlphas(outcome, settings));
+function enterWindows(watch: ModelWatch, given: Outcome): void {
+  const { calibration } = watch;
+  const outcome = weighed(given, calibration.ledger.state);
+  if (outcome.weight > 0 && calibration.canHold(outcome)) watch.record(outcome, calibration.record(outcome));
 }

@@ -138,8 +138,10 @@ export class LiveModels {
   }
 
   private open(model: string): ModelWatch {
-    const calibration = new ModelCalibration(this.settings.forModel(model));
-    const watch = new ModelWatch(calibration, (kind, isOpen) => this.alerts.set(kind, model, isOpen));
+    const calibration = new ModelCalibration(this.settings.forModel(model), this.statistics.ledgerOf(model));
+    const watch = new ModelWatch(calibration, (kind, isOpen, cause) =>
+      this.alerts.set(kind, model, isOpen, cause),
+    );
     this.calibrations.set(model, calibration);
     this.watches.set(model, watch);
     return watch;

@@ -2,7 +2,7 @@ import { type Correction, type Outcome, tagOf } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
 import type { Settings } from '../records/settings.js';
 import type { Calibrator, CalibratorState } from './calibrator.js';
-import { AuditWeights } from './decisions/audit-weights.js';
+import { weighed } from './ledger/ledger.js';
 import { hasNamedStrata } from './windows/strata.js';
 
 /** What a model's windows mean, until the change. */
@@ -38,7 +38,7 @@ export class Rescoring {
 
   constructor(
     readonly settings: Settings,
-    { models }: CalibratorState,
+    { models, statistics }: CalibratorState,
     abandoned?: Rescoring,
   ) {
     for (const [model, { calibration: before }] of models) {
@@ -48,9 +48,9 @@ export class Rescoring {
         continue;
       }
       const gathering = this.enrol(model, before, missed);
-      const audits = new AuditWeights();
-      if (before.audits) audits.state = { ...before.audits };
-      gathering.takes = (outcome) => outcome.epoch >= before.epoch && audits.weigh(outcome).weight > 0;
+      const ledger = statistics.models.get(model)?.ledger;
+      gathering.takes = (outcome) =>
+        outcome.epoch >= before.epoch && (!ledger || weighed(outcome, ledger).weight > 0);
       gathering.isCalibrated = !gathering.keepsWindows && before.pooled.window.scores.length > 0;
     }
   }

@@ -9,8 +9,11 @@ import {
   VERDICTS,
 } from '../records/summary.js';
 import type { Calibrator } from './calibrator.js';
-import { describeComparisons } from './statistics/describe-comparisons.js';
-import { describeBrief, describeDetail, ratio } from './statistics/describe-model.js';
+import { describeComparisons, distrustBorrowedLabels } from './figures/describe-comparisons.js';
+import { describeDetail } from './figures/describe-detail.js';
+import { describeBrief, readingsOf, type Subject } from './figures/describe-model.js';
+import { type Readings, ratio } from './figures/judged.js';
+import { addTraffic } from './statistics/statistics.js';
 
 export type * from '../records/summary.js';
 
@@ -19,16 +22,21 @@ const MOST_IN_BRIEF = 50;
 
 /** Detail is nearly all of the cost, so a caller that needs little of it can say so. The rest is left empty. */
 export function summarize(calibrator: Calibrator, wantsDetail: DetailFilter = () => true): Summary {
-  const summary = overview(calibrator);
-  const models = summary.models.map((brief, place) => ({
-    ...brief,
-    ...(wantsDetail(brief, place) ? describeDetail(calibrator, brief.model) : NO_DETAIL),
-  }));
+  const { summary, readings } = overview(calibrator);
+  const models = summary.models.map((brief, place) => {
+    const { model } = brief;
+    if (!wantsDetail(brief, place)) return { ...brief, ...NO_DETAIL };
+    const [statistics, calibration] = [
+      calibrator.statistics.statisticsOf(model),
+      calibrator.calibrationOf(model),
+    ];
+    return { ...brief, ...describeDetail(statistics, calibration, readings.get(model) as Readings) };
+  });
   return { ...summary, models };
 }
 
 export function briefSummary(calibrator: Calibrator): BriefSummary {
-  const summary = overview(calibrator);
+  const { summary } = overview(calibrator);
   const alerts = summary.alerts
     .sort((a, b) => Number(isOpen(a)) - Number(isOpen(b)) || a.id - b.id)
     .slice(-MOST_IN_BRIEF)
@@ -36,20 +44,35 @@ export function briefSummary(calibrator: Calibrator): BriefSummary {
   return { ...summary, alerts, models: summary.models.slice(0, MOST_IN_BRIEF) };
 }
 
-function overview(calibrator: Calibrator): Summary<ModelBrief> {
+function overview(calibrator: Calibrator): { summary: BriefSummary; readings: Map<string, Readings> } {
   const { statistics, settings } = calibrator;
-  const { counters, totals } = statistics;
+  const { counters, totals, comparisons } = statistics;
   const alerts = calibrator.alerts.listWithLatestFigures();
   const openAlerts = alerts.filter(isOpen);
-  const models = [...new Set([...calibrator.models.keys(), ...statistics.models.keys()])]
-    .sort()
-    .map((model) => describeBrief(calibrator, model, openAlerts))
+  const subjects = [...statistics.models.keys()].sort().map(
+    (model): Subject => ({
+      model,
+      statistics: statistics.statisticsOf(model),
+      calibration: calibrator.calibrationOf(model),
+      alerts: openAlerts.filter((alert) => alert.model === undefined || alert.model === model),
+    }),
+  );
+  const readings = new Map(subjects.map((subject) => [subject.model, readingsOf(subject)]));
+  distrustBorrowedLabels(comparisons, readings);
+  const models = subjects
+    .map(
+      (subject): ModelBrief =>
+        describeBrief(subject, readings.get(subject.model) as Readings, calibrator.nowMs),
+    )
     .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
-  return {
+  const traffic = { ...totals.forgotten };
+  for (const { total } of readings.values()) addTraffic(traffic, total);
+  const { verified, covered, unverified } = traffic;
+  const summary: BriefSummary = {
     predictions: totals.predictions,
     labelled: totals.labelled,
     refused: counters.refused,
-    coverage: overallCoverage(totals, models),
+    coverage: unverified > MOST_UNVERIFIED_SHARE * (verified + unverified) ? null : ratio(covered, verified),
     meanSetSize: ratio(totals.setSizeSum, totals.predictions),
     alpha: settings.missRates[0].alpha,
     by: settings.by ?? null,
@@ -60,26 +83,9 @@ function overview(calibrator: Calibrator): Summary<ModelBrief> {
     },
     labelDelayMs: statistics.delaysMs.read(),
     alerts,
-    comparisons: describeComparisons(statistics.comparisons),
+    comparisons: describeComparisons(comparisons, readings, models),
     modelCount: models.length,
     models,
   };
-}
-
-/** A model whose labels are skewed counts with its weighted coverage. */
-function overallCoverage(
-  totals: { weight: number; coveredWeight: number },
-  models: readonly ModelBrief[],
-): number | null {
-  let covered = totals.coveredWeight;
-  let unverified = 0;
-  let standsFor = totals.weight;
-  for (const { total } of models) {
-    if (!total?.skew) continue;
-    const { labelledWeight, labelledCoverage, unverifiedShare } = total.skew;
-    covered += total.weight * total.coverage - labelledWeight * labelledCoverage;
-    standsFor += total.weight - labelledWeight;
-    unverified += (total.weight * unverifiedShare) / (1 - unverifiedShare);
-  }
-  return unverified > MOST_UNVERIFIED_SHARE * (standsFor + unverified) ? null : ratio(covered, standsFor);
+  return { summary, readings };
 }

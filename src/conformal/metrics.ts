@@ -42,12 +42,6 @@ export class CoverageCounts {
     this.addWeight(covered, setSize, weight, weight * weight);
   }
 
-  /** Whether it could hold a set of this weight that covered, or one that missed. */
-  has(covered: boolean, weight: number): boolean {
-    const { sums } = this;
-    return (covered ? sums.coveredWeight : sums.weight - sums.coveredWeight) > weight - ROUNDING;
-  }
-
   /** Takes back an `add`. */
   remove(covered: boolean, setSize: number, weight = 1): void {
     const { sums } = this;
@@ -152,6 +146,16 @@ export class CoverageCounts {
     sums.singleWeight += state.singleWeight;
     return this;
   }
+}
+
+/**
+ * Minus the log of Chernoff's bound on so high a share among this many trials, or 0 if it is not above `chance`. A
+ * normal tail would cry wolf where the trials are few.
+ */
+export function surpriseAbove(chance: number, share: number, trials: number): number {
+  if (!(share > chance)) return 0;
+  const ofRest = share < 1 ? (1 - share) * Math.log((1 - share) / (1 - chance)) : 0;
+  return trials * (share * Math.log(share / chance) + ofRest);
 }
 
 /** The counts kept under a key, made on first use. */

@@ -44,20 +44,16 @@ function modelFamilies({ models }: Summary): Family[] {
       (m) => Math.round((m.meanSetSize ?? 0) * m.predictions),
     ],
     // A counter that falls reads as a reset, so these three leave corrections to the gauges that follow them.
-    [
-      'labelled_total',
-      'Predictions that met their label.',
-      (m) => (m.total?.labelled ?? 0) - m.amended.labelled,
-    ],
+    ['labelled_total', 'Predictions that met their label.', (m) => m.firstLabels.labelled],
     [
       'labelled_weight_total',
       'Labelled sets, each weighted by 1 / sampleRate.',
-      (m) => rounded(asLabelled(m).weight - m.amended.weight),
+      (m) => rounded(m.firstLabels.weight),
     ],
     [
       'covered_weight_total',
       'The weight of labelled sets that held their first label.',
-      (m) => rounded(asLabelled(m).coveredWeight - m.amended.coveredWeight),
+      (m) => rounded(m.firstLabels.coveredWeight),
     ],
     [
       'amended_labelled_weight',
@@ -118,11 +114,6 @@ function rounded(sum: number): number {
 }
 
 /** A counter cannot follow weights that are learnt again and again, so it counts the labels as they came. */
-function asLabelled({ total }: ModelBrief): { weight: number; coveredWeight: number } {
-  const weight = total?.skew?.labelledWeight ?? total?.weight ?? 0;
-  return { weight, coveredWeight: weight * (total?.skew?.labelledCoverage ?? total?.coverage ?? 0) };
-}
-
 function errorReaders(name: string, what: string, of: (model: ModelBrief) => ActedOn | null): Reader[] {
   return [
     [`${name}_error_ratio`, `The share of ${what} that were wrong.`, (m) => of(m)?.total?.error],
@@ -185,6 +176,16 @@ function instanceFamilies(source: MonitorSource): Family[] {
   const { user, system } = process.cpuUsage();
   return [
     ['instance_ready', 'One if this instance is ready.', [[{}, Number(source.readiness().ready)]]],
+    [
+      'instance_stalled',
+      'One if labels or alerts are held up on this instance.',
+      [[{}, Number(Boolean(source.readiness().stalled))]],
+    ],
+    [
+      'instance_overruled',
+      "One if the deployment's options are not this instance's own.",
+      [[{}, Number(Boolean(source.readiness().overruled))]],
+    ],
     ['instance_sets_total', 'Sets that this process has emitted.', [[{}, answered]]],
     ['instance_refused_total', 'Records that this process has refused.', [[{}, refused]]],
     ['instance_latency_seconds', 'From prediction to set, lately.', inSeconds(latencyMs)],

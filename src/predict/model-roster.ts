@@ -17,8 +17,6 @@ export interface Admitted {
   counted: number;
   /** Of its latest prediction here. The sequence is 0 before the first. */
   sequence: number;
-  doubt: number;
-  setSize: number;
 }
 
 /**
@@ -54,8 +52,6 @@ export class ModelRoster {
       epoch,
       counted: 0,
       sequence: 0,
-      doubt: 1,
-      setSize: 0,
     };
     models.set(model, admitted);
     return admitted;

@@ -1,4 +1,3 @@
-import { doubtOf } from '../conformal/detectors/label-bias.js';
 import { Draw } from '../conformal/draw.js';
 import type { Ticket } from '../records/events.js';
 import { withConfidence } from '../records/profile.js';
@@ -43,17 +42,10 @@ export class Predictor {
     if (passed != null) answer.passed = passed as Record<string, unknown>;
 
     ticket.profile = withConfidence(ticket.profile, ticket.confidence);
-    const doubt = doubtOf(ticket.confidence);
-    if (latest.sequence > 0) {
-      ticket.doubtRatio = doubt / latest.doubt;
-      ticket.sizeRatio = (ticket.size + 1) / (latest.setSize + 1);
-    }
     ticket.epoch = calibration.epoch;
     ticket.recipe = settings.recipe;
     ticket.warming = answer.status === 'warming';
     latest.sequence = ticket.sequence;
-    latest.doubt = doubt;
-    latest.setSize = ticket.size;
     return answer;
   }
 }

@@ -27,6 +27,19 @@ export interface AlertFigures {
   meanSetSize: number;
 }
 
+/** The run of checked decisions that raised an alert. It is picked for being bad, so it has no interval. */
+export interface DecisionRun {
+  labelled: number;
+  error: number;
+  maxError: number;
+}
+
+/** What only the test behind an alert knows of it. */
+export interface AlertCause {
+  reason?: string;
+  decisions?: DecisionRun;
+}
+
 /** Published when it begins, and again, with the last two fields, when it ends. */
 export interface Alert {
   /** Counts up from 1, and is the same on every instance. */
@@ -41,6 +54,8 @@ export interface Alert {
   startedAtMs: number;
   /** For `coverage`, `drift` and `unreachable`. They are worked out again when it ends. */
   figures?: AlertFigures;
+  /** For `decision-error`. */
+  decisions?: DecisionRun;
   endedAtLabel?: number;
   endedAtMs?: number;
 }

@@ -1,63 +1,54 @@
 import { isWouldBeDecision, type Outcome } from './events.js';
+import { addEvidence, addLabel, type Evidence, labelsIn, newEvidence } from './evidence.js';
 
 /** Pairs of models that are compared at one time. A new pair takes the place of the one with the fewest events. */
 const MOST_PAIRS = 50;
 
-/** One model's part of a comparison. Decisions include those that were held back for an audit. */
-export interface SideSums {
-  model: string;
-  covered: number;
-  setSizeSum: number;
-  decided: number;
-  wrongDecisions: number;
+// The blocks of a pair's evidence. The first two are followed by the same for the second model.
+export const SETS = 0;
+/** These include would-be decisions that were held back for an audit. */
+export const DECISIONS = 2;
+/** The ids on which one model's top answer is right and the other's wrong. The loss is the first model's. */
+export const DISPUTES = 4;
+const BLOCKS = 5;
+
+/** The labelled ids that two models both answered. In a tally it holds changes. */
+export interface PairEvidence {
+  models: string[];
+  evidence: Evidence;
 }
 
-/** Plain counts over the labelled ids that two models both answered. In a tally they are changes. */
-export interface ComparisonSums {
-  labelled: number;
-  sides: SideSums[];
-}
-
-export type Comparisons = Map<string, ComparisonSums>;
+export type Comparisons = Map<string, PairEvidence>;
 
 /** Counts two models' outcomes of one id, or with a sign of -1 takes them back. */
-export function addPair(comparisons: Comparisons, first: Outcome, second: Outcome, sign: number): void {
-  addComparison(comparisons, { labelled: 1, sides: [sideOf(first), sideOf(second)] }, sign);
-}
-
-function sideOf(outcome: Outcome): SideSums {
-  const { model, losses, sizes, isTopClass } = outcome;
-  const decided = Number(isWouldBeDecision(outcome));
-  return {
-    model,
-    covered: 1 - losses[0],
-    setSizeSum: sizes[0],
-    decided,
-    wrongDecisions: isTopClass ? 0 : decided,
-  };
-}
-
-/** Adds the sums, or with a sign of -1 takes them back. */
-export function addComparison(comparisons: Comparisons, { labelled, sides }: ComparisonSums, sign = 1): void {
-  const ordered = sides[0].model < sides[1].model ? sides : sides.toReversed();
-  const key = `${ordered[0].model.length} ${ordered[0].model}${ordered[1].model}`;
-  const sums = comparisons.get(key) ?? open(comparisons, key, ordered);
-  sums.labelled += sign * labelled;
-  for (const [i, side] of sums.sides.entries()) {
-    side.covered += sign * ordered[i].covered;
-    side.setSizeSum += sign * ordered[i].setSizeSum;
-    side.decided += sign * ordered[i].decided;
-    side.wrongDecisions += sign * ordered[i].wrongDecisions;
+export function addPair(comparisons: Comparisons, one: Outcome, other: Outcome, sign: number): void {
+  const sides = one.model < other.model ? [one, other] : [other, one];
+  const { evidence } = pairOf(comparisons, [sides[0].model, sides[1].model]);
+  const [first, second] = sides;
+  // The chance of a label belongs to the id, though only one of its predictions may state it.
+  const label = first.weight >= second.weight ? first : second;
+  for (const [side, outcome] of sides.entries()) {
+    addLabel(evidence, SETS + side, label, outcome.losses[0], outcome.sizes[0], sign);
+    if (isWouldBeDecision(outcome))
+      addLabel(evidence, DECISIONS + side, label, Number(!outcome.isTopClass), 1, sign);
   }
+  if (first.isTopClass !== second.isTopClass)
+    addLabel(evidence, DISPUTES, label, Number(second.isTopClass), 1, sign);
 }
 
-function open(comparisons: Comparisons, key: string, sides: readonly SideSums[]): ComparisonSums {
+export function addComparison(comparisons: Comparisons, { models, evidence }: PairEvidence): void {
+  addEvidence(pairOf(comparisons, models).evidence, evidence, BLOCKS);
+}
+
+function pairOf(comparisons: Comparisons, models: string[]): PairEvidence {
+  const key = `${models[0].length} ${models[0]}${models[1]}`;
+  let pair = comparisons.get(key);
+  if (pair) return pair;
   if (comparisons.size >= MOST_PAIRS) {
-    const [smallest] = [...comparisons].reduce((a, b) => (b[1].labelled < a[1].labelled ? b : a));
-    comparisons.delete(smallest);
+    const sizeOf = ([, { evidence }]: [string, PairEvidence]): number => labelsIn(evidence);
+    comparisons.delete([...comparisons].reduce((a, b) => (sizeOf(b) < sizeOf(a) ? b : a))[0]);
   }
-  const zeros = { covered: 0, setSizeSum: 0, decided: 0, wrongDecisions: 0 };
-  const sums = { labelled: 0, sides: sides.map(({ model }) => ({ model, ...zeros })) };
-  comparisons.set(key, sums);
-  return sums;
+  pair = { models, evidence: newEvidence(BLOCKS) };
+  comparisons.set(key, pair);
+  return pair;
 }

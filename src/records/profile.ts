@@ -1,4 +1,4 @@
-import { binOf } from '../conformal/confidence-grid.js';
+import { binOf, CONFIDENCE_BINS } from '../conformal/confidence-grid.js';
 import { hashText } from '../conformal/draw.js';
 import type { ClassName } from './records.js';
 
@@ -6,7 +6,7 @@ import type { ClassName } from './records.js';
 // It is one small integer, because one is kept for each score and each recent prediction. From the lowest bit:
 //
 //   11 bits  the confidence bin, plus 1
-//    3 bits  the kind of set size, plus 1
+//    3 bits  the kind of set size (0, 1, 2, 3 to 5, or more), plus 1
 //    8 bits  the set's first class
 //    7 bits  the level that the set was made at
 //    1 bit   whether the set rule keeps the true class at any threshold
@@ -20,8 +20,8 @@ const LEVEL_SHIFT = 22;
 const LEVEL_STEPS = 127;
 const ALWAYS_COVERED = 1 << 29;
 
-/** Sets of 0, 1, 2, 3 to 5, and more classes. */
-export const SIZE_KINDS = 5;
+const STEP_BITS = 3;
+export const CONFIDENCE_STEPS = CONFIDENCE_BINS >> STEP_BITS;
 /** Classes past this many share their numbers. */
 export const ANSWERS = 256;
 
@@ -46,6 +46,11 @@ export function withAlwaysCovered(profile: number, isAlwaysCovered: boolean): nu
 /** Not for `NO_PROFILE`. */
 export function confidenceBinOf(profile: number): number {
   return (profile & ((1 << SIZE_SHIFT) - 1)) - 1;
+}
+
+/** A step of confidence is a quarter of a unit of log-odds. */
+export function stepOf(profile: number): number {
+  return confidenceBinOf(profile) >> STEP_BITS;
 }
 
 /** False for a held-out row, which was never answered. */

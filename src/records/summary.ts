@@ -24,8 +24,10 @@ export interface Judged {
   low: number;
   high: number;
   meanSetSize: number;
+  /** On a model's `total` and `recent`: how many predictions the period has, less those that await their labels. */
+  predictions?: number;
   /**
-   * Only where the labels were skewed, and weighted to match the traffic, or left out a group. `coverage` is then for
+   * Only where the labels were skewed, and weighted to match the traffic, or left out some of it. `coverage` is then for
    * the events that labels speak for, and the interval allows the others to be all covered or all missed.
    */
   skew?: {
@@ -65,13 +67,13 @@ export interface ErrorFigures {
 }
 
 export interface ActedOn {
-  /** Of all predictions. */
+  /** Of all predictions, and of those of the model's recent period. */
   share: number | null;
-  /** Null until one has had a label. */
+  recentShare: number | null;
+  /** For the same two periods. Null until one has had a label. */
   total: ErrorFigures | null;
-  /** The last 200 to 400 of those labels or, where they are weighted to match the traffic, those of the last 2,000. */
   recent: ErrorFigures | null;
-  /** One of the two is null because its labels are not a fair sample, and weights cannot make them one. */
+  /** One of the two is null because no labels speak for some of those events. */
   withheld?: true;
 }
 
@@ -103,7 +105,7 @@ export interface AlphaBrief {
   alpha: number;
   /** Null until a label has joined. */
   total: Judged | null;
-  /** About the last thousand labels. */
+  /** The latest predictions whose labels are due, back to about a thousand labels. */
   recent: Judged | null;
   /** How many of the labels were for warming sets. */
   warmingLabels: number;
@@ -122,6 +124,8 @@ export interface ModelBrief extends AlphaBrief {
   model: string;
   /** On the `recent` labels and the open alerts. */
   verdict: Verdict;
+  /** Why it needs a look, where no alert says so. */
+  concern: string | null;
   /** Up to three that are clearly covered far less than the target. Only `by: 'class'` promises otherwise. */
   shortClasses: ShortClass[];
   status: SetStatus;
@@ -135,9 +139,15 @@ export interface ModelBrief extends AlphaBrief {
   more: (AlphaBrief & { coverage: number | null })[];
   /** Alphas that are no longer promised, with the sets that were made at them. */
   earlier: AlphaBrief[];
-  /** What corrections and retractions have added to `total`, or taken from it. */
+  /** Each event's first label, as it came, and what corrections and retractions have added or taken since. */
+  firstLabels: LabelSums;
   amended: LabelSums;
-  /** The share of its recent traffic that no labels speak for, and which events to label to mend that. */
+  /** The share of its predictions that have a label, and how many are too young for one, and so in no figure. */
+  checkedShare: number | null;
+  awaited: number;
+  /** What the figures take of the events that have no label. Null where those are few. */
+  assumption: string | null;
+  /** The share of its recent traffic that no labels speak for, and what to do about that. */
   unverifiedShare: number;
   advice: string | null;
   /** An estimate, for the sets made since the newest that has a label. Null if none wait, or nothing supports one. */
@@ -180,7 +190,7 @@ export interface BreakdownFigures {
   /** Null for the row that pools all names past the limit. */
   name: string | null;
   total: Judged;
-  /** Its own last 200 to 400 labels. */
+  /** Its own last 200 labels or more. Either interval runs from 0 to 1 where labels do not stand for the traffic. */
   recent: Judged;
   /** Only where `by` gives it a window of its own. */
   status?: SetStatus;
@@ -188,7 +198,9 @@ export interface BreakdownFigures {
 }
 
 export interface AlphaDetail {
-  /** Oldest first. Older points span more labels. */
+  /** Why the history and the rows describe only the labelled events, and not the traffic. */
+  withheld: string | null;
+  /** Oldest first. Older points span more labels. It leaves out an earlier time of skewed labels. */
   history: HistoryPoint[];
   /** Each breakdown has the lowest total coverage first. */
   byClass: BreakdownFigures[];
@@ -209,6 +221,7 @@ export interface ModelDetail extends AlphaDetail {
 
 export const NO_DETAIL: ModelDetail = {
   settings: null,
+  withheld: null,
   history: [],
   byClass: [],
   byGroup: [],
@@ -230,10 +243,14 @@ export interface ComparedModel extends Pick<Judged, 'coverage' | 'low' | 'high' 
   decisionError: ErrorFigures | null;
 }
 
-/** Two models on the labelled ids that both answered, each at its own first alpha. These are plain counts. */
+/** Two models on the ids that both answered, each at its own first alpha. */
 export interface Comparison {
   labelled: number;
+  /** Empty where the labels do not stand for those ids, and `withheld` then says so. */
   models: ComparedModel[];
+  withheld: string | null;
+  /** Null unless the evidence is clear. */
+  better: { model: string; reason: string } | null;
 }
 
 /** Totals since the start, warming sets included. */

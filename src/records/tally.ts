@@ -1,8 +1,8 @@
 import type { Comparisons } from './comparison.js';
-import type { TicketHead } from './events.js';
+import { HANDLINGS, type TicketHead } from './events.js';
 import { NO_PROFILE } from './profile.js';
 import type { RefusalCauses } from './refusal-causes.js';
-import { NO_GROUP } from './thresholds.js';
+import { NO_GROUP, type WidthRun } from './thresholds.js';
 
 export const COUNTER_NAMES = [
   'refused',
@@ -39,16 +39,14 @@ function setSizeBin(size: number): number {
 /** A model's traffic is compared with its labels at each prediction whose sequence is a multiple of this. */
 export const PREDICTIONS_PER_REVIEW = 128;
 
-/** The width of a model's latest row without class names, and how many such rows in a row have had it. */
-export interface WidthRun {
-  width: number;
-  rows: number;
-}
+export const SIGHTING_FIELDS = 3;
+/** Added to the handling of a sighting that takes an earlier one back. */
+export const REPEAT = HANDLINGS.length;
 
 /** Predictions one by one, in the order in which they came. */
 export interface Sightings {
-  /** The sequence and then the profile of each. */
-  pairs: number[];
+  /** The sequence, the profile and the place in `HANDLINGS` of each. */
+  events: number[];
   /** The group of each, up to the last that has one. */
   groups: string[];
 }
@@ -93,7 +91,7 @@ export function trafficOf(tally: Tally, model: string): Traffic {
       repeats: 0,
       setSizeSum: 0,
       setSizes,
-      sightings: { pairs: [], groups: [] },
+      sightings: { events: [], groups: [] },
       widthRun: undefined,
     };
     tally.models.set(model, traffic);
@@ -114,18 +112,23 @@ export function countTicket(tally: Tally, ticket: TicketHead): void {
     if (traffic.widthRun?.width === width) traffic.widthRun.rows++;
     else traffic.widthRun = { width, rows: 1 };
   }
-  if (ticket.profile === NO_PROFILE) return;
-  const { pairs, groups } = traffic.sightings;
-  if (ticket.group !== undefined) {
-    while (2 * groups.length < pairs.length) groups.push(NO_GROUP);
-    groups.push(ticket.group);
-  }
-  pairs.push(ticket.sequence, ticket.profile);
+  addSighting(traffic.sightings, ticket, 0);
 }
 
-/** For a ticket that has been counted, and then turns out to equal an earlier one. */
+/** For a ticket that has been counted, and then turns out to equal an earlier one. It needs no label of its own. */
 export function countRepeat(tally: Tally, ticket: TicketHead): void {
-  trafficOf(tally, ticket.model).repeats++;
+  const traffic = trafficOf(tally, ticket.model);
+  traffic.repeats++;
+  addSighting(traffic.sightings, ticket, REPEAT);
+}
+
+function addSighting({ events, groups }: Sightings, ticket: TicketHead, mark: number): void {
+  if (ticket.profile === NO_PROFILE) return;
+  if (ticket.group !== undefined) {
+    while (SIGHTING_FIELDS * groups.length < events.length) groups.push(NO_GROUP);
+    groups.push(ticket.group);
+  }
+  events.push(ticket.sequence, ticket.profile, mark + HANDLINGS.indexOf(ticket.handling));
 }
 
 /** Two smaller tallies that amount to this one when absorbed in order. Undefined if it has nothing to divide. */
@@ -135,13 +138,14 @@ export function halveTally(tally: Tally): [Tally, Tally] | undefined {
   const first = { ...tally, models: new Map(models.slice(0, Math.ceil(models.length / 2))) };
   if (models.length > 1) return [first, { ...rest, models: new Map(models.slice(first.models.size)) }];
   const [[model, traffic] = []] = models;
-  if (model === undefined || !traffic || traffic.sightings.pairs.length <= 2) return undefined;
-  const { pairs, groups } = traffic.sightings;
-  const half = Math.floor(pairs.length / 4);
+  if (model === undefined || !traffic || traffic.sightings.events.length <= SIGHTING_FIELDS) return undefined;
+  const { events, groups } = traffic.sightings;
+  const half = Math.floor(events.length / SIGHTING_FIELDS / 2);
+  const cut = SIGHTING_FIELDS * half;
   first.models.set(model, {
     ...traffic,
-    sightings: { pairs: pairs.slice(0, 2 * half), groups: groups.slice(0, half) },
+    sightings: { events: events.slice(0, cut), groups: groups.slice(0, half) },
   });
-  trafficOf(rest, model).sightings = { pairs: pairs.slice(2 * half), groups: groups.slice(half) };
+  trafficOf(rest, model).sightings = { events: events.slice(cut), groups: groups.slice(half) };
   return [first, rest];
 }

@@ -2,7 +2,6 @@ import type { Cut } from '../conformal/decisions/error-curve.js';
 import type { RollingWindow } from '../conformal/window/window.js';
 import type { DecisionStatus, SetStatus } from './records.js';
 import type { Settings } from './settings.js';
-import type { WidthRun } from './tally.js';
 
 // This is all that the Predictor may know of the Calibrator.
 
@@ -11,6 +10,12 @@ export const NO_GROUP = '';
 
 /** Fewer predictions than this may be a smoke test, and hold neither a name's place nor a width. */
 export const ROWS_THAT_COUNT = 10;
+
+/** The width of a model's latest row without class names, and how many such rows in a row have had it. */
+export interface WidthRun {
+  width: number;
+  rows: number;
+}
 
 /** Each list has an entry for each alpha. */
 export interface Thresholds {

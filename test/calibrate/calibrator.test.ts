@@ -89,7 +89,7 @@ const eventful = generate(9000, 5, random, (event) => (event > 3000 && event < 6
 const byLabel = (batch) => batch.toSorted((a, b) => a.label - b.label);
 
 function cutFinely(tally) {
-  const isSmall = [...tally.models.values()].every(({ sightings }) => sightings.pairs.length < 40);
+  const isSmall = [...tally.models.values()].every(({ sightings }) => sightings.events.length < 60);
   return isSmall ? [tally] : halveTally(tally).flatMap(cutFinely);
 }
 

@@ -1,7 +1,7 @@
 import { Subject } from 'rxjs';
-import type { Alert, AlertKind } from '../../records/alert.js';
+import type { Alert, AlertCause, AlertKind } from '../../records/alert.js';
 import { isOpen } from '../../records/summary.js';
-import { figuresAround, KINDS_WITH_FIGURES } from '../statistics/alert-figures.js';
+import { figuresAround, KINDS_WITH_FIGURES } from '../figures/alert-figures.js';
 import type { Statistics } from '../statistics/statistics.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { adviceFor } from './advice.js';
@@ -42,7 +42,7 @@ export class AlertLog {
   }
 
   /** Begins or ends an alert, unless it already stands that way. */
-  set(kind: AlertKind, model: string | undefined, open: boolean, cause?: string): void {
+  set(kind: AlertKind, model: string | undefined, open: boolean, cause: AlertCause = {}): void {
     const alert = this.open.get(kind)?.get(model);
     if (open && !alert) this.begin(kind, model, cause);
     else if (!open && alert) this.end(alert);
@@ -57,14 +57,15 @@ export class AlertLog {
     for (const alert of alerts) this.keep(alert);
   }
 
-  private begin(kind: AlertKind, model: string | undefined, cause?: string): void {
+  private begin(kind: AlertKind, model: string | undefined, { reason, decisions }: AlertCause): void {
     const alert: Alert = {
       id: ++this.lastId,
       kind,
       ...(model === undefined ? {} : { model }),
-      message: adviceFor(kind, model, cause),
+      message: adviceFor(kind, model, reason),
       atLabel: this.moment.labelled,
       startedAtMs: this.moment.nowMs,
+      ...(decisions ? { decisions } : {}),
     };
     if (model !== undefined && KINDS_WITH_FIGURES.includes(kind)) {
       for (const { history } of this.moment.statistics.statisticsOf(model).current) history.keepCloseUp();

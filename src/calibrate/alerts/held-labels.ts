@@ -10,22 +10,22 @@ export function redraw(draw: number, purpose: 1 | 2 | 3): number {
   return ((Math.imul(bits ^ (bits >>> 15), 0xc2b2ae35) >>> 0) + 0.5) / 2 ** 32;
 }
 
+const TESTED_FIELDS = [
+  'score',
+  'weight',
+  'draw',
+  'alphas',
+  'losses',
+  'effectiveCount',
+  'handling',
+  'isTopClass',
+  'className',
+  'confidence',
+  'profile',
+] as const;
+
 /** As much of an outcome as the detectors read. */
-export interface TestedLabel {
-  score: number;
-  weight: number;
-  draw: number;
-  alphas: readonly number[];
-  misses: number;
-  effectiveCount: number;
-  doubtRatio: number;
-  sizeRatio: number;
-  handling: Outcome['handling'];
-  isTopClass: boolean;
-  className: string;
-  confidence: number;
-  profile: number;
-}
+export type TestedLabel = Pick<Outcome, (typeof TESTED_FIELDS)[number]>;
 
 export interface HeldLabelsState {
   outcomes: TestedLabel[];
@@ -36,23 +36,7 @@ export interface HeldLabelsState {
 
 /** What is held is a whole outcome, most of which need not be stored. */
 function testedPart(outcome: TestedLabel): TestedLabel {
-  const { score, weight, draw, alphas, misses, effectiveCount, doubtRatio, sizeRatio } = outcome;
-  const { handling, isTopClass, className, confidence, profile } = outcome;
-  return {
-    score,
-    weight,
-    draw,
-    alphas,
-    misses,
-    effectiveCount,
-    doubtRatio,
-    sizeRatio,
-    handling,
-    isTopClass,
-    className,
-    confidence,
-    profile,
-  };
+  return Object.fromEntries(TESTED_FIELDS.map((name) => [name, outcome[name]])) as TestedLabel;
 }
 
 /** Holds a burst back from the detectors until it is over, because half of a sorted burst looks like a shift. */

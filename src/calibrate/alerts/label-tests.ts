@@ -2,42 +2,50 @@ import { CoverageDetector } from '../../conformal/detectors/coverage.js';
 import { DecisionErrorDetector } from '../../conformal/detectors/decision-error.js';
 import type { DriftState } from '../../conformal/detectors/drift.js';
 import { DriftDetector } from '../../conformal/detectors/drift.js';
-import { LabelBiasDetector } from '../../conformal/detectors/label-bias.js';
 import type { RollingWindow } from '../../conformal/window/window.js';
-import type { AlertKind } from '../../records/alert.js';
+import type { AlertCause, AlertKind } from '../../records/alert.js';
 import { type Correction, isWouldBeDecision } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import type { TestedLabel } from './held-labels.js';
 import { redraw } from './held-labels.js';
 
-/** The tests share the allowance of false alerts evenly. With `maxError` there is one more. */
+/** The tests, and the one for skewed labels, share the allowance of false alerts evenly. With `maxError` there is one more. */
 const TESTS = 3;
 /** An alert ends after this many labels without a fresh alarm. A drift alert also waits for a new window. */
 const QUIET_LABELS = 1000;
+
+/** The latest checked decisions, from where they last had no more errors than the limit allows. */
+interface ErrorRun {
+  labelled: number;
+  weight: number;
+  wrongWeight: number;
+}
+
+export type SetAlert = (kind: AlertKind, isOpen: boolean, cause?: AlertCause) => void;
 
 export interface LabelTestsState {
   drift: DriftState;
   /** By alpha. */
   coverage: Map<number, number[]>;
-  bias: number[];
   /** By `maxError`. */
   decisions: Map<number, number[]>;
   /** For each alert, how many more quiet labels will end it: 0 if it is not open. */
-  left: { drift: number; coverage: number; bias: number; decisions: number };
+  left: { drift: number; coverage: number; decisions: number };
+  errorRun: ErrorRun;
 }
 
 /** Runs one model's labels past its detectors, and turns their alarms into alerts that begin and end. */
 export class LabelTests {
   private readonly drift: DriftDetector;
   private readonly coverage: CoverageDetector[];
-  private readonly bias: LabelBiasDetector;
   private readonly decisions: DecisionErrorDetector | undefined;
-  private left = { drift: 0, coverage: 0, bias: 0, decisions: 0 };
+  private left = { drift: 0, coverage: 0, decisions: 0 };
+  private errorRun: ErrorRun = { labelled: 0, weight: 0, wrongWeight: 0 };
 
   constructor(
     private readonly settings: Settings,
     private readonly window: RollingWindow,
-    private readonly setAlert: (kind: AlertKind, isOpen: boolean) => void,
+    private readonly setAlert: SetAlert,
   ) {
     const { missRates, maxError } = settings;
     const labelsPerAlarm = settings.labelsPerFalseAlert * (TESTS + Number(maxError !== undefined));
@@ -46,7 +54,6 @@ export class LabelTests {
     this.coverage = missRates.map(
       ({ alpha }) => new CoverageDetector(alpha, labelsPerAlarm * missRates.length),
     );
-    this.bias = new LabelBiasDetector(labelsPerAlarm);
   }
 
   addHeldOut(score: number, tieBreak: number): void {
@@ -59,11 +66,9 @@ export class LabelTests {
     // Keeping each label with this chance undoes the skew in which ones were labelled.
     const hasDrifted = (share === 1 || redraw(draw, 2) < share) && this.drift.observe(score, redraw(draw, 3));
     const fallsShort = this.testCoverage(outcome, share);
-    const isBiased = this.bias.observe(outcome.doubtRatio, outcome.sizeRatio, share);
     if (this.decisions) this.testDecision(this.decisions, outcome, share);
-    const { drift, coverage, bias } = this.left;
-    if (hasDrifted || fallsShort || isBiased || drift + coverage + bias > 0)
-      this.moveAlerts(hasDrifted, fallsShort, isBiased);
+    if (hasDrifted || fallsShort || this.left.drift + this.left.coverage > 0)
+      this.moveAlerts(hasDrifted, fallsShort);
   }
 
   /**
@@ -74,10 +79,10 @@ export class LabelTests {
     const share = Math.min(1, before.weight / this.window.heaviestWeight);
     if (isWouldBeDecision(before) && !before.isTopClass && after?.isTopClass !== false)
       this.decisions?.withdrawError(share);
-    const withdrawnMisses = before.misses & ~(after?.misses ?? 0);
     for (const detector of this.coverage) {
       const at = before.alphas.indexOf(detector.alpha);
-      if (at >= 0 && withdrawnMisses & (1 << at)) detector.withdrawMiss(share, before.effectiveCount);
+      const loss = after?.losses[at] ?? 0;
+      if (loss < before.losses[at]) detector.lowerLoss(before.losses[at], loss, share, before.effectiveCount);
     }
   }
 
@@ -85,30 +90,29 @@ export class LabelTests {
   report(): void {
     this.setAlert('drift', this.left.drift > 0);
     this.setAlert('coverage', this.left.coverage > 0);
-    this.setAlert('label-bias', this.left.bias > 0);
     this.setAlert('decision-error', this.left.decisions > 0);
   }
 
   save(): LabelTestsState {
     const coverage = new Map(this.coverage.map(({ alpha, wealth }) => [alpha, [...wealth]]));
     const decisions = new Map(this.decisions && [[this.decisions.maxError, [...this.decisions.wealth]]]);
-    return { drift: this.drift.save(), coverage, decisions, bias: [...this.bias.wealth], left: this.left };
+    return { drift: this.drift.save(), coverage, decisions, left: this.left, errorRun: this.errorRun };
   }
 
-  restore({ drift, coverage, decisions, bias, left }: LabelTestsState): void {
+  restore({ drift, coverage, decisions, left, errorRun }: LabelTestsState): void {
     this.drift.restore(drift);
     for (const detector of this.coverage) detector.wealth.set(coverage.get(detector.alpha) ?? []);
-    this.bias.wealth.set(bias);
+    this.errorRun = errorRun;
     const wealth = this.decisions && decisions.get(this.decisions.maxError);
     this.decisions?.wealth.set(wealth ?? []);
     this.left = { ...left, decisions: wealth ? left.decisions : 0 };
   }
 
-  private testCoverage({ alphas, misses, effectiveCount }: TestedLabel, share: number): boolean {
+  private testCoverage({ alphas, losses, effectiveCount }: TestedLabel, share: number): boolean {
     let alarmed = false;
     for (const detector of this.coverage) {
       const at = alphas.indexOf(detector.alpha);
-      if (at >= 0 && detector.observe((misses & (1 << at)) !== 0, share, effectiveCount)) alarmed = true;
+      if (at >= 0 && detector.observe(losses[at], share, effectiveCount)) alarmed = true;
     }
     return alarmed;
   }
@@ -118,16 +122,29 @@ export class LabelTests {
     // Decisions may stop before their few audits can prove anything, and then the probes are the evidence.
     const stake = handling === 'probed' ? Math.min(1, share / (this.settings.auditRate || 1)) : share;
     const alarmed = handling !== 'undecided' && detector.observe(!isTopClass, stake);
+    if (handling !== 'undecided') this.extendErrorRun(!isTopClass, stake, detector.maxError);
+    if (alarmed && this.left.decisions === 0) {
+      const { labelled, weight, wrongWeight } = this.errorRun;
+      const decisions = { labelled, error: wrongWeight / weight, maxError: detector.maxError };
+      if (labelled > 0) this.setAlert('decision-error', true, { decisions });
+    }
     // Decisions stop soon after an alarm, and old evidence must not raise another when they begin again.
     if (this.left.decisions === 1 && !alarmed) detector.reset();
     this.left.decisions = this.step('decision-error', this.left.decisions, alarmed, QUIET_LABELS);
   }
 
-  private moveAlerts(hasDrifted: boolean, fallsShort: boolean, isBiased: boolean): void {
+  private extendErrorRun(isWrong: boolean, weight: number, maxError: number): void {
+    const run = this.errorRun;
+    run.labelled++;
+    run.weight += weight;
+    if (isWrong) run.wrongWeight += weight;
+    if (run.wrongWeight <= maxError * run.weight) run.labelled = run.weight = run.wrongWeight = 0;
+  }
+
+  private moveAlerts(hasDrifted: boolean, fallsShort: boolean): void {
     const { left } = this;
     left.drift = this.step('drift', left.drift, hasDrifted, Math.max(QUIET_LABELS, this.settings.window));
     left.coverage = this.step('coverage', left.coverage, fallsShort, QUIET_LABELS);
-    left.bias = this.step('label-bias', left.bias, isBiased, QUIET_LABELS);
   }
 
   private step(kind: AlertKind, left: number, alarmed: boolean, quietLabels: number): number {

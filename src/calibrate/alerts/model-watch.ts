@@ -1,4 +1,3 @@
-import type { AlertKind } from '../../records/alert.js';
 import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { GuessState } from './guess-watch.js';
@@ -6,7 +5,7 @@ import { GuessWatch } from './guess-watch.js';
 import type { HeldLabelsState, TestedLabel } from './held-labels.js';
 import { HeldLabels, redraw } from './held-labels.js';
 import type { LabelTestsState } from './label-tests.js';
-import { LabelTests } from './label-tests.js';
+import { LabelTests, type SetAlert } from './label-tests.js';
 import type { StallState } from './stall.js';
 import { StallWatch } from './stall.js';
 
@@ -45,7 +44,7 @@ export class ModelWatch {
 
   constructor(
     readonly calibration: ModelCalibration,
-    private readonly setAlert: (kind: AlertKind, isOpen: boolean) => void,
+    private readonly setAlert: SetAlert,
   ) {
     const { settings } = calibration;
     this.tests = new LabelTests(settings, calibration.pooled.window, setAlert);
@@ -93,6 +92,10 @@ export class ModelWatch {
     if (calibration.bursts.isOver(predictions)) this.release();
     this.tests.report();
     setAlert('traffic-shift', calibration.traffic.shift.hasShifted);
+    // It begins on clear evidence, and lasts for as long as there is any.
+    const skewSurprise = calibration.traffic.weights?.surprise ?? 0;
+    if (skewSurprise === 0 || skewSurprise > Math.log(calibration.settings.labelsPerFalseAlert))
+      setAlert('label-bias', skewSurprise > 0);
     setAlert('labels-stalled', this.stall.isStalled(labelled, predictions - repeats, nowMs));
 
     setAlert('audits-stalled', calibration.decider?.statusAt(predictions) === 'audits-stalled');

@@ -1,92 +1,86 @@
-import { CoverageCounts, SIZE_STRATA, sizeStratum } from '../../conformal/metrics.js';
-import { type Correction, type Outcome, tagOf } from '../../records/events.js';
+import { SIZE_STRATA, sizeStratum } from '../../conformal/metrics.js';
+import type { Correction, Outcome } from '../../records/events.js';
+import { labelsIn } from '../../records/evidence.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
-import { Breakdown, type RowBudget } from './breakdown.js';
-import { History, type Span } from './history.js';
-import type { JudgedSet } from './runs.js';
-import type { AlphaStatisticsState, SpanEnd } from './state.js';
+import { Breakdown, type BreakdownRows, type RowBudget } from './breakdown.js';
+import { History, type HistoryState, newHistoryState, type Span, type SpanEnd } from './history.js';
 
-/** The figures of one model's sets at one alpha. A set counts only under the alpha that it was made at. */
+export interface AlphaStatisticsState {
+  alpha: number;
+  warmingLabels: number;
+  /** The latest label's place among the labels of all models, and its time. */
+  lastLabel: number;
+  lastLabelAtMs: number;
+  history: HistoryState;
+  byTruth: BreakdownRows;
+  byGroup: BreakdownRows;
+  bySize: BreakdownRows;
+}
+
+export function newAlphaState(alpha: number): AlphaStatisticsState {
+  const breakdowns = { byTruth: new Map(), byGroup: new Map(), bySize: new Map() };
+  return {
+    alpha,
+    warmingLabels: 0,
+    lastLabel: 0,
+    lastLabelAtMs: 0,
+    history: newHistoryState(),
+    ...breakdowns,
+  };
+}
+
+/** What the charts and tables draw of one model's sets at one alpha. A set counts only under the alpha that it was made at. */
 export class AlphaStatistics {
-  readonly counts: AlphaStatisticsState['counts'];
+  readonly alpha: number;
   readonly history: History;
-  readonly byClass: Breakdown;
+  readonly byTruth: Breakdown;
   readonly byGroup: Breakdown;
   readonly bySize: Breakdown;
 
   constructor(
-    readonly alpha: number,
+    readonly state: AlphaStatisticsState,
     budget: RowBudget,
-    state?: AlphaStatisticsState,
   ) {
-    this.counts = state?.counts ?? {
-      warmingLabels: 0,
-      lastLabel: 0,
-      lastLabelAtMs: 0,
-      unsizedWeight: 0,
-      unsizedCoveredWeight: 0,
-    };
-    this.history = new History(state?.history);
-    this.byClass = new Breakdown(budget, state?.byClass);
-    this.byGroup = new Breakdown(budget, state?.byGroup);
-    this.bySize = new Breakdown({ left: SIZE_STRATA.length }, state?.bySize);
+    this.alpha = state.alpha;
+    this.history = new History(state.history);
+    this.byTruth = new Breakdown(budget, state.byTruth);
+    this.byGroup = new Breakdown(budget, state.byGroup);
+    this.bySize = new Breakdown({ left: SIZE_STRATA.length }, state.bySize);
   }
 
-  /** `at` is this alpha's place among the outcome's own. */
-  record(outcome: Outcome, at: number, atLabel: number): void {
-    const { className, group, timeMs, weight } = outcome;
-    const { counts } = this;
-    const covered = (outcome.misses & (1 << at)) === 0;
-    const setSize = at === 0 ? outcome.setSize : outcome.laterSizes.at(at - 1);
-    if (setSize === undefined) {
-      counts.unsizedWeight += weight;
-      if (covered) counts.unsizedCoveredWeight += weight;
-      return;
-    }
-    this.history.add(tagOf(outcome), covered, setSize, weight);
-    this.byClass.row(className).add(covered, setSize, weight);
-    this.bySize.row(SIZE_STRATA[sizeStratum(setSize)]).add(covered, setSize, weight);
-    if (group !== undefined) this.byGroup.row(group).add(covered, setSize, weight);
-    if (outcome.warming) counts.warmingLabels++;
-    counts.lastLabel = atLabel;
-    if (timeMs > counts.lastLabelAtMs) counts.lastLabelAtMs = timeMs;
+  /** `at` is this alpha's place among the outcome's own, and `sequence` the event's place in the ledger. */
+  record(outcome: Outcome, at: number, sequence: number, atLabel: number): void {
+    const { state } = this;
+    this.history.add(outcome, at);
+    this.addToRows(outcome, at, sequence, 1);
+    if (outcome.warming) state.warmingLabels++;
+    state.lastLabel = atLabel;
+    if (outcome.timeMs > state.lastLabelAtMs) state.lastLabelAtMs = outcome.timeMs;
   }
 
-  /** False if the earlier label never counted here, as when the model has been forgotten since. */
-  correct({ before, after }: Correction, at: number): boolean {
-    const { history, counts, byClass } = this;
-    const age = history.ageOf(tagOf(before), before.timeMs);
-    if (age === undefined) return false;
-    const depth = age / this.total.count;
-    const leaving = judgedSet(before, at);
-    const entering = after && judgedSet(after, at);
-    history.exchange(age, leaving, entering);
-    this.bySize.exchange(SIZE_STRATA[sizeStratum(leaving.setSize)], depth, leaving, entering);
-    if (before.group !== undefined) this.byGroup.exchange(before.group, depth, leaving, entering);
-    byClass.exchange(before.className, depth, leaving, undefined);
-    if (after) byClass.exchange(after.className, depth, undefined, entering);
-    if (!after && before.warming && counts.warmingLabels > 0) {
-      counts.warmingLabels--;
-      for (const { end } of history.spans)
-        end.warmingLabels = Math.min(end.warmingLabels, counts.warmingLabels);
+  /** False if the earlier label never counted here. */
+  correct(correction: Correction, at: number, sequence: number): boolean {
+    const { state } = this;
+    const { before, after } = correction;
+    if (!this.history.correct(correction, at)) return false;
+    this.addToRows(before, at, sequence, -1);
+    if (after) this.addToRows(after, at, sequence, 1);
+    if (!after && before.warming && state.warmingLabels > 0) {
+      state.warmingLabels--;
+      for (const { end } of state.history.spans)
+        end.warmingLabels = Math.min(end.warmingLabels, state.warmingLabels);
     }
     return true;
   }
 
-  get total(): CoverageCounts {
-    const total = new CoverageCounts();
-    for (const row of this.bySize.rows.values()) total.merge(row.total);
-    return total;
-  }
-
   /** How things stand now. An alpha that is no longer promised has no threshold. */
   spanEnd({ pooled, settings: { missRates } }: ModelCalibration): SpanEnd {
-    const { alpha, counts } = this;
+    const { alpha, lastLabel, lastLabelAtMs, warmingLabels } = this.state;
     const at = missRates.findIndex((missRate) => missRate.alpha === alpha);
     return {
-      atLabel: counts.lastLabel,
-      timeMs: counts.lastLabelAtMs,
-      warmingLabels: counts.warmingLabels,
+      atLabel: lastLabel,
+      timeMs: lastLabelAtMs,
+      warmingLabels,
       alpha,
       threshold: at < 0 ? Infinity : pooled.current.thresholds[at],
       plainThreshold: at < 0 ? Infinity : pooled.window.threshold(missRates[at]),
@@ -95,31 +89,21 @@ export class AlphaStatistics {
 
   /** Every label once, oldest first: the closed spans, and then the open one. */
   spans(calibration: ModelCalibration): Span[] {
-    const { spans, open } = this.history;
-    if (open.count === 0) return spans;
-    return [
-      ...spans,
-      { counts: open, end: this.spanEnd(calibration), isCloseUp: spans.at(-1)?.isCloseUp ?? false },
-    ];
+    const { spans, open } = this.state.history;
+    if (labelsIn(open) === 0) return spans;
+    const isCloseUp = spans.at(-1)?.isCloseUp ?? false;
+    return [...spans, { evidence: open, end: this.spanEnd(calibration), isCloseUp }];
   }
 
   release(): void {
-    this.byClass.release();
+    this.byTruth.release();
     this.byGroup.release();
   }
 
-  save(): AlphaStatisticsState {
-    return {
-      alpha: this.alpha,
-      counts: this.counts,
-      history: this.history.save(),
-      byClass: this.byClass.save(),
-      byGroup: this.byGroup.save(),
-      bySize: this.bySize.save(),
-    };
+  private addToRows(outcome: Outcome, at: number, sequence: number, sign: number): void {
+    const { truths, group, sizes } = outcome;
+    for (let i = 0; i < truths.length; i++) this.byTruth.add(truths[i], outcome, at, sequence, sign);
+    if (group !== undefined) this.byGroup.add(group, outcome, at, sequence, sign);
+    if (at < sizes.length) this.bySize.add(SIZE_STRATA[sizeStratum(sizes[at])], outcome, at, sequence, sign);
   }
-}
-
-function judgedSet({ misses, setSize, laterSizes, weight }: Outcome, at: number): JudgedSet {
-  return { covered: (misses & (1 << at)) === 0, setSize: at === 0 ? setSize : laterSizes[at - 1], weight };
 }

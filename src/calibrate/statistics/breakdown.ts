@@ -1,8 +1,7 @@
-import { CoverageCounts, type CoverageCountsState } from '../../conformal/metrics.js';
-import { exchangeSet, type JudgedSet } from './runs.js';
-import type { BreakdownState } from './state.js';
+import type { Outcome } from '../../records/events.js';
+import { addEvidence, addLabel, type Evidence, labelsIn, newEvidence } from '../../records/evidence.js';
 
-/** A row's recent figures rest on one to two times this many of its own labels, however rare it is. */
+/** A row's recent figures rest on at least this many of its own labels, however rare it is. */
 const LABELS_PER_GENERATION = 200;
 const MOST_ROWS = 2000;
 
@@ -11,89 +10,48 @@ export interface RowBudget {
   left: number;
 }
 
-export class BreakdownRow {
-  private readonly earlier: CoverageCounts;
-  private previous: CoverageCounts;
-  private current: CoverageCounts;
-
-  constructor(state?: CoverageCountsState[]) {
-    [this.earlier, this.previous, this.current] = [0, 1, 2].map((i) =>
-      state ? CoverageCounts.restore(state[i]) : new CoverageCounts(),
-    );
-  }
-
-  add(covered: boolean, setSize: number, weight: number): void {
-    this.current.add(covered, setSize, weight);
-    if (this.current.count < LABELS_PER_GENERATION) return;
-    this.earlier.merge(this.previous);
-    this.previous = this.current;
-    this.current = new CoverageCounts();
-  }
-
-  /** `depth` is the share of the model's labels that came after this one. The row's own are taken to be spread alike. */
-  exchange(depth: number, leaving: JudgedSet | undefined, entering: JudgedSet | undefined): void {
-    const { current, previous, earlier } = this;
-    const runs = [current, previous, earlier].filter((run) => run === current || run.count > 0);
-    exchangeSet(runs, depth * this.count, leaving, entering);
-  }
-
-  get count(): number {
-    return this.current.count + this.previous.count + this.earlier.count;
-  }
-
-  /** The earlier labels stand in if all recent ones have been withdrawn. */
-  get recent(): CoverageCounts {
-    const recent = new CoverageCounts().merge(this.previous).merge(this.current);
-    return recent.count > 0 ? recent : this.total;
-  }
-
-  get total(): CoverageCounts {
-    return new CoverageCounts().merge(this.previous).merge(this.current).merge(this.earlier);
-  }
-
-  save(): CoverageCountsState[] {
-    return [this.earlier.save(), this.previous.save(), this.current.save()];
-  }
+/** The labels of one name, in three periods of its own. Like the ledger's, they go by the order of the predictions. */
+export interface BreakdownRow {
+  earlier: Evidence;
+  previous: Evidence;
+  current: Evidence;
+  previousFrom: number;
+  currentFrom: number;
+  newest: number;
 }
 
-/** Coverage by class, by group or by set size. */
-export class Breakdown {
-  readonly rows = new Map<string | null, BreakdownRow>();
+/** Null names the row for all names past the limit. */
+export type BreakdownRows = Map<string | null, BreakdownRow>;
 
+/** Coverage by truth, by group or by size. */
+export class Breakdown {
   constructor(
     private readonly budget: RowBudget,
-    state: BreakdownState = new Map(),
+    readonly rows: BreakdownRows,
   ) {
-    for (const [name, row] of state) this.rows.set(name, new BreakdownRow(row));
-    budget.left -= state.size;
+    budget.left -= rows.size;
   }
 
-  row(name: string): BreakdownRow {
-    const known = this.rows.get(name);
-    if (known) return known;
-    const key = this.budget.left > 0 && this.rows.size < MOST_ROWS ? name : null;
-    let row = this.rows.get(key);
-    if (!row) {
-      row = new BreakdownRow();
-      this.rows.set(key, row);
-      this.budget.left--;
-    }
-    return row;
-  }
-
-  /** Changes the row of this name, which goes once its last label has. */
-  exchange(
-    name: string,
-    depth: number,
-    leaving: JudgedSet | undefined,
-    entering: JudgedSet | undefined,
-  ): void {
+  /** Counts the set at the outcome's alpha of this place, or takes it back. A row goes with its last label. */
+  add(name: string, outcome: Outcome, at: number, sequence: number, sign: number): void {
     const { rows } = this;
-    const row = leaving ? (rows.get(name) ?? rows.get(null)) : this.row(name);
-    row?.exchange(depth, leaving, entering);
-    if (row?.count !== 0) return;
-    rows.delete(rows.has(name) ? name : null);
-    this.budget.left++;
+    const row = rows.get(name) ?? (sign > 0 ? this.open(name) : rows.get(null));
+    if (!row) return;
+    const { earlier, previous, current } = row;
+    const evidence =
+      sequence >= row.currentFrom ? current : sequence >= row.previousFrom ? previous : earlier;
+    addLabel(evidence, 0, outcome, outcome.losses[at], outcome.sizes[at], sign);
+    if (sequence > row.newest) row.newest = sequence;
+    if (labelsIn(current) >= LABELS_PER_GENERATION) {
+      addEvidence(earlier, previous);
+      row.previous = current;
+      row.current = newEvidence();
+      row.previousFrom = row.currentFrom;
+      row.currentFrom = row.newest + 1;
+    } else if (sign < 0 && labelsIn(earlier) + labelsIn(previous) + labelsIn(current) <= 0) {
+      rows.delete(rows.has(name) ? name : null);
+      this.budget.left++;
+    }
   }
 
   /** Gives its rows back to the budget. */
@@ -101,7 +59,15 @@ export class Breakdown {
     this.budget.left += this.rows.size;
   }
 
-  save(): BreakdownState {
-    return new Map(Array.from(this.rows, ([name, row]) => [name, row.save()]));
+  private open(name: string): BreakdownRow {
+    const key = this.budget.left > 0 && this.rows.size < MOST_ROWS ? name : null;
+    let row = this.rows.get(key);
+    if (!row) {
+      const [earlier, previous, current] = [newEvidence(), newEvidence(), newEvidence()];
+      row = { earlier, previous, current, previousFrom: 0, currentFrom: 0, newest: 0 };
+      this.rows.set(key, row);
+      this.budget.left--;
+    }
+    return row;
   }
 }

@@ -1,6 +1,14 @@
-import { CoverageCounts } from '../../conformal/metrics.js';
-import { exchangeSet, type JudgedSet } from './runs.js';
-import type { HistoryState, SpanEnd } from './state.js';
+import type { CoverageCounts } from '../../conformal/metrics.js';
+import { type Correction, type Outcome, tagOf } from '../../records/events.js';
+import {
+  addEvidence,
+  addLabel,
+  couldHold,
+  type Evidence,
+  EvidenceSum,
+  labelsIn,
+  newEvidence,
+} from '../../records/evidence.js';
 
 export const LABELS_PER_SPAN = 25;
 /** A close-up keeps this many spans before its moment, and as many after. */
@@ -9,104 +17,107 @@ export const CLOSE_UP_SPANS = 20;
 const CLOSE_UP_LEVELS = 10;
 /** A fall is sudden if this many labels lie this many standard errors below the target. */
 const SUDDEN_FALL = { labels: 100, z: 4.5 };
-
-/** A correction finds its exact span among at least this many of the latest labels, which the recent figures rest on. */
+/** A correction finds its exact span among at least this many of the latest labels. */
 const TAGGED_LABELS = 1200;
 
+/** How things stood at the last label of a span. Thresholds may be infinite. */
+export interface SpanEnd {
+  /** How many labels had been joined, for all models. */
+  atLabel: number;
+  timeMs: number;
+  /** How many of the model's labels so far were for warming sets. */
+  warmingLabels: number;
+  alpha: number;
+  threshold: number;
+  /** Without the guard. */
+  plainThreshold: number;
+}
+
 export interface Span {
-  counts: CoverageCounts;
+  evidence: Evidence;
   end: SpanEnd;
   /** It is spared from merging. */
   isCloseUp: boolean;
 }
 
-/**
- * The past of one model's sets, in spans that double in length with age, as in an exponential histogram (Datar,
- * Gionis, Indyk and Motwani 2002). The last minute and the last year then chart equally well, in logarithmic room.
- * Merging would hide a short fall, so the spans around one are kept as they were.
- */
-export class History {
+export interface HistoryState {
   /** The labels since the last span closed. */
-  open: CoverageCounts;
+  open: Evidence;
   /** Oldest first. */
   spans: Span[];
   /** Those of the latest labels, oldest first. */
-  private readonly tags: number[];
-  private closeUpSpansLeft: number;
-  private closedSinceMerge: number;
+  tags: number[];
+  closeUpSpansLeft: number;
+  closedSinceMerge: number;
+}
 
-  constructor(state?: HistoryState) {
-    this.open = state ? CoverageCounts.restore(state.open) : new CoverageCounts();
-    this.spans = (state?.spans ?? []).map((span) => ({
-      ...span,
-      counts: CoverageCounts.restore(span.counts),
-    }));
-    this.tags = [...(state?.tags ?? [])];
-    this.closeUpSpansLeft = state?.closeUpSpansLeft ?? 0;
-    this.closedSinceMerge = state?.closedSinceMerge ?? 0;
+export function newHistoryState(): HistoryState {
+  return { open: newEvidence(), spans: [], tags: [], closeUpSpansLeft: 0, closedSinceMerge: 0 };
+}
+
+/**
+ * One model's labels in the order in which they came, for the charts. Its spans double in length with age, as in an
+ * exponential histogram (Datar, Gionis, Indyk and Motwani 2002), so the last minute and the last year chart equally
+ * well. Merging would hide a short fall, so the spans around one are kept as they were.
+ */
+export class History {
+  constructor(readonly state: HistoryState) {}
+
+  /** `at` is the place of this history's alpha among the outcome's. */
+  add(outcome: Outcome, at: number): void {
+    const { open, tags } = this.state;
+    addLabel(open, 0, outcome, outcome.losses[at], outcome.sizes[at], 1);
+    if (tags.push(tagOf(outcome)) >= 1.5 * TAGGED_LABELS) tags.splice(0, tags.length - TAGGED_LABELS);
   }
 
-  add(tag: number, covered: boolean, setSize: number, weight: number): void {
-    this.open.add(covered, setSize, weight);
-    if (this.tags.push(tag) >= 1.5 * TAGGED_LABELS) this.tags.splice(0, this.tags.length - TAGGED_LABELS);
-  }
-
-  /**
-   * How many labels came after this one. Beyond the tagged ones it is estimated from the label's time. Undefined if
-   * the label cannot be among them.
-   */
-  ageOf(tag: number, timeMs: number): number | undefined {
-    const { tags, spans } = this;
-    const place = tags.lastIndexOf(tag);
-    if (place >= 0) return tags.length - 1 - place;
-    let later = this.open.count;
-    let all = later;
-    for (const [i, { counts }] of spans.entries()) {
-      all += counts.count;
-      if (i > 0 && spans[i - 1].end.timeMs >= timeMs) later += counts.count;
-    }
-    return all > tags.length ? Math.max(tags.length, later) : undefined;
-  }
-
-  /** Replaces the label of this age, or withdraws it. */
-  exchange(age: number, leaving: JudgedSet, entering: JudgedSet | undefined): void {
-    const { tags, spans } = this;
-    exchangeSet([this.open, ...spans.map(({ counts }) => counts).reverse()], age, leaving, entering);
-    if (entering) return;
-    if (age < tags.length) tags.splice(-1 - age, 1);
-    this.spans = spans.filter(({ counts }) => counts.count > 0);
+  /** False if the earlier label cannot be here, as when the model has been forgotten since. */
+  correct({ before, after }: Correction, at: number): boolean {
+    const { state } = this;
+    const { tags } = state;
+    const parts = [...state.spans.map(({ evidence }) => evidence), state.open];
+    const tagged = tags.lastIndexOf(tagOf(before));
+    if (tagged < 0 && parts.reduce((sum, part) => sum + labelsIn(part), 0) <= tags.length) return false;
+    let place = parts.length - 1;
+    for (let newer = labelsIn(state.open); place > 0 && newer <= tags.length - 1 - tagged; )
+      newer += labelsIn(parts[--place]);
+    // Beyond the tagged labels the place is told by time, and so the nearest span that has a like label stands in.
+    while (tagged < 0 && place > 0 && state.spans[place - 1].end.timeMs >= before.timeMs) place--;
+    const holds = (part: Evidence | undefined): boolean =>
+      Boolean(part && couldHold(part, before, before.losses[at]));
+    let part: Evidence | undefined;
+    for (let distance = 0; !part && distance < parts.length; distance++)
+      part = [parts[place - distance], parts[place + distance]].find(holds);
+    if (!part) return false;
+    addLabel(part, 0, before, before.losses[at], before.sizes[at], -1);
+    if (after) addLabel(part, 0, after, after.losses[at], after.sizes[at], 1);
+    else if (tagged >= 0) tags.splice(tagged, 1);
+    if (labelsIn(part) === 0) state.spans = state.spans.filter(({ evidence }) => evidence !== part);
+    return true;
   }
 
   /** About `spansPerLevel` spans are kept of each length. */
-  close(end: SpanEnd, spansPerLevel: number): void {
-    this.spans.push({ counts: this.open, end, isCloseUp: this.closeUpSpansLeft > 0 });
-    this.open = new CoverageCounts();
-    if (this.closeUpSpansLeft > 0) this.closeUpSpansLeft--;
-    if (this.latest(SUDDEN_FALL.labels, end.alpha).interval(SUDDEN_FALL.z).high < 1 - end.alpha)
+  close(end: SpanEnd, spansPerLevel: number, auditsOnly: boolean): void {
+    const { state } = this;
+    state.spans.push({ evidence: state.open, end, isCloseUp: state.closeUpSpansLeft > 0 });
+    state.open = newEvidence();
+    if (state.closeUpSpansLeft > 0) state.closeUpSpansLeft--;
+    if (this.latest(SUDDEN_FALL.labels, auditsOnly).interval(SUDDEN_FALL.z).high < 1 - end.alpha)
       this.keepCloseUp();
-    if (++this.closedSinceMerge >= spansPerLevel) this.merge(spansPerLevel);
+    if (++state.closedSinceMerge >= spansPerLevel) this.merge(spansPerLevel);
   }
 
   /** Keeps the spans around this moment in full detail. */
   keepCloseUp(): void {
-    for (const span of this.spans.slice(-CLOSE_UP_SPANS)) span.isCloseUp = true;
-    this.closeUpSpansLeft = CLOSE_UP_SPANS;
+    for (const span of this.state.spans.slice(-CLOSE_UP_SPANS)) span.isCloseUp = true;
+    this.state.closeUpSpansLeft = CLOSE_UP_SPANS;
   }
 
-  /** The fewest whole spans that hold this many labels. Those of format 2 may be for another alpha. */
-  latest(labels: number, alpha: number): CoverageCounts {
-    const { spans } = this;
-    const latest = new CoverageCounts().merge(this.open);
-    for (let i = spans.length - 1; i >= 0 && latest.count < labels && spans[i].end.alpha === alpha; i--) {
-      latest.merge(spans[i].counts);
-    }
-    return latest;
-  }
-
-  save(): HistoryState {
-    const { tags, closeUpSpansLeft, closedSinceMerge } = this;
-    const spans = this.spans.map((span) => ({ ...span, counts: span.counts.save() }));
-    return { open: this.open.save(), spans, tags, closeUpSpansLeft, closedSinceMerge };
+  /** The fewest whole spans that hold this many labels. */
+  private latest(labels: number, auditsOnly: boolean): CoverageCounts {
+    const { spans } = this.state;
+    const latest = new EvidenceSum(auditsOnly);
+    for (let i = spans.length - 1; i >= 0 && latest.labels < labels; i--) latest.add(spans[i].evidence);
+    return latest.counts;
   }
 
   /** Joins two neighbours wherever the result is short for its age. */
@@ -114,18 +125,17 @@ export class History {
     const latestFirst: Span[] = [];
     let closeUpRoom = CLOSE_UP_LEVELS * spansPerLevel;
     let labelsSince = 0;
-    for (const span of this.spans.toReversed()) {
+    for (const span of this.state.spans.toReversed()) {
       span.isCloseUp &&= closeUpRoom-- > 0;
       const later = latestFirst.at(-1);
+      const labels = labelsIn(span.evidence);
       const canJoin = later && !later.isCloseUp && !span.isCloseUp && later.end.alpha === span.end.alpha;
-      if (canJoin && later.counts.count + span.counts.count <= (1.5 * labelsSince) / spansPerLevel) {
-        later.counts.merge(span.counts);
-      } else {
-        latestFirst.push(span);
-      }
-      labelsSince += span.counts.count;
+      if (canJoin && labelsIn(later.evidence) + labels <= (1.5 * labelsSince) / spansPerLevel)
+        addEvidence(later.evidence, span.evidence);
+      else latestFirst.push(span);
+      labelsSince += labels;
     }
-    this.spans = latestFirst.reverse();
-    this.closedSinceMerge = 0;
+    this.state.spans = latestFirst.reverse();
+    this.state.closedSinceMerge = 0;
   }
 }

@@ -1,32 +1,54 @@
 import type { Correction, Outcome } from '../../records/events.js';
+import { labelsIn } from '../../records/evidence.js';
 import type { Settings } from '../../records/settings.js';
 import type { LabelSums } from '../../records/summary.js';
 import { SET_SIZE_BINS, type Traffic } from '../../records/tally.js';
+import { Ledger, type LedgerState, weighed } from '../ledger/ledger.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
-import { AlphaStatistics } from './alpha-statistics.js';
+import { AlphaStatistics, type AlphaStatisticsState, newAlphaState } from './alpha-statistics.js';
 import type { RowBudget } from './breakdown.js';
-import { DecisionStatistics } from './decision-statistics.js';
 import { LABELS_PER_SPAN } from './history.js';
-import type { ModelStatisticsState } from './state.js';
 
 const MOST_EARLIER_ALPHAS = 4;
 
-/** Counts the outcome's set at its alpha of this place, or takes it back. */
-export function addToSums(sums: LabelSums, { weight, misses }: Outcome, at: number, sign: 1 | -1): void {
-  sums.labelled += sign;
-  sums.weight += sign * weight;
-  if ((misses & (1 << at)) === 0) sums.coveredWeight += sign * weight;
+/** Since `maxError` was last changed. */
+interface DecisionCounts {
+  maxError: number;
+  /** How many predictions the model had had before. */
+  since: number;
+  decided: number;
+  audited: number;
 }
 
-/** One model's figures. */
+export interface ModelStatisticsState {
+  counts: {
+    predictions: number;
+    warming: number;
+    setSizeSum: number;
+    setSizes: number[];
+    unlistedLabels: number;
+    /** At the first alpha: each event's first label, and what has been changed since. */
+    firstLabels: LabelSums;
+    amended: LabelSums;
+  };
+  decisions?: DecisionCounts;
+  ledger: LedgerState;
+  /** Today's alphas, and then earlier ones. */
+  byAlpha: AlphaStatisticsState[];
+}
+
+export const isUnlisted = (outcome: Outcome | undefined): boolean => outcome?.scores[0] === Infinity;
+
+/** All that is counted of one model. */
 export class ModelStatistics {
   readonly counts: ModelStatisticsState['counts'];
+  readonly ledger: Ledger;
   /** For each of today's alphas, in their order. */
   readonly current: AlphaStatistics[];
   /** For the latest of those that are no longer promised, whose sets may still be waiting for labels. */
   readonly earlier: AlphaStatistics[];
   /** Only with `maxError`. */
-  readonly decisions: DecisionStatistics | undefined;
+  readonly decisions: DecisionCounts | undefined;
   /** Its calibration is gone, and its figures are kept only for a report. */
   isForgotten = false;
 
@@ -41,70 +63,71 @@ export class ModelStatistics {
       setSizeSum: 0,
       setSizes: SET_SIZE_BINS.map(() => 0),
       unlistedLabels: 0,
+      firstLabels: { labelled: 0, weight: 0, coveredWeight: 0 },
       amended: { labelled: 0, weight: 0, coveredWeight: 0 },
     };
-    if (maxError !== undefined)
-      this.decisions = new DecisionStatistics(maxError, this.counts.predictions, state?.decisions);
+    this.ledger = new Ledger(state?.ledger);
+    if (state?.decisions?.maxError === maxError) {
+      this.decisions = state?.decisions;
+    } else if (maxError !== undefined) {
+      this.decisions = { maxError, since: this.counts.predictions, decided: 0, audited: 0 };
+      this.ledger.drawBoundary();
+    }
     const alphas = missRates.map(({ alpha }) => alpha);
-    const saved = (state?.byAlpha ?? []).map((each) => ({ ...each, alpha: each.alpha ?? alphas[0] }));
+    const saved = state?.byAlpha ?? [];
     this.current = alphas.map(
       (alpha) =>
-        new AlphaStatistics(
-          alpha,
-          budget,
-          saved.find((each) => each.alpha === alpha),
-        ),
+        new AlphaStatistics(saved.find((each) => each.alpha === alpha) ?? newAlphaState(alpha), budget),
     );
     this.earlier = saved
-      .filter(({ alpha, counts }) => !alphas.includes(alpha) && counts.lastLabel > 0)
+      .filter(({ alpha, lastLabel }) => !alphas.includes(alpha) && lastLabel > 0)
       .slice(0, MOST_EARLIER_ALPHAS)
-      .map((each) => new AlphaStatistics(each.alpha, budget, each));
+      .map((each) => new AlphaStatistics(each, budget));
   }
 
   get all(): AlphaStatistics[] {
     return [...this.current, ...this.earlier];
   }
 
+  /** After the ledger and the calibration have taken the outcome. */
   record(outcome: Outcome, atLabel: number, calibration: ModelCalibration, spansPerLevel: number): void {
+    const { ledger, counts } = this;
     const { alphas } = outcome;
-    this.decisions?.record(outcome);
-    if (outcome.weight === 0) return;
-    if (outcome.score === Infinity) this.counts.unlistedLabels++;
+    if (isUnlisted(outcome)) counts.unlistedLabels++;
+    this.addToSums(counts.firstLabels, outcome, 1);
     for (let at = 0; at < alphas.length; at++) {
       const figures = this.figuresFor(alphas[at]);
       if (!figures) continue;
-      figures.record(outcome, at, atLabel);
-      const { history } = figures;
-      if (history.open.count >= LABELS_PER_SPAN) history.close(figures.spanEnd(calibration), spansPerLevel);
+      figures.record(outcome, at, ledger.placeOf(outcome.sequence), atLabel);
+      if (labelsIn(figures.state.history.open) >= LABELS_PER_SPAN)
+        figures.history.close(figures.spanEnd(calibration), spansPerLevel, ledger.auditsOnly);
     }
   }
 
   correct(correction: Correction): void {
     const { before, after } = correction;
-    const { counts } = this;
-    if (before.weight === 0) return;
-    this.decisions?.correct(correction, counts.predictions);
+    const { counts, ledger } = this;
     let hasCounted = false;
     for (const figures of this.all) {
       const at = before.alphas.indexOf(figures.alpha);
-      if (at < 0 || !figures.correct(correction, at)) continue;
-      hasCounted = true;
-      if (figures !== this.current[0]) continue;
-      addToSums(counts.amended, before, at, -1);
-      if (after) addToSums(counts.amended, after, at, 1);
+      if (at >= 0 && figures.correct(correction, at, ledger.placeOf(before.sequence))) hasCounted = true;
     }
-    if (hasCounted)
-      counts.unlistedLabels += Number(after?.score === Infinity) - Number(before.score === Infinity);
+    if (!hasCounted) return;
+    ledger.correct(correction);
+    this.addToSums(counts.amended, before, -1);
+    if (after) this.addToSums(counts.amended, after, 1);
+    counts.unlistedLabels += Number(isUnlisted(after)) - Number(isUnlisted(before));
   }
 
-  absorb(traffic: Traffic): void {
-    const { predictions, warming, setSizeSum, setSizes } = traffic;
-    this.decisions?.absorb(traffic);
-    const { counts } = this;
+  absorb({ predictions, warming, setSizeSum, setSizes, decided, audited }: Traffic): void {
+    const { counts, decisions } = this;
     counts.predictions += predictions;
     counts.warming += warming;
     counts.setSizeSum += setSizeSum;
     for (let bin = 0; bin < setSizes.length; bin++) counts.setSizes[bin] += setSizes[bin];
+    if (!decisions) return;
+    decisions.decided += decided;
+    decisions.audited += audited;
   }
 
   release(): void {
@@ -112,11 +135,15 @@ export class ModelStatistics {
   }
 
   save(): ModelStatisticsState {
-    return {
-      counts: this.counts,
-      byAlpha: this.all.map((figures) => figures.save()),
-      decisions: this.decisions?.save(),
-    };
+    const { counts, decisions, ledger } = this;
+    return { counts, decisions, ledger: ledger.state, byAlpha: this.all.map(({ state }) => state) };
+  }
+
+  private addToSums(sums: LabelSums, outcome: Outcome, sign: number): void {
+    const { weight, losses } = weighed(outcome, this.ledger.state);
+    sums.labelled += sign;
+    sums.weight += sign * weight;
+    sums.coveredWeight += sign * weight * (1 - losses[0]);
   }
 
   /** Undefined if the alpha is not one of today's, and there is no room for another. */
@@ -124,7 +151,7 @@ export class ModelStatistics {
     for (const figures of this.current) if (figures.alpha === alpha) return figures;
     for (const figures of this.earlier) if (figures.alpha === alpha) return figures;
     if (this.earlier.length >= MOST_EARLIER_ALPHAS) return undefined;
-    this.earlier.push(new AlphaStatistics(alpha, this.budget));
+    this.earlier.push(new AlphaStatistics(newAlphaState(alpha), this.budget));
     return this.earlier.at(-1);
   }
 }

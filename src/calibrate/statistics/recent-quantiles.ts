@@ -1,6 +1,5 @@
 import { TDigest } from 'tdigest';
 import type { Quantiles } from '../../records/summary.js';
-import type { RecentQuantilesState } from './state.js';
 
 const COMPRESSION = 0.03;
 const SAMPLES_PER_FOLD = 256;
@@ -8,6 +7,11 @@ const SAMPLES_PER_FOLD = 256;
 const FADE = 0.75;
 const FORGOTTEN_WEIGHT = 0.05;
 const GOLDEN_RATIO = 0.618033988749895;
+
+export interface RecentQuantilesState {
+  centroids: { mean: number; n: number }[];
+  fresh: number[];
+}
 
 /**
  * Quantiles of about the last thousand samples, from a t-digest (Dunning and Ertl 2019). Between folds the

@@ -1,34 +1,73 @@
 import { addComparison, type Comparisons } from '../../records/comparison.js';
 import type { Correction, Outcome } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
-import { COUNTER_NAMES, type Tally, zeroCounters } from '../../records/tally.js';
+import { COUNTER_NAMES, type Counters, type Tally, type Traffic, zeroCounters } from '../../records/tally.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { FIRST_ALPHA } from '../ledger/period.js';
+import { Reading } from '../ledger/reading.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { RowBudget } from './breakdown.js';
-import { addToSums, ModelStatistics } from './model-statistics.js';
-import { RecentQuantiles } from './recent-quantiles.js';
-import type { ModelStatisticsState, StatisticsState } from './state.js';
+import { isUnlisted, ModelStatistics, type ModelStatisticsState } from './model-statistics.js';
+import { RecentQuantiles, type RecentQuantilesState } from './recent-quantiles.js';
 
-/** Classes and groups with a row of their own, over all models. */
+/** Truths and groups with a row of their own, over all models. */
 const MOST_ROWS = 10_000;
-/** Many models share the room for history, and each gets a coarser one. */
+/** Many models share the room for history and for periods, and each gets less. */
 const SPANS_PER_LEVEL = { most: 64, fewest: 4, shared: 1280 };
+const PERIODS = { most: 24, fewest: 8, shared: 1200 };
 /** The share of delays that is sampled starts at all, and falls with the labels seen to this. */
 const SMALLEST_DELAY_SHARE = 1 / 128;
 const FULLY_SAMPLED_LABELS = 256;
 
-/** The figures that people watch, in bounded room. Nothing here shapes a set. */
+/** How many predictions labels speak for, how many of those were covered, and how many others are unverified. */
+export interface CoveredTraffic {
+  verified: number;
+  covered: number;
+  unverified: number;
+}
+
+export interface StatisticsState {
+  counters: Counters;
+  /** These outlast forgotten models. */
+  totals: {
+    predictions: number;
+    setSizeSum: number;
+    labelled: number;
+    unlistedLabels: number;
+    /** How many labels have been retracted from `labelled`, and how many have left `unlistedLabels`. */
+    withdrawn: number;
+    withdrawnUnlisted: number;
+    forgotten: CoveredTraffic;
+  };
+  delaysMs: RecentQuantilesState;
+  models: Map<string, ModelStatisticsState>;
+  comparisons: Comparisons;
+}
+
+/** Adds a model's sets, each at the first alpha of its time. */
+export function addTraffic(sum: CoveredTraffic, total: Reading): void {
+  const { counts, predictions, unverifiedShare } = total.estimate(({ alphas }) =>
+    alphas.length > 0 ? FIRST_ALPHA : -1,
+  );
+  if (counts.count === 0) return;
+  const verified = Math.round(predictions * (1 - unverifiedShare));
+  const { weight, coveredWeight } = counts.save();
+  sum.verified += verified;
+  sum.covered += (coveredWeight * verified) / weight;
+  sum.unverified += predictions * unverifiedShare;
+}
+
+/** What is counted of all models, in bounded room. */
 export class Statistics {
   counters = zeroCounters();
-  /** These outlast forgotten models. */
   totals: StatisticsState['totals'] = {
     predictions: 0,
     setSizeSum: 0,
     labelled: 0,
     unlistedLabels: 0,
-    weight: 0,
-    coveredWeight: 0,
     withdrawn: 0,
     withdrawnUnlisted: 0,
+    forgotten: { verified: 0, covered: 0, unverified: 0 },
   };
   delaysMs = new RecentQuantiles();
   readonly models = new Map<string, ModelStatistics>();
@@ -39,69 +78,81 @@ export class Statistics {
 
   constructor(readonly settings: Settings) {}
 
+  /** For a model that is given a place. */
+  ledgerOf(name: string): Ledger {
+    const model = this.open(name);
+    if (model.isForgotten) model.ledger.state.base = null;
+    model.isForgotten = false;
+    return model.ledger;
+  }
+
+  /** After the model's ledger and its calibration have taken the outcome. */
   record(outcome: Outcome, calibration: ModelCalibration): void {
     const { totals } = this;
     const { draw } = outcome;
-    addToSums(totals, outcome, 0, 1);
-    if (outcome.score === Infinity) totals.unlistedLabels++;
-    if (draw < SMALLEST_DELAY_SHARE || draw * totals.labelled < FULLY_SAMPLED_LABELS) {
+    totals.labelled++;
+    if (isUnlisted(outcome)) totals.unlistedLabels++;
+    if (draw < SMALLEST_DELAY_SHARE || draw * totals.labelled < FULLY_SAMPLED_LABELS)
       this.delaysMs.add(outcome.delayMs);
-    }
-
-    const model = this.open(outcome.model);
-    const { most, fewest, shared } = SPANS_PER_LEVEL;
-    const spansPerLevel = Math.max(fewest, Math.min(most, Math.floor(shared / this.models.size)));
-    model.record(outcome, totals.labelled + totals.withdrawn, calibration, spansPerLevel);
+    const atLabel = totals.labelled + totals.withdrawn;
+    this.open(outcome.model).record(outcome, atLabel, calibration, this.shareOf(SPANS_PER_LEVEL));
   }
 
   correct(correction: Correction): void {
     const { before, after } = correction;
     const { totals } = this;
-    addToSums(totals, before, 0, -1);
-    if (after) addToSums(totals, after, 0, 1);
-    else totals.withdrawn++;
-    // Rounding must not leave a coverage above 1, or one that rests on no label.
-    if (totals.labelled === 0) totals.weight = 0;
-    totals.coveredWeight = Math.max(0, Math.min(totals.coveredWeight, totals.weight));
-    totals.unlistedLabels += Number(after?.score === Infinity) - Number(before.score === Infinity);
-    if (before.score === Infinity) totals.withdrawnUnlisted++;
+    totals.labelled -= Number(!after);
+    totals.withdrawn += Number(!after);
+    totals.unlistedLabels += Number(isUnlisted(after)) - Number(isUnlisted(before));
+    if (isUnlisted(before)) totals.withdrawnUnlisted++;
     this.models.get(before.model)?.correct(correction);
   }
 
-  absorb({ counters, models, comparisons }: Tally): void {
-    for (const sums of comparisons.values()) addComparison(this.comparisons, sums);
+  absorb({ counters, comparisons }: Tally): void {
+    for (const pair of comparisons.values()) addComparison(this.comparisons, pair);
     for (const name of COUNTER_NAMES) this.counters[name] += counters[name];
-    for (const [model, traffic] of models) {
-      this.totals.predictions += traffic.predictions;
-      this.totals.setSizeSum += traffic.setSizeSum;
-      this.open(model).absorb(traffic);
-    }
+  }
+
+  absorbTraffic(name: string, traffic: Traffic): void {
+    const model = this.open(name);
+    this.totals.predictions += traffic.predictions;
+    this.totals.setSizeSum += traffic.setSizeSum;
+    model.absorb(traffic);
+    model.ledger.mostPeriods = this.shareOf(PERIODS);
   }
 
   forget(model: string): void {
     const figures = this.models.get(model);
     if (!figures) return;
     figures.isForgotten = true;
-    if (this.keepsForgotten) return;
+    if (this.keepsForgotten && (figures.counts.predictions > 0 || figures.counts.firstLabels.labelled > 0))
+      return;
+    addTraffic(this.totals.forgotten, Reading.of(figures.ledger, { labels: Infinity }));
     figures.release();
     this.models.delete(model);
-    for (const [pair, { sides }] of this.comparisons)
-      if (sides.some((side) => side.model === model)) this.comparisons.delete(pair);
+    for (const [pair, { models }] of this.comparisons)
+      if (models.includes(model)) this.comparisons.delete(pair);
   }
 
-  /** For reading only. A model that has had nothing but a warm start has an empty one. */
+  /** For reading only. A model that is not known has an empty one. */
   statisticsOf(model: string): ModelStatistics {
     return this.models.get(model) ?? this.make(model);
   }
 
   save(): StatisticsState {
-    const live = [...this.models].filter(([, model]) => !model.isForgotten);
+    const forgotten = { ...this.totals.forgotten };
+    const models = new Map<string, ModelStatisticsState>();
+    for (const [name, model] of this.models) {
+      if (model.isForgotten) addTraffic(forgotten, Reading.of(model.ledger, { labels: Infinity }));
+      else models.set(name, model.save());
+    }
+    const { counters, comparisons } = this;
     return {
-      counters: this.counters,
-      totals: this.totals,
+      counters,
+      totals: { ...this.totals, forgotten },
       delaysMs: this.delaysMs.state,
-      comparisons: this.comparisons,
-      models: new Map(live.map(([name, model]) => [name, model.save()])),
+      comparisons,
+      models,
     };
   }
 
@@ -113,13 +164,16 @@ export class Statistics {
     for (const [name, state] of models) this.models.set(name, this.make(name, state));
   }
 
+  private shareOf({ most, fewest, shared }: typeof PERIODS): number {
+    return Math.max(fewest, Math.min(most, Math.floor(shared / this.models.size)));
+  }
+
   private open(name: string): ModelStatistics {
     let model = this.models.get(name);
     if (!model) {
       model = this.make(name);
       this.models.set(name, model);
     }
-    model.isForgotten = false;
     return model;
   }
 

@@ -1,13 +1,18 @@
-import { DriftDetector } from '../../conformal/detectors/drift.js';
+import { DriftDetector, type DriftState } from '../../conformal/detectors/drift.js';
 import { Draw } from '../../conformal/draw.js';
 import { confidenceBinOf } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
-import type { ShiftWatchState } from './state.js';
 
 /** A model may have this many predictions for each label, and still raise no more false alerts than its labels do. */
 const PREDICTIONS_PER_LABEL = 100;
 /** The alert ends after this many predictions without a fresh alarm. */
 const QUIET_PREDICTIONS = 5000;
+
+export interface ShiftWatchState {
+  detector: DriftState;
+  seen: number;
+  openUntil: number;
+}
 
 /** Tests whether a model's predictions have become less confident than they were. It needs no labels. */
 export class ShiftWatch {

@@ -1,9 +1,9 @@
 import { weightedLevelShares } from '../../conformal/window/weighted-level.js';
-import { NO_PROFILE, relativeLevelOf } from '../../records/profile.js';
-import type { ModelCalibration } from '../windows/model-calibration.js';
+import { NO_PROFILE, relativeLevelOf, stepOf } from '../../records/profile.js';
+import type { Settings } from '../../records/settings.js';
+import { factorOf, type LabelWeights } from '../ledger/label-weights.js';
+import type { Strata } from '../windows/strata.js';
 import type { Stratum } from '../windows/stratum.js';
-import { stepOf } from './cells.js';
-import type { LabelWeights } from './label-weights.js';
 import { RECENT_PREDICTIONS } from './recent-traffic.js';
 import { factorsByStep, type Reweighing, WindowSurvey } from './window-survey.js';
 
@@ -15,6 +15,17 @@ const FEWEST_SCORES = 50;
 
 const pooledSurvey = new WindowSurvey();
 const strataSurvey = new WindowSurvey();
+
+/** One model's windows, as far as its traffic concerns them. */
+export interface Windows {
+  readonly settings: Settings;
+  readonly pooled: Stratum;
+  readonly strata: Strata;
+  readonly bands: { strata: Stratum[] } | undefined;
+  readonly establishedStrata: Stratum[];
+  readonly scoreCount: number;
+  isBurstArriving(predictions: number): boolean;
+}
 
 /** What a model's windows say about its latest traffic. */
 export interface Outlook {
@@ -33,7 +44,7 @@ export class TrafficMatch {
   isUnsettled = false;
   private surveyed: { weights: LabelWeights | undefined; meanLevel: number } | undefined;
 
-  constructor(private readonly calibration: ModelCalibration) {}
+  constructor(private readonly windows: Windows) {}
 
   /** That which is expected of the sets with these profiles. */
   coverageOf(fresh: readonly number[], weights: LabelWeights | undefined): number | undefined {
@@ -41,7 +52,7 @@ export class TrafficMatch {
     const meanLevel = fresh.reduce((sum, profile) => sum + relativeLevelOf(profile), 0) / fresh.length;
     if (this.surveyed?.meanLevel !== meanLevel || this.surveyed.weights !== weights)
       this.survey(weights, meanLevel);
-    const survey = this.calibration.settings.by ? strataSurvey : pooledSurvey;
+    const survey = this.windows.settings.by ? strataSurvey : pooledSurvey;
     if (Math.min(survey.scores, pooledSurvey.scores) < FEWEST_SCORES) return undefined;
     return 1 - survey.reweigh(fresh, fresh.length).missRate;
   }
@@ -50,19 +61,19 @@ export class TrafficMatch {
   widenFor(recent: readonly number[]): number {
     this.isUnsettled = false;
     if (pooledSurvey.scores < FEWEST_SCORES) {
-      widen(this.calibration);
+      widen(this.windows);
       return 0;
     }
     const [short, long] = [SHORT_SPAN, RECENT_PREDICTIONS].map((span) => pooledSurvey.reweigh(recent, span));
     const believed = [short, long].filter(
       ({ excess, standardError }) => excess > BELIEVED_ERRORS * standardError,
     );
-    widen(this.calibration, this.surveyed?.weights, believed.sort((a, b) => b.excess - a.excess).at(0));
+    widen(this.windows, this.surveyed?.weights, believed.sort((a, b) => b.excess - a.excess).at(0));
     return Math.max(short.shareOutOfReach, long.shareOutOfReach);
   }
 
   private survey(weights: LabelWeights | undefined, meanLevel: number): void {
-    const { settings, pooled, establishedStrata } = this.calibration;
+    const { settings, pooled, establishedStrata } = this.windows;
     this.surveyed = { weights, meanLevel };
     // The loosest alpha has the most misses to go by.
     const plain = Math.min(...settings.missRates.map((missRate) => pooled.window.threshold(missRate)));
@@ -75,16 +86,16 @@ export class TrafficMatch {
   }
 }
 
-function widen(calibration: ModelCalibration, weights?: LabelWeights, shift?: Reweighing): void {
-  const { guard, by, missRates } = calibration.settings;
+function widen(windows: Windows, weights?: LabelWeights, shift?: Reweighing): void {
+  const { guard, by, missRates } = windows.settings;
   if (!guard) return;
   const byStep = shift && factorsByStep(shift);
-  const factorOf = (profile: number): number =>
-    profile === NO_PROFILE ? 1 : (weights?.factorOf(profile) ?? 1) * (byStep?.[stepOf(profile)] ?? 1);
+  const matched = (profile: number): number =>
+    profile === NO_PROFILE ? 1 : factorOf(weights, profile) * (byStep?.[stepOf(profile)] ?? 1);
   const sharesOf = ({ window }: Stratum): number[] | undefined =>
-    weights || shift ? weightedLevelShares(window, missRates, factorOf) : undefined;
-  if (!by) calibration.pooled.widen(sharesOf(calibration.pooled));
-  for (const band of calibration.bands?.strata ?? []) band.widen(sharesOf(band));
-  for (const [name, stratum] of calibration.strata.established)
-    if (stratum.widen(sharesOf(stratum))) calibration.changes.note(name);
+    weights || shift ? weightedLevelShares(window, missRates, matched) : undefined;
+  if (!by) windows.pooled.widen(sharesOf(windows.pooled));
+  for (const band of windows.bands?.strata ?? []) band.widen(sharesOf(band));
+  for (const [name, stratum] of windows.strata.established)
+    if (stratum.widen(sharesOf(stratum))) windows.strata.changes.note(name);
 }

@@ -1,7 +1,6 @@
 import type { RollingWindow } from '../../conformal/window/window.js';
-import { isAlwaysCovered, NO_PROFILE } from '../../records/profile.js';
-import { CONFIDENCE_STEPS, stepOf } from './cells.js';
-import type { LabelWeights } from './label-weights.js';
+import { CONFIDENCE_STEPS, isAlwaysCovered, NO_PROFILE, stepOf } from '../../records/profile.js';
+import { factorOf, type LabelWeights } from '../ledger/label-weights.js';
 
 /** A band of confidence holds about this share of the scores and the traffic, and at least this many scores. */
 const BAND_SHARE = 1 / 12;
@@ -58,7 +57,7 @@ export class WindowSurvey {
     for (const item = window.oldestFirst(); item.next(); ) {
       const { value: score, weight: ownWeight, profile } = item;
       if (profile === NO_PROFILE) continue;
-      const weight = weights ? ownWeight * weights.factorOf(profile) : ownWeight;
+      const weight = weights ? ownWeight * factorOf(weights, profile) : ownWeight;
       const at = stepOf(profile) * COLUMNS;
       sums[at + SCORES]++;
       sums[at + WEIGHT] += weight;

@@ -1,26 +1,24 @@
-import { type Correction, type HeldOutScore, isWouldBeDecision, type Outcome } from '../../records/events.js';
+import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
 import type { Stratifier } from '../../records/options.js';
 import { NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
-import type { Traffic, WidthRun } from '../../records/tally.js';
+import type { Traffic } from '../../records/tally.js';
 import {
   type ModelView,
   NO_GROUP,
   ROWS_THAT_COUNT,
   type StratumView,
   type Thresholds,
+  type WidthRun,
 } from '../../records/thresholds.js';
-import type { AuditWeightsState } from '../decisions/audit-weights.js';
-import { AuditWeights } from '../decisions/audit-weights.js';
-import type { DeciderState } from '../decisions/decider.js';
-import { Decider } from '../decisions/decider.js';
-import { ModelTraffic } from '../traffic/model-traffic.js';
-import type { ModelTrafficState } from '../traffic/state.js';
+import { Ledger, weighed } from '../ledger/ledger.js';
+import { ModelTraffic, type ModelTrafficState } from '../traffic/model-traffic.js';
 import type { BandsState } from './bands.js';
 import { Bands } from './bands.js';
 import type { BurstsState } from './bursts.js';
 import { Bursts } from './bursts.js';
 import type { ChangeFeed } from './change-feed.js';
+import { Decider, type DeciderState } from './decider.js';
 import type { SparseStratum } from './sparse-stratum.js';
 import { Strata, type StrataState } from './strata.js';
 import type { StratumState } from './stratum.js';
@@ -36,7 +34,6 @@ export interface ModelCalibrationState extends StrataState {
   pooled: StratumState;
   bands?: BandsState;
   decider?: DeciderState;
-  audits?: AuditWeightsState;
   epoch: number;
   bursts: BurstsState;
   traffic?: ModelTrafficState;
@@ -58,7 +55,6 @@ export class ModelCalibration implements ModelView {
   readonly bands: Bands | undefined;
   readonly bursts = new Bursts();
   readonly traffic: ModelTraffic;
-  readonly audits = new AuditWeights();
   decider: Decider | undefined;
   labelled = 0;
   predictions = 0;
@@ -74,11 +70,14 @@ export class ModelCalibration implements ModelView {
   /** Includes every stratum that is unreachable. */
   private readonly suspects = new Set<StratumView>();
 
-  constructor(readonly settings: Settings) {
+  constructor(
+    readonly settings: Settings,
+    readonly ledger = new Ledger(),
+  ) {
     this.pooled = new Stratum(settings, settings.guard && !settings.by);
     this.strata = new Strata(settings);
     this.decider = this.newDecider();
-    this.traffic = new ModelTraffic(this);
+    this.traffic = new ModelTraffic(this, ledger);
     this.bands =
       settings.by === 'confidence' ? new Bands(settings, this.pooled, this.traffic.recent) : undefined;
   }
@@ -123,13 +122,12 @@ export class ModelCalibration implements ModelView {
     return !this.isFull || this.strata.established.has(name);
   }
 
-  /** Before an outcome is weighed. If labels turn out to hide errors, the cut that they gave is not to be trusted. */
-  learnAudits(outcome: Outcome): void {
-    const { audits } = this;
-    if (!isWouldBeDecision(outcome)) return;
-    const { auditsOnly } = audits;
-    audits.learn(outcome);
-    if (!auditsOnly && audits.hidesErrors) this.decider = this.newDecider();
+  /** Counts it in the ledger. If labels turn out to hide errors, the cut that they gave is not to be trusted. */
+  count(outcome: Outcome): void {
+    const { ledger } = this;
+    const { auditsOnly } = ledger;
+    ledger.addLabel(outcome);
+    if (!auditsOnly && ledger.state.decidedLabels === 'hiding errors') this.decider = this.newDecider();
   }
 
   /** Returns the outcome's key within its burst. */
@@ -154,7 +152,7 @@ export class ModelCalibration implements ModelView {
   /** A score that moves to the window of another class is the newest there. */
   correct({ before, after }: Correction): void {
     const { pooled, bursts, bands, traffic } = this;
-    this.decider?.correct({ before, after }, (outcome) => traffic.weightOf(outcome));
+    if (before.weight > 0) this.decider?.correct({ before, after }, (outcome) => traffic.weightOf(outcome));
     const name = this.settings.by && !bands ? this.noteChange(before) : undefined;
     const left = name === undefined ? bands?.of(before.profile) : this.strata.get(name);
     if (!after) {
@@ -209,7 +207,7 @@ export class ModelCalibration implements ModelView {
    */
   refill(outcomes: readonly Outcome[]): boolean {
     const held = outcomes
-      .map((outcome) => this.audits.weigh(outcome))
+      .map((outcome) => weighed(outcome, this.ledger.state))
       .filter((outcome) => outcome.weight > 0 && this.canHold(outcome));
     const isPooledEmpty = this.pooled.window.size === 0;
     for (const outcome of held) {
@@ -245,9 +243,7 @@ export class ModelCalibration implements ModelView {
     epoch,
     isActive,
     activeAtMs,
-    audits,
   }: ModelCalibration): void {
-    this.audits.state = audits.state;
     Object.assign(this, { labelled, predictions, conflicts, repeats, epoch, isActive, activeAtMs });
   }
 
@@ -269,7 +265,6 @@ export class ModelCalibration implements ModelView {
       ...this.strata.save(),
       bands: this.bands?.save(),
       decider: this.decider?.state,
-      audits: this.audits.state,
       bursts: this.bursts.state,
       traffic: this.traffic.save(),
       labelled,
@@ -293,7 +288,6 @@ export class ModelCalibration implements ModelView {
     sparseStrata,
     bands,
     decider,
-    audits,
     bursts,
     traffic,
     ...counts
@@ -301,7 +295,6 @@ export class ModelCalibration implements ModelView {
     Object.assign(this, counts);
     this.bursts.state = bursts;
     if (traffic) this.traffic.restore(traffic);
-    if (audits) this.audits.state = audits;
     this.decider = this.newDecider(decider);
     if (scoreKey !== this.settings.scoreKey) return;
     this.pooled.restore(pooled);

@@ -95,27 +95,25 @@ export class Stratum implements StratumView {
 
   /** `key` is the outcome's place in the burst of that number. The guard counts it by `guardWeight`. */
   record(outcome: Outcome, burst: number, key: number, guardWeight: number): void {
-    const { score, weight, alphas, misses, profile } = outcome;
+    const { score, weight, alphas, losses, profile } = outcome;
     const { guards } = this;
     const tag = tagOf(outcome);
     this.admit(score, weight, tag, burst, key, profile);
     for (let i = 0; i < guards.length; i++) {
       const at = alphas.indexOf(guards[i].alpha);
-      if (at >= 0)
-        guards[i].judge((misses & (1 << at)) !== 0, this.levelUsed(outcome, at, i), guardWeight, key, tag);
+      if (at >= 0) guards[i].judge(losses[at], this.levelUsed(outcome, at, i), guardWeight, key, tag);
     }
   }
 
   /** Puts the outcome in the place of its event's earlier one, wherever that is still held. */
   replace(outcome: Outcome, guardWeight: number): void {
-    const { score, weight, alphas, misses, profile } = outcome;
+    const { score, weight, alphas, losses, profile } = outcome;
     const tag = tagOf(outcome);
     this.window.replace(tag, score, weight, profile);
     this.isStale = true;
     for (const [i, guard] of this.guards.entries()) {
       const at = alphas.indexOf(guard.alpha);
-      if (at >= 0)
-        guard.replace(tag, (misses & (1 << at)) !== 0, this.levelUsed(outcome, at, i), guardWeight);
+      if (at >= 0) guard.replace(tag, losses[at], this.levelUsed(outcome, at, i), guardWeight);
     }
   }
 

@@ -1,3 +1,4 @@
+import { hashText } from '../../conformal/draw.js';
 import { fill, type Stored, take } from './stored.js';
 
 /** Each step gives exactly what format 3 stored, so later formats need no change here. */
@@ -14,6 +15,9 @@ export const FROM_FORMAT_2 = {
 const MOST_SPARSE_SCORES = 8;
 const NO_PROFILE = 0;
 const NO_TAG = 0;
+const DEFAULT_ALPHA = 0.1;
+
+type FindAlpha = (later: number[]) => number | undefined;
 
 const NEW_COUNTERS = { correctedLabels: 0, retractedLabels: 0, skippedDeletions: 0 };
 
@@ -32,7 +36,7 @@ function migrateCalibrator(calibrator: Stored): void {
     settingsRecords: new Map(),
     refusals: { records: 0, refused: 0, causes: new Map() },
   });
-  delete calibrator.levelsKey;
+  const levelsKey = take(calibrator, 'levelsKey');
   // All models had the same settings.
   const settings = { scoreKey: take(calibrator, 'scoreKey'), by: take(calibrator, 'by') };
   for (const { calibration, watch } of calibrator.models.values()) {
@@ -42,7 +46,12 @@ function migrateCalibrator(calibrator: Stored): void {
     for (const stratum of [calibration.pooled, ...calibration.cells.values()]) migrateStratum(stratum);
     migrateWatch(watch);
   }
-  migrateLedger(calibrator.ledger);
+  // The alphas were stored only as part of a hash, and in the spans of the history.
+  const findAlpha = (later: number[]): number | undefined =>
+    Array.from({ length: 999 }, (_, i) => (i + 1) / 1000).find(
+      (alpha) => hashText(`${settings.scoreKey} ${[alpha, ...later]} ${settings.by}`, 0) === levelsKey,
+    );
+  migrateLedger(calibrator.ledger, findAlpha);
 }
 
 /** Every class or group had a whole window. */
@@ -88,20 +97,20 @@ function migrateWatch({ tests, held }: Stored): void {
     });
 }
 
-function migrateLedger(ledger: Stored): void {
+function migrateLedger(ledger: Stored, findAlpha: FindAlpha): void {
   fill(ledger, { comparisons: new Map() });
   fill(ledger.counters, NEW_COUNTERS);
   fill(ledger.totals, { withdrawn: 0, withdrawnUnlisted: 0 });
-  for (const [name, figures] of ledger.models) ledger.models.set(name, figuresByAlpha(figures));
+  for (const [name, figures] of ledger.models) ledger.models.set(name, figuresByAlpha(figures, findAlpha));
 }
 
 /** Only the first alpha had full figures. Their history was in levels, the latest first. */
-function figuresByAlpha({ counts, history, byClass, byGroup, bySize }: Stored): Stored {
+function figuresByAlpha({ counts, history, byClass, byGroup, bySize }: Stored, findAlpha: FindAlpha): Stored {
   const { more, warmingLabels = 0, lastLabel = 0, lastLabelAtMs = 0, ...ofModel } = counts;
   const spans = history.levels.toReversed().flat();
   for (const span of spans) fill(span, { isCloseUp: false });
   const first = {
-    alpha: spans.at(-1)?.mark.alpha,
+    alpha: spans.at(-1)?.mark.alpha ?? findAlpha(more.map(({ alpha }: Stored) => alpha)) ?? DEFAULT_ALPHA,
     counts: { warmingLabels, lastLabel, lastLabelAtMs, weight: 0, coveredWeight: 0 },
     history: { open: history.open, spans, tags: [], closeUpSpansLeft: 0, closedSinceMerge: 0 },
     byClass,

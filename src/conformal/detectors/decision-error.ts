@@ -13,8 +13,8 @@ export class DecisionErrorDetector extends EDetector {
     labelsPerFalseAlarm: number,
   ) {
     super(ODDS_RATIOS.length, labelsPerFalseAlarm);
-    this.payoffs = [false, true].map((isWrong) =>
-      Float64Array.from(ODDS_RATIOS, (oddsRatio) => oddsPayoff(isWrong, maxError, oddsRatio)),
+    this.payoffs = [0, 1].map((loss) =>
+      Float64Array.from(ODDS_RATIOS, (oddsRatio) => oddsPayoff(loss, maxError, oddsRatio)),
     );
   }
 

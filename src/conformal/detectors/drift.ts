@@ -55,9 +55,9 @@ export class DriftDetector {
     if (this.seen === 0) return false;
     const perScore = 1 / ++this.seen;
     for (let i = 0; i < BETS.length; i++) {
-      const isInTail = value > edges[i];
+      const isInTail = Number(value > edges[i]);
       payoffs[i] = oddsPayoff(isInTail, inTail[i] * perScore, BETS[i].oddsRatio);
-      inTail[i] += Number(isInTail);
+      inTail[i] += isInTail;
     }
     if (!evidence.step(payoffs, 1)) return false;
     evidence.reset();

@@ -15,15 +15,13 @@ export class EDetector {
 
   /**
    * Pays out every bet, and says whether that raises the alarm. Only a `share` of the wealth is at stake, which is
-   * how a label's weight counts. A bet whose payoff is NaN sits this step out.
+   * how a label's weight counts.
    */
   step(payoffs: Float64Array, share: number): boolean {
     const { wealth, alarmAt } = this;
     let total = 0;
     for (let i = 0; i < wealth.length; i++) {
-      const payoff = payoffs[i];
-      let won = wealth[i];
-      if (payoff >= 0) won = (won + 1) * (1 + share * (payoff - 1));
+      let won = (wealth[i] + 1) * (1 + share * (payoffs[i] - 1));
       // The cap keeps old evidence from holding an alarm on for long after its cause has gone.
       if (won > alarmAt) won = alarmAt;
       wealth[i] = won;
@@ -44,7 +42,7 @@ export class EDetector {
   }
 }
 
-/** The payoff of a bet that an event's odds are `oddsRatio` times as high. At `chance`, its mean is 1. */
-export function oddsPayoff(happened: boolean, chance: number, oddsRatio: number): number {
-  return (1 + (oddsRatio - 1) * Number(happened)) / (1 + (oddsRatio - 1) * chance);
+/** The payoff of a bet that the odds of a loss are `oddsRatio` times as high. At a mean loss of `chance`, its mean is 1. */
+export function oddsPayoff(loss: number, chance: number, oddsRatio: number): number {
+  return (1 + (oddsRatio - 1) * loss) / (1 + (oddsRatio - 1) * chance);
 }

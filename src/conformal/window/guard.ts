@@ -38,7 +38,7 @@ export interface GuardState {
  * Lowers the miss rate that sets are made at, by as much as recent sets missed more often than their own
  * levels allowed:
  *
- *     excess = mean(missed - levelThatSetUsed)
+ *     excess = mean(loss - levelThatSetUsed)
  *     level  = alpha - max(0, excess over the long span, excess over the short span)
  *
  * An excess that could be noise is shrunk, and by much more on a stream that has shown no drift of late.
@@ -73,8 +73,8 @@ export class Guard {
   }
 
   /** Until `endBurst`, sets count as having been judged in the order of their keys. */
-  judge(missed: boolean, levelThatSetUsed: number, weight: number, key: number, tag = NO_TAG): void {
-    const excess = Number(missed) - levelThatSetUsed;
+  judge(loss: number, levelThatSetUsed: number, weight: number, key: number, tag = NO_TAG): void {
+    const excess = loss - levelThatSetUsed;
     this.calmLabels++;
     this.surplus += onGrid((excess - TOLERATED_SHARE * this.alpha) * toWeightUnits(weight));
     this.short.addToBurst(excess, weight, key, tag);
@@ -82,8 +82,8 @@ export class Guard {
   }
 
   /** Judges a set again, in each span that still holds it. */
-  replace(tag: number, missed: boolean, levelThatSetUsed: number, weight: number): void {
-    const excess = Number(missed) - levelThatSetUsed;
+  replace(tag: number, loss: number, levelThatSetUsed: number, weight: number): void {
+    const excess = loss - levelThatSetUsed;
     this.short.replace(tag, excess, weight);
     this.surplus += this.long.replace(tag, excess, weight);
   }

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { CoverageDetector } from '../../../src/conformal/detectors/coverage.js';
 import { DriftDetector } from '../../../src/conformal/detectors/drift.js';
-import { LabelBiasDetector } from '../../../src/conformal/detectors/label-bias.js';
 import { randomFor } from '../../support/rows.js';
 import { mean, median } from '../../support/simulate.js';
 
@@ -58,26 +57,5 @@ describe('CoverageDetector', () => {
 
   it('allows for the luck of a small window', () => {
     expect(Math.min(...lengthsAt(0.2, 3e6, 20, 5000))).toBe(5000);
-  });
-});
-
-describe('LabelBiasDetector', () => {
-  const lengthsWith = (labelsPerAlarm, chanceOf, shareOf) =>
-    runLengths((random) => {
-      const detector = new LabelBiasDetector(labelsPerAlarm);
-      return () => {
-        let doubt = random();
-        while (random() >= chanceOf(doubt)) doubt = random();
-        return detector.observe(doubt / random(), 1, shareOf(doubt));
-      };
-    }, 5000);
-  const unsureFirst = (doubt) => (doubt > 0.8 ? 1 : 0.1);
-
-  it('finds labels that favour unsure events', () => {
-    expect(median(lengthsWith(3e6, unsureFirst, () => 1))).toBeLessThan(200);
-  });
-
-  it('keeps to its rate of false alarms once they are weighted', () => {
-    expect(mean(lengthsWith(1000, unsureFirst, (doubt) => 0.1 / unsureFirst(doubt)))).toBeGreaterThan(1000);
   });
 });

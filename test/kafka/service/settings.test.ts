@@ -121,7 +121,7 @@ function foldDuringChange() {
   const labelsInTraffic = () =>
     fold.calibrator
       .calibrationOf('default')
-      .traffic.cohorts.list.reduce((sum, { labels }) => sum + labels, 0);
+      .ledger.state.periods.reduce((sum, { labels }) => sum + labels.sums[0], 0);
   return { fold, settings, proposed, outcomeOf, finish, labelsInTraffic };
 }
 

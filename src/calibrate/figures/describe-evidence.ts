@@ -1,0 +1,137 @@
+import { answerOf, profileOfSet } from '../../records/profile.js';
+import { quote } from '../../records/read-fields.js';
+import { MOST_UNVERIFIED_SHARE, type ModelBrief } from '../../records/summary.js';
+import { NO_GROUP } from '../../records/thresholds.js';
+import { BY_ANSWER, BY_GROUP, handlingOf, placeOf, sizeOf, UNDECIDED } from '../ledger/kinds.js';
+import type { Cell } from '../ledger/pools.js';
+import type { Reading } from '../ledger/reading.js';
+import type { ModelStatistics } from '../statistics/model-statistics.js';
+import { RECENT_PREDICTIONS } from '../traffic/recent-traffic.js';
+import type { ModelCalibration } from '../windows/model-calibration.js';
+import { type Readings, ratio } from './judged.js';
+
+const MOST_NAMED = 3;
+/** With fewer of the events labelled, the verdict says what it takes of the rest. */
+const MOSTLY_CHECKED = 0.9;
+const AUDIT = 'Have 5% of all cases checked at random (--audit-rate 0.05 marks them).';
+
+type EvidenceFigures = Pick<
+  ModelBrief,
+  'unverifiedShare' | 'advice' | 'estimatedCoverage' | 'awaited' | 'checkedShare' | 'assumption'
+>;
+
+const percent = (share: number): string => `${Math.max(1, Math.round(100 * share))}%`;
+const unverifiedIn = (reading: Reading): number => reading.estimate(() => -1).unverifiedShare;
+
+/** How far one model's labels speak for its traffic, and what to do where they do not. */
+export function describeEvidence(
+  statistics: ModelStatistics,
+  { traffic, pooled }: ModelCalibration,
+  { total, recent }: Readings,
+): EvidenceFigures {
+  const { ledger } = statistics;
+  const predictions = ledger.state.periods.reduce((sum, period) => sum + period.predictions, 0);
+  const awaited = Math.max(0, Math.round(predictions - total.predictions));
+  const checkedShare = ratio(total.labels, Math.max(total.labels, predictions));
+  if (total.labels === 0) {
+    const unverifiedShare = Number(predictions > 0 && pooled.window.size === 0);
+    const estimatedCoverage = traffic.outlook.shareOutOfReach > 0 ? null : ledger.estimatedCoverage;
+    return { unverifiedShare, advice: null, estimatedCoverage, awaited, checkedShare, assumption: null };
+  }
+  const overdue = Math.min(1, recent.overdue / Math.max(1, Math.min(RECENT_PREDICTIONS, predictions)));
+  const unverifiedShare = Math.max(unverifiedIn(recent), overdue, traffic.outlook.shareOutOfReach);
+  const lead = `We cannot tell yet. No labels speak for ${percent(unverifiedShare)} of the recent cases`;
+  let advice: string | null = null;
+  if (recent.overdue > 0) advice = `${lead}. Labels have stopped coming, so check what sends them. ${AUDIT}`;
+  else if (unverifiedShare > 0) advice = `${lead}: ${describeGap(statistics, recent)}. ${AUDIT}`;
+  else if (ledger.isFinished && unverifiedIn(total) > MOST_UNVERIFIED_SHARE)
+    advice = `No labels speak for ${percent(unverifiedIn(total))} of the run: ${describeGap(statistics, total)}. ${AUDIT}`;
+  return {
+    unverifiedShare,
+    advice,
+    estimatedCoverage: unverifiedShare > 0 ? null : ledger.estimatedCoverage,
+    awaited,
+    checkedShare,
+    assumption: assumptionOf(total, checkedShare ?? 1, awaited),
+  };
+}
+
+function assumptionOf(total: Reading, checkedShare: number, awaited: number): string | null {
+  const unverified = unverifiedIn(total);
+  const lead = `Labels checked ${percent(checkedShare)} of the cases`;
+  if (unverified > MOST_UNVERIFIED_SHARE)
+    return `${lead}, and none speak for ${percent(unverified)}, of which nothing is assumed, so the whole run gets only a range.`;
+  if (checkedShare >= MOSTLY_CHECKED) return null;
+  if (total.labels >= MOSTLY_CHECKED * total.predictions)
+    return `${lead}, and the ${awaited.toLocaleString('en')} newest that still await theirs are in no figure.`;
+  const audits = total.auditsOnly ? 'random audits stand for the decided cases, and that ' : '';
+  const like = total.isWeighted ? ' of the same period and kind' : '';
+  return `${lead}, and the figures assume that ${audits}unchecked cases go wrong no more often than checked ones${like}.`;
+}
+
+function describeGap({ ledger, current: [first] }: ModelStatistics, reading: Reading): string {
+  if (reading.isUnexplained) return 'which ones get checked depends on another model';
+  const { facet, pools } = reading.leastVerified;
+  const [gap, rest] = [true, false].map((is) =>
+    pools.flatMap((pool) => (pool.isUnverified === is ? pool.cells : [])),
+  );
+  if (dueIn(gap) <= reading.lapsedShare * reading.predictions)
+    return reading.lapsedShare > 0
+      ? 'a stretch of time with no labels'
+      : 'those less confident than any with a label';
+  const isMostly = (test: (kind: number) => boolean): boolean =>
+    shareIn(gap, test) > MOSTLY_CHECKED && shareIn(rest, test) < 0.5;
+  if (isMostly((kind) => handlingOf(kind) !== UNDECIDED)) return 'the decided ones';
+  if (isMostly((kind) => sizeOf(kind) === 1)) return 'those with a single answer';
+  if (isMostly((kind) => sizeOf(kind) !== 1)) return 'those without a single answer';
+  const places = placesIn(gap);
+  if (facet === BY_GROUP) {
+    const groups = [...ledger.state.groupPlaces.keys()];
+    const names = places.map((place) =>
+      groups[place] === NO_GROUP ? 'no group' : nameOf('the group ', groups[place]),
+    );
+    return `those with ${listOf(names, 'certain groups')}`;
+  }
+  if (facet === BY_ANSWER) {
+    // A profile keeps only a number for its answer, so the name is looked for among those that labels have had.
+    const truths = [...first.byTruth.rows.keys()].filter((name) => name !== null);
+    const placeOfName = (name: string): number =>
+      answerOf(profileOfSet([/^\d+$/.test(name) ? Number(name) : name], 0));
+    const names = places.map((place) =>
+      nameOf(
+        '',
+        truths.find((name) => placeOfName(name) === place),
+      ),
+    );
+    return `those answered with ${listOf(names, 'certain answers')}`;
+  }
+  const [ofGap, ofRest] = [gap, rest].map((cells) => shareIn(cells, placeOf));
+  return ofGap < ofRest ? 'the less confident ones' : 'the more confident ones';
+}
+
+function dueIn(cells: readonly Cell[]): number {
+  return cells.reduce((sum, { due }) => sum + due, 0);
+}
+
+/** The mean over the cells' predictions. */
+function shareIn(cells: readonly Cell[], amountOf: (kind: number) => number | boolean): number {
+  return cells.reduce((sum, { kind, due }) => sum + due * Number(amountOf(kind)), 0) / dueIn(cells);
+}
+
+/** The one with the most predictions comes first. */
+function placesIn(cells: readonly Cell[]): number[] {
+  const dues = new Map<number, number>();
+  for (const { kind, due } of cells)
+    if (due > 0) dues.set(placeOf(kind), (dues.get(placeOf(kind)) ?? 0) + due);
+  return [...dues].sort((a, b) => b[1] - a[1]).map(([place]) => place);
+}
+
+function nameOf(prefix: string, name: string | undefined): string | undefined {
+  return name === undefined ? undefined : prefix + quote(name);
+}
+
+function listOf(names: readonly (string | undefined)[], unnamed: string): string {
+  const named = names.slice(0, MOST_NAMED).filter((name) => name !== undefined);
+  if (named.length === 0) return unnamed;
+  return `${named.join(' or ')}${named.length < names.length ? ', and some others' : ''}`;
+}

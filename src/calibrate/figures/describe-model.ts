@@ -1,0 +1,105 @@
+import type { Alert } from '../../records/alert.js';
+import type { SetStatus } from '../../records/records.js';
+import { type AlphaBrief, type ModelBrief, supportedCoverage } from '../../records/summary.js';
+import { RECENT_LABELS } from '../ledger/ledger.js';
+import { Reading } from '../ledger/reading.js';
+import type { AlphaStatistics } from '../statistics/alpha-statistics.js';
+import type { ModelStatistics } from '../statistics/model-statistics.js';
+import type { ModelCalibration } from '../windows/model-calibration.js';
+import { describeDecisions, describeSingles } from './describe-decisions.js';
+import { basisOf } from './describe-detail.js';
+import { describeEvidence } from './describe-evidence.js';
+import { finite, judgedTraffic, type Readings, ratio, setsAt } from './judged.js';
+import { shortClassesOf } from './short-classes.js';
+import { concernOf, verdictOf } from './verdict.js';
+
+/** One model, as the Calibrator holds it. */
+export interface Subject {
+  model: string;
+  statistics: ModelStatistics;
+  calibration: ModelCalibration;
+  /** The open alerts that concern it. */
+  alerts: readonly Alert[];
+}
+
+/** With an alpha, only for the periods in which sets were made at it. */
+export function readingsOf({ statistics: { ledger }, alerts }: Subject, alpha?: number): Readings {
+  const haveStopped = alerts.some(({ kind }) => kind === 'labels-stalled');
+  return {
+    total: Reading.of(ledger, { labels: Infinity, alpha, haveStopped }),
+    recent: Reading.of(ledger, { labels: RECENT_LABELS, alpha, haveStopped }),
+  };
+}
+
+export function describeBrief(subject: Subject, readings: Readings, nowMs: number): ModelBrief {
+  const { model, statistics, calibration, alerts } = subject;
+  const { counts, current, earlier, isForgotten } = statistics;
+  const [first, ...later] = current;
+  const { alpha, threshold, plainThreshold } = first.spanEnd(calibration);
+  const { by } = calibration.settings;
+  const status = by ? statusOfStrata(calibration) : calibration.pooled.current.statuses[0];
+  const labelled = statistics.all.filter(({ state }) => state.lastLabel > 0);
+  const lastLabelAtMs = Math.max(0, ...labelled.map(({ state }) => state.lastLabelAtMs));
+  const atFirst = alphaBrief(first, readings);
+  const evidence = describeEvidence(statistics, calibration, readings);
+  const decisions = describeDecisions(statistics, calibration, readings);
+  const shortClasses = shortClassesOf(first.byTruth, alpha, basisOf(readings));
+  const concern = concernOf({
+    recent: setsAt(readings.recent, alpha).counts,
+    alpha,
+    failsClass: by === 'class' && shortClasses.length > 0,
+    decisions,
+    spans: first.state.history.spans,
+    auditsOnly: readings.total.auditsOnly,
+  });
+  return {
+    model,
+    verdict: verdictOf({
+      // A forgotten model is judged on the sets that it made, not on the window that it has lost.
+      status: isForgotten ? 'calibrated' : status,
+      alerts,
+      concern,
+      checkedLabels: Math.min(
+        atFirst.recent?.labelled ?? 0,
+        (atFirst.total?.labelled ?? 0) - atFirst.warmingLabels,
+      ),
+      isVerified: evidence.unverifiedShare === 0 && evidence.advice === null,
+    }),
+    concern,
+    shortClasses,
+    status,
+    ...(isForgotten ? { forgotten: true } : {}),
+    predictions: counts.predictions,
+    warmingSets: counts.warming,
+    meanSetSize: ratio(counts.setSizeSum, counts.predictions),
+    ...atFirst,
+    ...evidence,
+    more: later.map((figures) => {
+      const brief = alphaBrief(figures, readings);
+      return { ...brief, coverage: supportedCoverage(brief.total) };
+    }),
+    earlier: earlier.map((figures) => alphaBrief(figures, readingsOf(subject, figures.alpha))),
+    singleClass: describeSingles(statistics, readings),
+    decisions,
+    firstLabels: { ...counts.firstLabels },
+    amended: { ...counts.amended },
+    unlistedLabels: counts.unlistedLabels,
+    lastLabelAtMs: labelled.length > 0 ? lastLabelAtMs : null,
+    activeAtMs: Math.max(lastLabelAtMs, calibration.isActive ? nowMs : calibration.activeAtMs),
+    calibrationCount: calibration.pooled.window.size,
+    threshold: finite(threshold),
+    plainThreshold: finite(plainThreshold),
+  };
+}
+
+function alphaBrief(
+  { state: { alpha, warmingLabels } }: AlphaStatistics,
+  { total, recent }: Readings,
+): AlphaBrief {
+  return { alpha, total: judgedTraffic(total, alpha), recent: judgedTraffic(recent, alpha), warmingLabels };
+}
+
+function statusOfStrata({ establishedStrata }: ModelCalibration): SetStatus {
+  const statuses = new Set(establishedStrata.map(({ current }) => current.statuses[0]));
+  return (['unreachable', 'calibrated'] as const).find((status) => statuses.has(status)) ?? 'warming';
+}

@@ -1,0 +1,69 @@
+import type { CoverageCounts, Interval } from '../../conformal/metrics.js';
+import { type ErrorFigures, type Judged, MOST_UNVERIFIED_SHARE } from '../../records/summary.js';
+import { FIRST_ALPHA } from '../ledger/period.js';
+import type { Estimate, Reading } from '../ledger/reading.js';
+
+/** The two ranges of a model's ledger that all of its figures are for. */
+export interface Readings {
+  total: Reading;
+  recent: Reading;
+}
+
+export function ratio(part: number, whole: number): number | null {
+  return whole > 0 ? part / whole : null;
+}
+
+export function finite(value: number): number | null {
+  return value < Infinity ? value : null;
+}
+
+export function judgedOf(counts: CoverageCounts): Judged {
+  const { count, coverage, meanSetSize } = counts;
+  return { labelled: count, weight: counts.save().weight, coverage, ...counts.interval(), meanSetSize };
+}
+
+export function errorOf(counts: CoverageCounts, { low, high } = counts.interval()): ErrorFigures | null {
+  const { count, weight, coveredWeight } = counts.save();
+  return count > 0
+    ? { labelled: count, error: (weight - coveredWeight) / weight, low: 1 - high, high: 1 - low }
+    : null;
+}
+
+export function setsAt(reading: Reading, alpha: number): Estimate {
+  return reading.estimate(({ alphas }) =>
+    alphas.includes(alpha) ? FIRST_ALPHA + alphas.indexOf(alpha) : -1,
+  );
+}
+
+/** The interval allows the events that no labels speak for to be all covered or all missed. */
+export function intervalOf({ counts, asLabelled, predictions, unverifiedShare }: Estimate): Interval {
+  const { low, high } = counts.interval();
+  if (unverifiedShare === 0) return { low, high };
+  const widened = { low: (1 - unverifiedShare) * low, high: (1 - unverifiedShare) * high + unverifiedShare };
+  const { count, weight, coveredWeight } = asLabelled.save();
+  if (weight > count) return widened;
+  // What the labels have shown is so, whatever the rest did.
+  return {
+    low: Math.max(widened.low, Math.min(low, coveredWeight / predictions)),
+    high: Math.min(widened.high, Math.max(high, 1 - (weight - coveredWeight) / predictions)),
+  };
+}
+
+export function judgedTraffic(reading: Reading, alpha: number): Judged | null {
+  const estimate = setsAt(reading, alpha);
+  const { counts, asLabelled, predictions, unverifiedShare } = estimate;
+  if (counts.count === 0) return null;
+  const judged = { ...judgedOf(counts), ...intervalOf(estimate), predictions: Math.round(predictions) };
+  if (!reading.isWeighted && unverifiedShare === 0) return judged;
+  const skew = {
+    unverifiedShare,
+    labelledWeight: asLabelled.save().weight,
+    labelledCoverage: asLabelled.coverage,
+  };
+  return { ...judged, skew };
+}
+
+/** Whether any part of the labels, taken with their own weights, stands for the same part of the traffic. */
+export function isFairSample(reading: Reading): boolean {
+  return !reading.isWeighted && reading.estimate(() => -1).unverifiedShare <= MOST_UNVERIFIED_SHARE;
+}

@@ -1,0 +1,109 @@
+import { HANDLINGS, type Outcome } from '../../records/events.js';
+import { addBlocks, addEvidence, addLabel, type Evidence, newEvidence } from '../../records/evidence.js';
+import { type AuditCounts, addAuditCounts, countAudit, newAuditCounts } from './audits.js';
+import { FACETS, kindOf } from './kinds.js';
+
+/** A row's first block judges the model's top answer, and those after it the sets at each alpha. */
+export const TOP_ANSWER = 0;
+export const FIRST_ALPHA = 1;
+
+/** The labels of the sets that were made at one list of alphas. */
+export interface LabelTable {
+  alphas: readonly number[];
+  /** The first block of each kind's row. */
+  rows: Map<number, number>;
+  evidence: Evidence;
+}
+
+/** A row of the ledger: the predictions from one sequence up to the next period's, and their labels, whenever those came. */
+export interface Period {
+  from: number;
+  predictions: number;
+  /** The predictions of each kind. Empty if only their number is known. */
+  kinds: Map<number, number>;
+  labels: Evidence;
+  tables: LabelTable[];
+  audits: AuditCounts;
+  /** How many of its sets have an estimate, and how many of those are expected to cover. */
+  estimatedSets: number;
+  estimatedCovered: number;
+}
+
+export function newPeriod(from: number): Period {
+  return {
+    from,
+    predictions: 0,
+    kinds: new Map(),
+    labels: newEvidence(),
+    tables: [],
+    audits: newAuditCounts(),
+    estimatedSets: 0,
+    estimatedCovered: 0,
+  };
+}
+
+export function countPrediction(
+  period: Period,
+  profile: number,
+  handling: number,
+  groupPlace: number,
+  sign: number,
+): void {
+  const { kinds } = period;
+  period.predictions += sign;
+  for (let facet = 0; facet < FACETS.length; facet++) {
+    const kind = kindOf(facet, profile, handling, groupPlace);
+    kinds.set(kind, (kinds.get(kind) ?? 0) + sign);
+  }
+}
+
+export function countLabel(period: Period, outcome: Outcome, groupPlace: number, sign: number): void {
+  const { alphas, losses, sizes, profile } = outcome;
+  const table = tableFor(period, alphas);
+  const handling = HANDLINGS.indexOf(outcome.handling);
+  const wrong = Number(!outcome.isTopClass);
+  addLabel(period.labels, 0, outcome, wrong, 0, sign);
+  countAudit(period.audits, outcome, sign);
+  for (let facet = 0; facet < FACETS.length; facet++) {
+    const row = rowFor(table, kindOf(facet, profile, handling, groupPlace));
+    addLabel(table.evidence, row + TOP_ANSWER, outcome, wrong, 0, sign);
+    for (let i = 0; i < alphas.length; i++)
+      addLabel(table.evidence, row + FIRST_ALPHA + i, outcome, losses[i], sizes[i], sign);
+  }
+}
+
+export function mergePeriods(period: Period, next: Period): void {
+  period.predictions += next.predictions;
+  period.estimatedSets += next.estimatedSets;
+  period.estimatedCovered += next.estimatedCovered;
+  addEvidence(period.labels, next.labels);
+  addAuditCounts(period.audits, next.audits);
+  next.kinds.forEach((count, kind) => {
+    period.kinds.set(kind, (period.kinds.get(kind) ?? 0) + count);
+  });
+  for (const { alphas, rows, evidence } of next.tables) {
+    const table = tableFor(period, alphas);
+    rows.forEach((row, kind) => {
+      addEvidence(table.evidence, evidence, FIRST_ALPHA + alphas.length, rowFor(table, kind), row);
+    });
+  }
+}
+
+function tableFor({ tables }: Period, alphas: readonly number[]): LabelTable {
+  for (const table of tables) {
+    const own = table.alphas;
+    if (own === alphas || (own.length === alphas.length && own.every((alpha, i) => alpha === alphas[i])))
+      return table;
+  }
+  tables.push({ alphas, rows: new Map(), evidence: newEvidence(0) });
+  return tables[tables.length - 1];
+}
+
+function rowFor({ alphas, rows, evidence }: LabelTable, kind: number): number {
+  let row = rows.get(kind);
+  if (row === undefined) {
+    row = addBlocks(evidence, FIRST_ALPHA + alphas.length);
+    rows.set(kind, row);
+  }
+  return row;
+}

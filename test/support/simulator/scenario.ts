@@ -1,0 +1,114 @@
+import type { PipelineOptions } from '../../../src/records/options.js';
+import type { PredictionSet } from '../../../src/records/records.js';
+import { strongModel } from '../labelling.js';
+import { confidenceOf, drawFrom, type Random, type Row, randomFor } from '../rows.js';
+
+/** What the people who label can see of an event. `progress` runs from 0 to 1 over the stream. */
+export interface Case {
+  progress: number;
+  confidence: number;
+  group: string;
+  /** The live model's. */
+  set: PredictionSet;
+  isWrong: boolean;
+}
+
+export interface Labelling {
+  chance(event: Case): number;
+  /** Labels state their chance. */
+  givesRates?: true;
+  /** It routes on the live model's decisions. */
+  needsDecisions?: true;
+}
+
+const skewed = (isAlwaysLabelled: (event: Case) => boolean, rest = 0.1): Labelling => ({
+  chance: (event) => (isAlwaysLabelled(event) ? 1 : rest),
+});
+
+/** The figures' stated assumptions hold under each of these. */
+export const LABELLINGS: Record<string, Labelling> = {
+  everything: { chance: () => 1 },
+  'a random fifth': { chance: () => 0.2 },
+  'the unsure': skewed(({ confidence }) => confidence < 0.6),
+  'the unsure, with rates': { ...skewed(({ confidence }) => confidence < 0.6), givesRates: true },
+  'the sure': skewed(({ confidence }) => confidence > 0.9),
+  'more of the less sure': { chance: ({ confidence }) => Math.min(1, 1.6 - 1.5 * confidence) },
+  'larger sets': skewed(({ set }) => set.set.length > 1),
+  'even answers': skewed(({ set }) => Number(set.set[0]) % 2 === 0),
+  'one group': skewed(({ group }) => group === 'hard'),
+  'all groups but one': skewed(({ group }) => group !== 'hard', 0),
+  'never the sure': skewed(({ confidence, progress }) => confidence < 0.8 || progress < 0.02, 0),
+  'fewer after a time': skewed(({ progress }) => progress < 0.5),
+  'none after a time': skewed(({ progress }) => progress < 0.6, 0),
+  'none for a time': skewed(({ progress }) => progress < 0.55 || progress > 0.8, 0),
+  'the undecided': { ...skewed(({ set }) => set.decision === null, 0), needsDecisions: true },
+  'the undecided, and complaints': {
+    ...skewed(({ set, isWrong }) => set.decision === null || isWrong, 0),
+    needsDecisions: true,
+  },
+};
+
+/** How many predictions a label takes. */
+export const DELAYS: Record<string, (id: number, random: Random) => number> = {
+  prompt: () => 0,
+  late: () => 300,
+  scattered: (_, random) => Math.floor(-400 * Math.log(1 - random())),
+  bursts: (id) => 999 - (id % 1000),
+};
+
+export interface Scenario {
+  seed: string;
+  labelling: string;
+  delay: string;
+  /** Some labels are wrong at first, and are corrected. */
+  corrects: boolean;
+  /** The stream ends while labels are still on their way. */
+  isCutShort: boolean;
+  options: PipelineOptions;
+  /** For each model, what it makes of each event. The first model is the live one. */
+  rows: Map<string, Row[]>;
+}
+
+const pick = <Item>(items: readonly Item[], random: Random): Item =>
+  items[Math.floor(random() * items.length)];
+
+export function drawScenario(seed: string, labelling: string, events: number): Scenario {
+  const random = randomFor(seed);
+  const drifts = random() < 0.5;
+  const live = strongModel(events, random).map(({ probs, label }, id): Row => {
+    const group = pick(['eu', 'us', 'hard'], random);
+    const noise = (group === 'hard' ? 0.08 : 0) + (drifts && id > 0.6 * events ? 0.12 : 0);
+    return { probs, group, label: random() < noise ? Math.floor(random() * probs.length) : label };
+  });
+  const rows = new Map([['live', live]]);
+  if (random() < 0.4)
+    rows.set(
+      'shadow',
+      live.map((row) => blurred(row, random)),
+    );
+  const decides = LABELLINGS[labelling].needsDecisions || random() < 0.4;
+  const options: PipelineOptions = {
+    seed,
+    alpha: pick([0.1, 0.2, [0.1, 0.3]], random),
+    score: pick(['raps', 'lac'] as const, random),
+    setRule: pick(['non-empty', 'exact'] as const, random),
+    by: pick([undefined, undefined, 'group', 'class', 'confidence'] as const, random),
+    ...(decides ? { maxError: 0.15, auditRate: 0.1 } : {}),
+  };
+  const delay = pick(Object.keys(DELAYS), random);
+  return { seed, labelling, delay, corrects: random() < 0.4, isCutShort: random() < 0.3, options, rows };
+}
+
+/** Another model's view of the same event. */
+function blurred({ probs, ...rest }: Row, random: Random): Row {
+  const favoured = drawFrom(probs, random);
+  const noisy = probs.map(
+    (probability, column) => probability * (column === favoured ? 3 : 1) * Math.exp(2 * random()),
+  );
+  const total = noisy.reduce((sum, each) => sum + each);
+  return { ...rest, probs: noisy.map((each) => each / total) };
+}
+
+export function isTopClass(row: Row): boolean {
+  return row.probs[row.label] === confidenceOf(row);
+}
