@@ -3,7 +3,7 @@ import { HANDLINGS, type Label, type Outcome, withSetFields } from '../records/e
 import type { Origin } from '../records/records.js';
 import type { ByteReader, ByteWriter } from './bytes.js';
 import { FORMAT_VERSION } from './envelope.js';
-import { readOldOutcome } from './old-outcomes.js';
+import { readOldOutcome } from './migrations/old-outcomes.js';
 
 // The flags of a label.
 const DATED = 1;

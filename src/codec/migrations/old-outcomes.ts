@@ -1,6 +1,6 @@
-import { HANDLINGS, type Outcome, UNDECIDED_ID, withHandling, withSetFields } from '../records/events.js';
-import { NO_PROFILE } from '../records/profile.js';
-import type { ByteReader } from './bytes.js';
+import { HANDLINGS, type Outcome, UNDECIDED_ID, withHandling, withSetFields } from '../../records/events.js';
+import { NO_PROFILE } from '../../records/profile.js';
+import type { ByteReader } from '../bytes.js';
 
 /** Reads an outcome of format 2 or 3. The fields are read in the order in which they are named. */
 export function readOldOutcome(reader: ByteReader): Outcome {
