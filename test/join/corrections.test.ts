@@ -74,7 +74,7 @@ describe('the latest label of an id counts', () => {
     ['with no time on the first', [label(0), label(1, 5)]],
     ['when a clock runs ahead, and the first is sent again', [ahead(0, 30), ahead(1, 30.2), ahead(0, 30)]],
     ['with no time, after one from a clock that runs ahead', [ahead(0, 30), label(1)]],
-    ['after one from next year', [ahead(0, 365 * 86_400), ahead(1, 1)]],
+    ['after one from next year', [ahead(0, 365 * 86_400), ahead(1, 3600)]],
     ['when a repeat is later than a correction', [label(1, 1), label(1, 3), label(0, 2)]],
   ])('%s', (_, labels) => {
     expect(classesCounted(run([prediction(), ...labels]))).toEqual(['1 of 1']);
