@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 
-export const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 10) }, (_, at) => at + 1);
+const FIRST_SEED = Number(process.env.FIRST_SEED ?? 101);
+export const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 10) }, (_, at) => FIRST_SEED + at);
 
 export const LABELS_LATE = 100;
 export const BURST_SIZE = 1000;
