@@ -75,7 +75,8 @@ export class ByteWriter {
 
   floatList(values: readonly number[]): void {
     this.count(values.length);
-    for (let i = 0; i < values.length; i++) this.float(values[i]);
+    const start = this.take(8 * values.length);
+    for (let i = 0; i < values.length; i++) this.view.setFloat64(start + 8 * i, values[i], true);
   }
 
   text(value: string): void {
@@ -140,6 +141,13 @@ export class ByteReader {
   }
 
   count(): number {
+    const first = this.buffer[this.position];
+    if (!(first < 0x80)) return this.longCount();
+    this.position++;
+    return first;
+  }
+
+  private longCount(): number {
     let value = 0;
     for (let shift = 0; shift < 35; shift += 7) {
       const byte = this.buffer[this.take(1)];
@@ -167,14 +175,19 @@ export class ByteReader {
   floatList(): number[] {
     const length = this.count();
     const start = this.take(8 * length);
+    if (length === 1) return [this.view.getFloat64(start, true)];
     const values = new Array<number>(length);
     for (let i = 0; i < length; i++) values[i] = this.view.getFloat64(start + 8 * i, true);
     return values;
   }
 
-  text(): string {
-    const start = this.take(this.count());
-    return decodeText(this.buffer, start, this.position);
+  /** Comparing the bytes with a text that they are likely to be is quicker than decoding them. */
+  text(likely?: string): string {
+    const length = this.count();
+    const start = this.take(length);
+    return likely !== undefined && this.holds(likely, start, length)
+      ? likely
+      : decodeText(this.buffer, start, this.position);
   }
 
   sharedText(): string | undefined {
@@ -211,12 +224,20 @@ export class ByteReader {
     let hash = length;
     for (let i = 0; i < length; i++) hash = (hash * 31 + buffer[start + i]) & (recentTexts.length - 1);
     const recent = recentTexts[hash];
-    let same = 0;
-    while (same < length && same < recent.length && recent.charCodeAt(same) === buffer[start + same]) same++;
-    if (same === length && recent.length === length) return recent;
+    if (this.holds(recent, start, length)) return recent;
     const text = decodeText(buffer, start, start + length);
     if (text.length === length) recentTexts[hash] = text;
     return text;
+  }
+
+  /** False for any text that is not ASCII. */
+  private holds(text: string, start: number, length: number): boolean {
+    if (text.length !== length) return false;
+    const { buffer } = this;
+    let differences = 0;
+    for (let i = 0; i < length; i++)
+      differences |= (text.charCodeAt(i) ^ buffer[start + i]) | (buffer[start + i] & 0x80);
+    return differences === 0;
   }
 
   /** Passes over so many bytes, and returns where they begin. */

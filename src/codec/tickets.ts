@@ -100,7 +100,7 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): voi
   );
 }
 
-export function readStoredTicket(reader: ByteReader): KeptTicket {
+export function readStoredTicket(reader: ByteReader, likelyId?: string): KeptTicket {
   const at = reader.take(FIXED_BYTES);
   const { view } = reader;
   const flags = view.getUint8(at + FLAGS);
@@ -109,7 +109,7 @@ export function readStoredTicket(reader: ByteReader): KeptTicket {
     model: reader.sharedText() as string,
     group: reader.recurringText() || undefined,
     recipe: recipeIn(reader.sharedText() as string),
-    id: reader.text(),
+    id: reader.text(likelyId),
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     auditRate: flags & HANDLING ? reader.float() : 0,
     doubtRatio: reader.float(),

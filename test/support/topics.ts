@@ -12,7 +12,7 @@ export async function readTopic(client: KafkaClient, topic: string) {
       });
       if (!fetched) continue;
       if (fetched.outOfRange) throw new Error(`${topic} was trimmed while it was read`);
-      for (const message of fetched.messages) messages.push({ ...message, partition });
+      for (const message of fetched.messages) messages.push(Object.assign(message, { partition }));
       offset = fetched.nextOffset;
       end = Math.min(end, fetched.stableOffset);
     }

@@ -61,7 +61,7 @@ export class JoinStore {
     let entry: Entry | undefined;
     for (let slot = index.find(hash); slot >= 0 && entry?.id !== id; slot = index.find(hash, slot)) {
       // The index holds page numbers modulo 2^32.
-      entry = this.read(firstPage + ((index.valueAt(slot) - firstPage) >>> 0), index.detailAt(slot));
+      entry = this.read(firstPage + ((index.valueAt(slot) - firstPage) >>> 0), index.detailAt(slot), id);
     }
     this.inHand = entry?.id === id ? entry : newEntry(id, hash);
     return this.inHand;
@@ -183,12 +183,12 @@ export class JoinStore {
     this.putDown();
   }
 
-  private read(page: number, extent: number): Entry {
+  private read(page: number, extent: number, likelyId?: string): Entry {
     const { reader } = this;
     const address = { page, extent };
     let entry: Entry;
     if (reader.open(page, extent) === ITEM.ticket) {
-      const ticket = readStoredTicket(reader);
+      const ticket = readStoredTicket(reader, likelyId);
       entry = newEntry(ticket.id, ticket.idHash);
       entry.sinceMs = Math.max(ticket.timeMs, reader.floorMsOf(page));
       entry.handling = withHandling(entry.handling, ticket);

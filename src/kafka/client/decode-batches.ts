@@ -3,7 +3,7 @@ import { messageOf } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import { AT, ATTRIBUTE, MAGIC } from './batch-layout.js';
 import { decompress } from './codecs.js';
-import { RecordCursor } from './record-cursor.js';
+import { fieldOf, RecordCursor } from './record-cursor.js';
 import type { Headers, IncomingMessage } from './types.js';
 
 const ABORT_MARKER = 0;
@@ -171,14 +171,44 @@ class PartitionDecoder {
   }
 
   #readMessage(cursor: RecordCursor, offset: number, timeMs: number): IncomingMessage {
-    const key = cursor.field();
-    const value = cursor.field();
+    const message = new MessageInBytes(offset, timeMs, cursor);
     const headerCount = cursor.varint();
     if (headerCount > LIMITS.headers)
       return standIn(offset, timeMs, `it has ${headerCount} headers, and the limit is ${LIMITS.headers}`);
-    if (headerCount <= 0) return { offset, timeMs, key, value, headers: NO_HEADERS };
+    if (headerCount <= 0) return message;
     this.budget.objects -= headerCount;
-    return { offset, timeMs, key, value, headers: readHeaders(cursor, headerCount) };
+    message.headers = readHeaders(cursor, headerCount);
+    return message;
+  }
+}
+
+/** A round's messages all outlive several garbage collections, so each makes its Buffers only when they are read. */
+class MessageInBytes implements IncomingMessage {
+  headers = NO_HEADERS;
+  readonly #bytes: Buffer;
+  readonly #keyLength: number;
+  readonly #keyEnd: number;
+  readonly #valueLength: number;
+  readonly #valueEnd: number;
+
+  constructor(
+    readonly offset: number,
+    readonly timeMs: number,
+    cursor: RecordCursor,
+  ) {
+    this.#bytes = cursor.bytes;
+    this.#keyLength = cursor.skipField();
+    this.#keyEnd = cursor.at;
+    this.#valueLength = cursor.skipField();
+    this.#valueEnd = cursor.at;
+  }
+
+  get key(): Buffer | null {
+    return fieldOf(this.#bytes, this.#keyEnd, this.#keyLength);
+  }
+
+  get value(): Buffer | null {
+    return fieldOf(this.#bytes, this.#valueEnd, this.#valueLength);
   }
 }
 

@@ -214,6 +214,7 @@ function toFetched(
       highWatermark,
       stableOffset,
       outOfRange,
+      memory: response.records.buffer,
     };
   } catch (cause) {
     const place = `Partition ${partition} of topic "${topic}" cannot be read from offset ${offset}`;

@@ -3,7 +3,7 @@ export class RecordCursor {
   #at = 0;
   #recordEnd = 0;
 
-  constructor(private readonly bytes: Buffer) {}
+  constructor(readonly bytes: Buffer) {}
 
   /** Moves to the next record, past its length and attributes. */
   startRecord(): void {
@@ -15,6 +15,11 @@ export class RecordCursor {
 
   /** Zigzag. It multiplies rather than shifts, because a time delta may pass 32 bits. */
   varint(): number {
+    const first = this.bytes[this.#at];
+    if (first < 0x80) {
+      this.#at++;
+      return (first >> 1) ^ -(first & 1);
+    }
     let value = 0;
     for (let scale = 1; this.#at < this.bytes.length; scale *= 128) {
       const byte = this.bytes[this.#at++];
@@ -24,11 +29,24 @@ export class RecordCursor {
     throw new Error('a record is cut short');
   }
 
-  field(): Buffer | null {
-    const length = this.varint();
-    if (length < 0) return null;
-    if (length > this.bytes.length - this.#at) throw new Error('a record is cut short');
-    this.#at += length;
-    return this.bytes.subarray(this.#at - length, this.#at);
+  get at(): number {
+    return this.#at;
   }
+
+  /** Moves past a field, and returns its length, which is negative for null. */
+  skipField(): number {
+    const length = this.varint();
+    if (length > this.bytes.length - this.#at) throw new Error('a record is cut short');
+    if (length > 0) this.#at += length;
+    return length;
+  }
+
+  field(): Buffer | null {
+    const length = this.skipField();
+    return fieldOf(this.bytes, this.#at, length);
+  }
+}
+
+export function fieldOf(bytes: Buffer, end: number, length: number): Buffer | null {
+  return length < 0 ? null : bytes.subarray(end - length, end);
 }

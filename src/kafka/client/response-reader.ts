@@ -1,4 +1,5 @@
 import type { OnReadOpts } from 'node:net';
+import { allocateResponse } from './spare-responses.js';
 
 const LENGTH_BYTES = 4;
 const CHUNK_BYTES = 64 * 1024;
@@ -23,7 +24,7 @@ export function readWholeResponses(
     filled += count;
     if (target === head && filled === LENGTH_BYTES) {
       if (head.readUInt32BE() > MOST_RESPONSE_BYTES) return false;
-      target = Buffer.allocUnsafe(LENGTH_BYTES + head.readUInt32BE());
+      target = allocateResponse(LENGTH_BYTES + head.readUInt32BE());
       head.copy(target);
     }
     if (filled < target.length) return true;

@@ -40,6 +40,8 @@ export interface Fetched extends TopicPartition {
   stableOffset: number;
   /** The asked offset is not in the partition, or the asked topic id is gone. Nothing was read or reset. */
   outOfRange: boolean;
+  /** That of the response which the messages lie in, for `recycle`. */
+  memory?: ArrayBufferLike;
 }
 
 export interface FetchOptions {

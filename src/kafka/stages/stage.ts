@@ -1,4 +1,5 @@
 import { concatMap, from, mergeMap, type Observable, type OperatorFunction, of, toArray } from 'rxjs';
+import { recycle } from '../client/spare-responses.js';
 import type { Fetched, Membership, MembershipOptions, Position } from '../client/types.js';
 import type { Round } from '../rounds/read-ahead.js';
 import { pause } from '../rounds/repeat.js';
@@ -42,6 +43,8 @@ export interface StagePlan<Owned extends StageTask> {
   /** Whether all tasks of a round go into one transaction, or each into its own. */
   sharesTransactions: boolean;
   beforeRound?(taskCount: number): Promise<void>;
+  /** Whether some of a round's fetched bytes may outlive it. If not, their memory is used again. */
+  keepsInput(): boolean;
   /** The machine and the sink. */
   pipeline: OperatorFunction<TaskRound<Owned>, unknown>;
 }
@@ -122,12 +125,17 @@ export class Stage<Owned extends StageTask> {
         of({ shares, fetchedAtMs }).pipe(plan.pipeline, ownership.supervise(shares.map(({ task }) => task))),
       ),
       toArray(),
-      concatMap(() => this.endRound(tasks, startMs)),
+      concatMap(() => this.endRound(tasks, fetched, startMs)),
     );
   }
 
-  private async endRound(tasks: readonly Owned[], startMs: number): Promise<void> {
+  private async endRound(
+    tasks: readonly Owned[],
+    fetched: readonly Fetched[],
+    startMs: number,
+  ): Promise<void> {
     const { context, plan } = this;
+    if (!plan.keepsInput()) recycle(fetched);
     this.health.progressed();
     const lag = tasks.reduce((sum, task) => sum + task.lag, 0);
     context.instance?.setLag(plan.name, lag);

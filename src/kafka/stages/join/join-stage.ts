@@ -18,6 +18,7 @@ export function createJoinStage(
     shortestRoundMs: 200,
     open: (partition) => JoinTask.open(context, partition, folder),
     sharesTransactions: false,
+    keepsInput: () => false,
     pipeline: pipe(
       // Labels are scored under the settings in the log, so those must be known first.
       concatMap(({ shares: [{ task, fetched }] }) =>

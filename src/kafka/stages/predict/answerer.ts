@@ -21,6 +21,7 @@ import type { Pacer } from './pacer.js';
 
 /** Turns input messages into sets, items for the join, and dead letters. One serves all tasks, in turn. */
 export class Answerer {
+  hasPassedFields = false;
   private readonly predictor: LivePredictor;
 
   constructor(
@@ -62,6 +63,7 @@ export class Answerer {
     output: Output,
   ): Answer {
     const { ticket, set } = this.predictor.predict(record, timeMs);
+    if (set.passed) this.hasPassedFields = true;
     const content = { value: setToJson(set), headers: this.decoder.passedHeaders(message) };
     output.addAnswer(this.context, ticket, set, content, input.partition);
     return set;

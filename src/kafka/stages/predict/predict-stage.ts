@@ -30,6 +30,8 @@ export function createPredictStage(
     shortestRoundMs: 10,
     open: (partition, membership) => PredictTask.open(shared, partition, membership),
     sharesTransactions: true,
+    // A user's code may hold a record or a set's `passed` fields, and a decoder may have left bytes in either.
+    keepsInput: () => piped !== undefined || answerer.hasPassedFields,
     beforeRound: (taskCount) => pacer.beforeRound(taskCount),
     pipeline: pipe(
       concatMap((fetched) => answerRound(shared, fetched)),
