@@ -244,6 +244,7 @@ const model = z.object({
 });
 
 const comparison = z.object({
+  names: z.array(z.string()),
   labelled: count.describe('The labelled ids that both models answered.'),
   models: z.array(
     z.object({
@@ -273,7 +274,7 @@ const summary = z.object({
   ),
   labelDelayMs: z.object({ p50: z.number(), p90: z.number(), p99: z.number() }).nullable(),
   alerts: z.array(alert),
-  comparisons: z.array(comparison).describe('Pairs of models that answer the same ids, as plain counts.'),
+  comparisons: z.array(comparison).describe('Pairs of models that answer the same ids.'),
   modelCount: count,
   models: z.array(model),
 });

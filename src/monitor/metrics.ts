@@ -69,6 +69,7 @@ function modelFamilies({ models }: Summary): Family[] {
     ],
     ['recent_coverage_low_ratio', 'The bottom of its 95% interval.', (m) => m.recent?.low],
     ['recent_coverage_high_ratio', 'The top of its 95% interval.', (m) => m.recent?.high],
+    ['checked_ratio', 'The share of predictions that have a label.', (m) => m.checkedShare],
     ['unverified_ratio', 'The share of recent traffic that no labels speak for.', (m) => m.unverifiedShare],
     [
       'estimated_coverage_ratio',
@@ -83,11 +84,13 @@ function modelFamilies({ models }: Summary): Family[] {
     ],
     ['window_scores', 'Scores in the calibration window.', (m) => m.calibrationCount],
     ['single_class_ratio', 'The share of sets that had one class.', (m) => m.singleClass.share],
+    ['recent_single_class_ratio', 'The same over the recent period.', (m) => m.singleClass.recentShare],
     ...errorReaders('single_class', 'sets of one class', (m) => m.singleClass),
     ['max_error_ratio', 'The share of decisions that may be wrong.', (m) => m.decisions?.maxError],
     ['decided_total', 'Predictions that got a decision.', (m) => m.decisions?.decided],
     ['audited_total', 'Would-be decisions that were held back for audit.', (m) => m.decisions?.audited],
     ['decided_ratio', 'The share of predictions that got a decision.', (m) => m.decisions?.share],
+    ['recent_decided_ratio', 'The same over the recent period.', (m) => m.decisions?.recentShare],
     ['decision_confidence', 'The lowest confidence that is decided now.', (m) => m.decisions?.confidence],
     ...errorReaders('decision', 'decisions', (m) => m.decisions),
   ];

@@ -245,6 +245,7 @@ export interface ComparedModel extends Pick<Judged, 'coverage' | 'low' | 'high' 
 
 /** Two models on the ids that both answered, each at its own first alpha. */
 export interface Comparison {
+  names: string[];
   labelled: number;
   /** Empty where the labels do not stand for those ids, and `withheld` then says so. */
   models: ComparedModel[];

@@ -55,17 +55,18 @@ export function describeComparisons(
     .map((pair) => {
       const totals = pair.models.map((name) => (readingsOf.get(name) as Readings).total);
       const labelled = labelsIn(pair.evidence);
-      if (totals.every(isFairSample)) return { labelled, ...compareLabels(pair, totals), withheld: null };
+      const shared = { names: [...pair.models], labelled };
+      if (totals.every(isFairSample)) return { ...shared, ...compareLabels(pair, totals), withheld: null };
       const own = briefs.filter(({ model }) => pair.models.includes(model)).flatMap(ownFigures);
       if (own.length === 2 && totals.every(({ labels }) => labelled >= SAME_TRAFFIC * labels))
         return {
-          labelled,
+          ...shared,
           models: own.sort((a, b) => (a.model < b.model ? -1 : 1)),
           better: null,
           withheld: null,
         };
       const withheld = 'The cases that were checked are not typical of those that both models answered.';
-      return { labelled, models: [], better: null, withheld };
+      return { ...shared, models: [], better: null, withheld };
     });
 }
 

@@ -1,11 +1,10 @@
-import type { Alert, AlertFigures } from '../../records/alert.js';
+import type { Alert } from '../../records/alert.js';
 import { isOpen } from '../../records/summary.js';
-import { ALERT_WORDS, toneOfAlert } from './alert-words.js';
+import { ALERT_WORDS, alertFigure, toneOfAlert } from './alert-words.js';
 import { type Child, el, name } from './dom.js';
-import { count, exactPercent, moment, percent, plural, size } from './format.js';
+import { count, moment } from './format.js';
 import { rangeAround } from './ranges.js';
 import type { Scene } from './scene.js';
-import { taskOf } from './task.js';
 import { addressWith } from './view.js';
 
 /** A report shows this many ended alerts without being asked. */
@@ -38,7 +37,10 @@ function item({ summary, hasTimes }: Scene, alert: Alert): Child {
   const at = (label = 0, timeMs = 0): string =>
     `label ${count(label)}${hasTimes ? ` (${moment(timeMs)})` : ''}`;
   const began = at(alert.atLabel, alert.startedAtMs);
-  const { words } = taskOf(summary.models.find((each) => each.model === model));
+  const raised = alertFigure(
+    alert,
+    summary.models.find((each) => each.model === model),
+  );
   const view = { model, range: rangeAround(alert), alpha: figures && String(figures.alpha) };
   return el(
     'li',
@@ -51,25 +53,12 @@ function item({ summary, hasTimes }: Scene, alert: Alert): Child {
       isOpen(alert) ? `since ${began}` : `from ${began} to ${at(alert.endedAtLabel, alert.endedAtMs)}`,
       `. Alert ${alert.id}, ${kind}.`,
     ),
-    figures &&
-      el(
-        'p',
-        {},
-        describe(figures, words.size),
-        ' ',
-        el('a', { href: `${addressWith(view)}#charts` }, 'Zoom in on it'),
-      ),
+    el(
+      'p',
+      {},
+      raised && [el('strong', {}, raised.figure), `${raised.against}. ${raised.basis} `],
+      raised && el('a', { href: `${addressWith(view)}#charts` }, 'Zoom in on it'),
+    ),
     el('p', { class: 'advice' }, alert.message),
   );
-}
-
-function describe(
-  { alpha, coverage, labelled, fromLabel, toLabel, meanSetSize }: AlertFigures,
-  sizeName: string,
-): Child {
-  return [
-    el('strong', {}, `${percent(coverage)} covered`),
-    ` against a target of ${exactPercent(1 - alpha)}, over ${plural(labelled, 'label')}`,
-    ` between ${count(fromLabel)} and ${count(toLabel)}. Mean ${sizeName} ${size(meanSetSize)}.`,
-  ];
 }

@@ -1,4 +1,7 @@
-import type { AlertKind } from '../../records/alert.js';
+import type { Alert, AlertKind } from '../../records/alert.js';
+import type { ShownModel } from '../frame.js';
+import { count, exactPercent, percent, plural, size } from './format.js';
+import { taskOf } from './task.js';
 
 /** What happened, for a reader who has not met the alerts' code names; and the same in a chart's few letters. */
 export const ALERT_WORDS: Record<AlertKind, [title: string, brief: string]> = {
@@ -19,4 +22,26 @@ export const ALERT_WORDS: Record<AlertKind, [title: string, brief: string]> = {
 /** The others call only for a look. */
 export function toneOfAlert(kind: AlertKind): 'failing' | 'watch' {
   return kind === 'coverage' || kind === 'unreachable' || kind === 'decision-error' ? 'failing' : 'watch';
+}
+
+/** The figure that raised an alert, what it is held against, and what it was counted on. */
+export function alertFigure(
+  { figures, decisions }: Alert,
+  model: ShownModel | undefined,
+): { figure: string; against: string; basis: string } | undefined {
+  if (decisions) {
+    return {
+      figure: percent(decisions.error),
+      against: ` of decisions wrong, limit ${exactPercent(decisions.maxError)}`,
+      basis: `From the ${plural(decisions.labelled, 'checked decision')} that raised the alert.`,
+    };
+  }
+  if (!figures) return undefined;
+  const { coverage, alpha, labelled, fromLabel, toLabel, meanSetSize } = figures;
+  const caveat = model?.total?.skew ? ' These are the checked cases only.' : '';
+  return {
+    figure: percent(coverage),
+    against: ` covered, target ${exactPercent(1 - alpha)}`,
+    basis: `From ${plural(labelled, 'label')} between ${count(fromLabel)} and ${count(toLabel)}. Mean ${taskOf(model).words.size} ${size(meanSetSize)}.${caveat}`,
+  };
 }

@@ -1,37 +1,34 @@
 import { type BreakdownFigures, isWeighted } from '../../records/summary.js';
-import { type Child, el, name, panel, scroller, table } from './dom.js';
+import { type Child, el, name, nothing, panel, scroller, table } from './dom.js';
 import { coverageText, floorFor, intervalBar } from './figures.js';
-import { count, exactPercent, interval, percent, size } from './format.js';
-import { FEWEST_ROW_LABELS, type Period } from './least-covered.js';
+import { count, exactPercent, interval, size } from './format.js';
+import { FEWEST_ROW_LABELS, isSupported, type Period } from './least-covered.js';
 import { isShort, type Scene } from './scene.js';
 import { addressWith } from './view.js';
 
 const MOST_ROWS = 200;
-
-/** What all the tables of one target share. */
-interface Basis {
-  alpha: number;
-  period: Period;
-  /** The rows then speak only for labelled events, so none is judged against the target. */
-  isSkewed: boolean;
-}
+const NOT_TYPICAL = 'The checked cases of this period do not stand for all of its cases.';
 
 export function breakdownPanels(
   scene: Scene,
   kinds: Record<string, BreakdownFigures[]>,
-  basis: Basis,
+  alpha: number,
+  period: Period,
 ): Child {
   return Object.entries(kinds).map(
-    ([kind, rows]) => rows.length > 0 && breakdownPanel(scene, kind, rows, basis),
+    ([kind, rows]) => rows.length > 0 && breakdownPanel(scene, kind, rows, alpha, period),
   );
 }
 
 function breakdownPanel(
   { view, isPrinting }: Scene,
   kind: string,
-  figures: BreakdownFigures[],
-  { alpha, period, isSkewed }: Basis,
+  all: BreakdownFigures[],
+  alpha: number,
+  period: Period,
 ): Child {
+  const figures = all.filter((row) => isSupported(row[period]));
+  if (figures.length === 0) return panel(`By ${kind}`, '', nothing(`Withheld. ${NOT_TYPICAL}`));
   // A figure that rests on a handful of labels goes last, however low it is.
   const isThin = (row: BreakdownFigures): boolean => row[period].labelled < FEWEST_ROW_LABELS;
   const rows = figures.toSorted(
@@ -44,13 +41,12 @@ function breakdownPanel(
       rowName === null ? el('em', {}, 'all others') : name(rowName),
       status && status !== 'calibrated' && el('em', {}, ` ${status}`),
     ],
-    isSkewed ? percent(judged.coverage) : coverageText(judged, alpha),
-    !isSkewed &&
-      el(
-        'span',
-        { role: 'img', title: `95% interval ${interval(judged)}` },
-        intervalBar(judged, 1 - alpha, floor),
-      ),
+    coverageText(judged, alpha),
+    el(
+      'span',
+      { role: 'img', title: `95% interval ${interval(judged)}` },
+      intervalBar(judged, 1 - alpha, floor),
+    ),
     size(judged.meanSetSize),
     count(judged.labelled),
   ]);
@@ -58,9 +54,8 @@ function breakdownPanel(
   return panel(
     `By ${kind}`,
     [
-      isSkewed
-        ? 'Labelled events only, which differ from the rest.'
-        : `${count(short.length)} of ${count(rows.length)} clearly below the target (▼).`,
+      `${count(short.length)} of ${count(rows.length)} clearly below the target (▼).`,
+      rows.length < all.length && ` ${count(all.length - rows.length)} more are withheld. ${NOT_TYPICAL}`,
       rows.some((row) => isWeighted(row[period])) && ' Weighted by sample rate.',
       rows.some(isThin) && ` Those with under ${FEWEST_ROW_LABELS} labels come last.`,
       shown.length < rows.length && [
@@ -70,11 +65,7 @@ function breakdownPanel(
     ],
     scroller(
       `Coverage by ${kind}`,
-      table(
-        ['Name', 'Covered', isSkewed ? '' : `${exactPercent(floor)}–100%`, 'Size', 'Labels'],
-        cells,
-        'breakdown',
-      ),
+      table(['Name', 'Covered', `${exactPercent(floor)}–100%`, 'Size', 'Labels'], cells, 'breakdown'),
     ),
   );
 }

@@ -1,19 +1,20 @@
-import type { AlertFigures } from '../../records/alert.js';
-import { type DecisionFigures, isWeighted, supportedCoverage } from '../../records/summary.js';
+import { isWeighted, supportedCoverage } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
+import { alertFigure } from './alert-words.js';
 import { type Child, el } from './dom.js';
 import { checkedLabels, coverageOrRange, floorFor, intervalBar, tellingFigures } from './figures.js';
-import { count, exactPercent, interval, percent, plural, size } from './format.js';
+import { count, exactPercent, interval, plural, size } from './format.js';
 import type { Headline } from './headline.js';
 import type { Period } from './least-covered.js';
-import { isSkewed, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { taskOf } from './task.js';
 
 /** The figure that stands beside the verdict, for the events that the verdict rests on. */
 export function cardFigure(scene: Scene, model: ShownModel, { alert, period }: Headline): Child {
-  if (alert?.figures) return fallFigure(alert.figures, model);
-  if (alert?.kind === 'decision-error' && model.decisions) return errorFigure(model.decisions);
-  return coverageFigure(scene, model, period);
+  const raised = alert && alertFigure(alert, model);
+  return raised
+    ? [large(raised.figure, raised.against), note(raised.basis)]
+    : coverageFigure(scene, model, period);
 }
 
 function coverageFigure({ run }: Scene, model: ShownModel, period: Period): Child {
@@ -41,28 +42,10 @@ function coverageFigure({ run }: Scene, model: ShownModel, period: Period): Chil
       `From ${plural(judged.labelled, 'label')}`,
       isWeighted(judged) && ', weighted to stand for the traffic',
       supportedCoverage(judged) === null
-        ? '. Only a range can be given, since events without labels may all be covered or all missed.'
+        ? '. Only a range can be given, since the cases that no labels speak for may all be covered or all missed.'
         : `. 95% interval ${interval(judged)}. Mean ${words.size} ${size(judged.meanSetSize)}.`,
       warmUp > 0 && ` These figures include ${plural(warmUp, `warm-up ${words.answer}`)}.`,
     ),
-  ];
-}
-
-function fallFigure({ coverage, alpha, labelled, meanSetSize }: AlertFigures, model: ShownModel): Child {
-  return [
-    large(percent(coverage), ` covered, target ${exactPercent(1 - alpha)}`),
-    note(
-      `From ${plural(labelled, 'label')}. Mean ${taskOf(model).words.size} ${size(meanSetSize)}.`,
-      isSkewed(model) && ' Labelled events only.',
-    ),
-  ];
-}
-
-function errorFigure({ recent, maxError }: DecisionFigures): Child {
-  return [
-    large(percent(recent?.error), ` of decisions wrong, limit ${exactPercent(maxError)}`),
-    recent &&
-      note(`Over the last ${count(recent.labelled)} that were checked. 95% interval ${interval(recent)}.`),
   ];
 }
 

@@ -38,11 +38,7 @@ function card(scene: Scene, model: ShownModel, isChosen: boolean): Child {
       'p',
       { class: 'subject' },
       el('span', {}, el('span', { class: 'note' }, 'Model '), title),
-      el(
-        'span',
-        { class: 'period' },
-        alert ? 'The fall that raised the alert' : periodName(scene, model, period),
-      ),
+      el('span', { class: 'period' }, alert ? 'When the alert was raised' : periodName(scene, model, period)),
     ),
     el(
       'div',
@@ -50,6 +46,7 @@ function card(scene: Scene, model: ShownModel, isChosen: boolean): Child {
       el('h2', {}, el('span', { class: 'mark', 'aria-hidden': 'true' }, MARKS[tone]), words),
       el('p', {}, reason),
       [model.advice, taskOf(model).advice(model)].map((text) => text && el('p', { class: 'advice' }, text)),
+      model.assumption && el('p', { class: 'assumption' }, model.assumption),
       el('p', { class: 'note' }, age(scene, model)),
     ),
     el('div', {}, cardFigure(scene, model, headline)),

@@ -2,15 +2,14 @@ import { type ComparedModel, type Comparison, FEWEST_CHECKED_LABELS } from '../.
 import type { ShownModel } from '../frame.js';
 import { type Child, el, name, nothing, panel, table, withNote } from './dom.js';
 import { count, exactPercent, interval, percent, plural, size } from './format.js';
-import { isSkewed, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { taskOf } from './task.js';
 
 const MOST_PAIRS = 6;
 
 /** Pairs of models on the events that both answered, those with the chosen model first. */
 export function comparisonPanels(scene: Scene, focus: ShownModel | undefined): Child {
-  const hasFocus = ({ models }: Comparison): number =>
-    Number(models.some(({ model }) => model === focus?.model));
+  const hasFocus = ({ names }: Comparison): number => Number(names.some((each) => each === focus?.model));
   const pairs = scene.summary.comparisons.toSorted((a, b) => hasFocus(b) - hasFocus(a));
   const shown = scene.isPrinting ? pairs : pairs.slice(0, MOST_PAIRS);
   const hidden = pairs.length - shown.length;
@@ -21,7 +20,19 @@ export function comparisonPanels(scene: Scene, focus: ShownModel | undefined): C
   ];
 }
 
-function comparisonPanel({ summary }: Scene, { labelled, models }: Comparison): Child {
+function comparisonPanel(
+  { summary }: Scene,
+  { labelled, names, models, withheld, better }: Comparison,
+): Child {
+  const title = `On ${plural(labelled, 'checked case')} that both answered`;
+  if (withheld || labelled < FEWEST_CHECKED_LABELS || models.length === 0) {
+    const reason = withheld ?? 'Too few have been checked.';
+    return panel(
+      title,
+      '',
+      nothing([name(names[0]), ' and ', name(names[1]), ` cannot be compared yet. ${reason}`]),
+    );
+  }
   const briefs = models.map(({ model }) => summary.models.find((each) => each.model === model));
   const row = (term: string, cell: (model: ComparedModel, brief?: ShownModel) => Child): Child[] => [
     term,
@@ -34,15 +45,16 @@ function comparisonPanel({ summary }: Scene, { labelled, models }: Comparison): 
     row(`Mean ${task.words.size}`, ({ meanSetSize }) => size(meanSetSize)),
     ...task.comparisonRows(models),
   ];
-  const isTypical = !briefs.some((brief) => brief && (isSkewed(brief) || brief.decisions?.auditsOnly));
   return panel(
-    `On ${plural(labelled, 'shared event')}`,
-    [
-      'Plain counts of the labelled ids that both answered.',
-      !isTypical && ' These are not typical of the traffic.',
-    ],
-    labelled < FEWEST_CHECKED_LABELS
-      ? nothing(['Too few to compare ', name(models[0].model), ' and ', name(models[1].model), '.'])
-      : table(['', ...models.map(({ model }) => name(model))], rows, 'comparison'),
+    title,
+    'Since the start. The figures stand for all the cases that both answered.',
+    el(
+      'p',
+      { class: 'better' },
+      better
+        ? [el('strong', {}, name(better.model), ' is better.'), ` ${better.reason}`]
+        : 'The evidence does not show that either is better.',
+    ),
+    table(['', ...models.map(({ model }) => name(model))], rows, 'comparison'),
   );
 }

@@ -10,7 +10,7 @@ import type { ShownModel } from '../frame.js';
 import { type Child, el, type Fact, name, svg, withNote } from './dom.js';
 import { count, interval, percent } from './format.js';
 import { FEWEST_ROW_LABELS, leastCovered, type Period } from './least-covered.js';
-import { isShort, isSkewed } from './scene.js';
+import { isShort } from './scene.js';
 
 /** Warm-up answers prove nothing, so their labels do not count. */
 export function checkedLabels({ total, warmingLabels }: AlphaBrief): number {
@@ -52,12 +52,15 @@ export function weakestFacts(
   model: ShownModel,
   period: Period,
 ): Fact[] {
+  if (supportedCoverage(model[period]) === null) return [];
   const { lowest, never } = leastCovered(rows ?? [], period);
+  // Each row has a recent stretch of its own.
   const fact = (term: string, { name: rowName, [period]: judged }: BreakdownFigures): Fact => [
     [`${term} `, name(rowName ?? '')],
-    isSkewed(model)
-      ? withNote(`${percent(judged.coverage)} of ${count(judged.labelled)}`, 'labelled events only')
-      : [coverageText(judged, model.alpha), ` of ${count(judged.labelled)}`],
+    [
+      coverageText(judged, model.alpha),
+      ` of ${period === 'recent' ? 'its last ' : ''}${count(judged.labelled)}`,
+    ],
   ];
   return [
     !!lowest && fact(`Covered least: ${kind}`, lowest),

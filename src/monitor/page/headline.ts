@@ -27,6 +27,8 @@ const WORDS: Record<Exclude<Verdict, 'failing'>, string> = {
   'on-target': 'On target',
 };
 
+const UNVERIFIED = 'Part of the traffic has too few labels to tell how it does.';
+
 /** What a card leads with. The figure beside it is for the same `period`. */
 export interface Headline {
   /** The verdict whose colour and mark it takes. */
@@ -48,7 +50,8 @@ export function headlineOf(scene: Scene, model: ShownModel): Headline {
     const reason = `Over the whole run, ${answer}s missed ${truth} more often than promised.`;
     return { tone: 'watch', words: 'Below target overall', reason, period: 'total' };
   }
-  const period = run && verdict === 'on-target' && supportedCoverage(total) !== null ? 'total' : 'recent';
+  // A report answers for its whole run, unless there is news at its end.
+  const period = run && (verdict === 'on-target' || verdict === 'unchecked') ? 'total' : 'recent';
   const reason = reasonFor(scene, model, period);
   const lead = (tone: Verdict, words: string, because = reason): Headline => ({
     tone,
@@ -62,6 +65,7 @@ export function headlineOf(scene: Scene, model: ShownModel): Headline {
     return lead('watch', WORDS.watch, `Coverset is ${duration(behindMs)} behind. As of then: ${reason}`);
   if (verdict === 'unchecked' && isOnlyUnverified(model)) return lead(verdict, 'Not fully checked');
   if (verdict !== 'on-target') return lead(verdict, WORDS[verdict]);
+  if (run && supportedCoverage(total) === null) return lead('unchecked', 'Not fully checked', UNVERIFIED);
   if (run && isPartial(run)) return lead('unchecked', 'Only part was checked');
   const silenceMs = nowMs === undefined ? 0 : nowMs - model.activeAtMs;
   if (silenceMs >= SILENT_AFTER_MS)
@@ -81,11 +85,11 @@ function causeOfFailure({ summary }: Scene, { model, status }: ShownModel): Part
   const fall = open.find(({ kind, figures }) => (kind === 'coverage' || kind === 'unreachable') && figures);
   const wrong = open.find(({ kind }) => kind === 'decision-error');
   if (fall || !wrong || status === 'unreachable') return { alert: fall };
-  return { alert: wrong, words: 'Do not trust the decisions' };
+  return { alert: wrong.decisions && wrong, words: 'Do not trust the decisions' };
 }
 
 function isOnlyUnverified(model: ShownModel): boolean {
-  return model.unverifiedShare > 0 && checkedLabels(model) >= FEWEST_CHECKED_LABELS;
+  return model.advice !== null && checkedLabels(model) >= FEWEST_CHECKED_LABELS;
 }
 
 function reasonFor({ summary, run }: Scene, model: ShownModel, period: Period): string {
@@ -95,15 +99,13 @@ function reasonFor({ summary, run }: Scene, model: ShownModel, period: Period): 
   const open = alerts.filter(isOpen).map(({ kind }) => `${ALERT_WORDS[kind][0]}.`);
   if (open.length > 0) return `${run ? 'At the end of the run: ' : ''}${open.join(' ')}`;
   if (status === 'unreachable') return words.unreachable;
-  if (verdict === 'watch') {
-    const part = model.recent && isShort(model.recent, alpha) ? undefined : shortfall(model);
-    return part?.reason ?? 'Recent coverage is further below the target than chance explains.';
-  }
+  const { concern } = model;
+  if (concern) return [concern, shortfall(model)?.reason].join(' ').trim();
   if (verdict === 'warming') {
     return `Scores so far: ${count(calibrationCount)}. Until there are enough, ${words.warmUp}.`;
   }
   if (verdict === 'unchecked') {
-    if (isOnlyUnverified(model)) return 'Some kinds of event get too few labels to tell how they do.';
+    if (isOnlyUnverified(model)) return UNVERIFIED;
     return `A check takes ${FEWEST_CHECKED_LABELS} labels for ${words.answer}s made after the warm-up.`;
   }
   const kept =

@@ -1,10 +1,10 @@
-import type { HistoryPoint, ModelBrief } from '../../records/summary.js';
+import type { AlphaBrief, AlphaDetail, ModelBrief } from '../../records/summary.js';
 import { ALERT_WORDS, toneOfAlert } from './alert-words.js';
 import { type ChartSpec, chart, type Stretch, type Timeline } from './chart.js';
 import { type Child, el, nothing, panel, scroller, table } from './dom.js';
 import { capital, compact, count, duration, exactPercent, moment, percent, score, size } from './format.js';
 import { pointsIn } from './ranges.js';
-import { alertsOf, isSkewed, type Scene } from './scene.js';
+import { alertsOf, type Scene } from './scene.js';
 import { FEWEST_SMOOTHED_LABELS, type SmoothPoint, smooth } from './smooth.js';
 import { taskOf } from './task.js';
 
@@ -59,15 +59,18 @@ const THRESHOLD: ChartSpec = {
 export function historyCharts(
   scene: Scene,
   model: ModelBrief,
-  history: HistoryPoint[],
+  { history, withheld, total }: AlphaBrief & AlphaDetail,
   range: string,
 ): HTMLElement {
   const { summary, nowMs, hasTimes, pointedLabel } = scene;
   const { words } = taskOf(model);
   const { points, meanOf } = smooth(pointsIn(history, range, nowMs));
   if (points.length === 0) {
-    const latestMs = history[history.length - 1].timeMs;
-    const latest = nowMs !== undefined && ` The latest came ${duration(Math.max(0, nowMs - latestMs))} ago.`;
+    const latestMs = history.at(-1)?.timeMs;
+    const latest =
+      nowMs !== undefined &&
+      latestMs !== undefined &&
+      ` The latest came ${duration(Math.max(0, nowMs - latestMs))} ago.`;
     return panel('Coverage', '', nothing(`No label joined in this range.${latest || ''}`));
   }
   if (points[points.length - 1].atLabel <= points[0].atLabel) {
@@ -87,28 +90,28 @@ export function historyCharts(
   const coverageNote = [
     `A moving mean of ${count(meanOf)} labels or more`,
     hasCloseUps && `, and of ${FEWEST_SMOOTHED_LABELS} around alerts and sudden falls`,
-    isSkewed(model)
-      ? '. Labelled events only: they differ from the rest, so this is not the coverage of all traffic.'
-      : '. Chance alone explains a dip within the grey band.',
+    '. Chance alone explains a dip within the grey band.',
+    !!total?.skew && ' It leaves out any time that had no labels, or untypical ones.',
     el('span', { class: 'for-mouse' }, ' Drag to zoom.'),
   ];
   const thresholdNote = summary.by
     ? `For reference, that of all scores pooled. ${capital(words.answer)}s use a threshold for each ${summary.by === 'confidence' ? 'band of confidence' : summary.by}.`
     : `A higher one makes larger ${words.answer}s. The shaded gap is what the guard and the weights add.`;
+  const threshold = panel('Threshold', thresholdNote, chart(THRESHOLD, timeline));
+  if (withheld) {
+    const reason = nothing(`The charts of coverage and ${words.size} are withheld. ${withheld}`);
+    return el('div', { class: 'history' }, panel('Coverage', '', reason), threshold);
+  }
   return el(
     'div',
     { class: 'history' },
-    panel(
-      'Coverage',
-      coverageNote,
-      chart(isSkewed(model) ? { ...COVERAGE, band: undefined } : COVERAGE, timeline),
-    ),
+    panel('Coverage', coverageNote, chart(COVERAGE, timeline)),
     panel(
       capital(words.size),
-      'Of labelled cases, on the same moving mean.',
+      'On the same moving mean.',
       chart({ ...SIZE, unit: words.sizeUnit }, timeline),
     ),
-    panel('Threshold', thresholdNote, chart(THRESHOLD, timeline)),
+    threshold,
     el('details', {}, el('summary', { class: 'fold' }, 'These charts as a table'), asTable(timeline)),
   );
 }

@@ -1,4 +1,4 @@
-import type { BreakdownFigures } from '../../records/summary.js';
+import type { BreakdownFigures, Judged } from '../../records/summary.js';
 
 /** Fewer labels than this say next to nothing about a class or group. */
 export const FEWEST_ROW_LABELS = 20;
@@ -12,8 +12,15 @@ export interface LeastCovered {
   never?: BreakdownFigures;
 }
 
+/** A row whose labels do not stand for its traffic has an interval from 0 to 1. */
+export function isSupported({ low, high }: Judged): boolean {
+  return high - low < 1;
+}
+
 export function leastCovered(rows: readonly BreakdownFigures[], period: Period): LeastCovered {
-  const named = rows.filter((row) => row.name !== null && row[period].labelled >= FEWEST_ROW_LABELS);
+  const named = rows.filter(
+    (row) => row.name !== null && isSupported(row[period]) && row[period].labelled >= FEWEST_ROW_LABELS,
+  );
   const [lowest] = named
     .filter(({ total }) => total.coverage > 0)
     .sort((a, b) => a[period].coverage - b[period].coverage);

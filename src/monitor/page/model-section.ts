@@ -10,12 +10,12 @@ import { historyCharts } from './history-charts.js';
 import type { Period } from './least-covered.js';
 import { periodPanels } from './period-facts.js';
 import { rangeChoices } from './ranges.js';
-import { isSkewed, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { scorePanel } from './scores.js';
 import { taskOf } from './task.js';
 
 const PERIODS = new Map<Period, string>([
-  ['recent', 'Last 200–400 labels of each'],
+  ['recent', 'The latest labels of each'],
   ['total', 'Since the start'],
 ]);
 
@@ -80,7 +80,7 @@ function targetPart(
         choice('Range', 'range', ranges, range),
       ],
       isTelling
-        ? historyCharts(scene, model, target.history, range)
+        ? historyCharts(scene, model, target, range)
         : el('p', { class: 'panel nothing' }, 'This target has too few labels for charts and tables.'),
     ),
     !!isTelling &&
@@ -91,11 +91,9 @@ function targetPart(
         el(
           'div',
           { class: 'panels breakdowns' },
-          breakdownPanels(scene, taskOf(model).breakdowns(target), {
-            alpha: target.alpha,
-            period,
-            isSkewed: isSkewed(model),
-          }),
+          target.withheld
+            ? el('p', { class: 'panel nothing' }, `The tables are withheld. ${target.withheld}`)
+            : breakdownPanels(scene, taskOf(model).breakdowns(target), target.alpha, period),
         ),
       ),
   ];

@@ -1,29 +1,28 @@
-import type { AlphaBrief } from '../../records/summary.js';
+import { type AlphaBrief, supportedCoverage } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
 import { type Child, type Fact, facts, panel, withNote } from './dom.js';
 import { coverageText, tellingFigures, weakestFacts } from './figures.js';
 import { count, exactPercent, interval, percent, size } from './format.js';
-import type { Period } from './least-covered.js';
+import { FEWEST_ROW_LABELS, type Period } from './least-covered.js';
 import type { Scene } from './scene.js';
 import { taskOf } from './task.js';
 
 export function periodName({ run }: Scene, { total, recent }: AlphaBrief, period: Period): string {
-  if (period === 'recent' && recent && recent.labelled !== total?.labelled)
-    return `The last ${count(recent.labelled)} labels`;
+  if (period === 'recent' && recent && recent.predictions !== total?.predictions)
+    return `The last ${count(recent.predictions)} cases`;
   return run ? 'The whole run' : 'Since the start';
 }
 
 /** All that is known of one period besides its coverage, a line each. */
 export function periodFacts(model: ShownModel, period: Period): Fact[] {
   if (!tellingFigures(model, period)) return [];
-  const { estimatedCoverage, unverifiedShare } = model;
+  const { estimatedCoverage, awaited } = model;
   const task = taskOf(model);
   return [
-    estimatedCoverage !== null && [
-      'Cases that await labels',
-      `about ${percent(estimatedCoverage)} (estimate)`,
+    awaited >= FEWEST_ROW_LABELS && [
+      `Left out: ${count(awaited)} newer cases that await labels`,
+      estimatedCoverage === null ? 'no estimate' : `about ${percent(estimatedCoverage)} (estimate)`,
     ],
-    unverifiedShare > 0 && ['Traffic that no labels speak for', percent(unverifiedShare)],
     ...model.more.map((figures) => targetFact('Also target', figures, period)),
     ...weakestFacts('group', model.byGroup, model, period),
     ...task.facts(model, period),
@@ -58,7 +57,12 @@ function targetFact(kind: string, figures: AlphaBrief, period: Period): Fact {
   return [
     `${kind} ${exactPercent(1 - figures.alpha)}`,
     judged
-      ? withNote(coverageText(judged, figures.alpha), `${interval(judged)}, size ${size(judged.meanSetSize)}`)
+      ? withNote(
+          coverageText(judged, figures.alpha),
+          supportedCoverage(judged) === null
+            ? 'some cases have no labels'
+            : `${interval(judged)}, size ${size(judged.meanSetSize)}`,
+        )
       : 'too few labels',
   ];
 }

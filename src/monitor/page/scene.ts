@@ -1,5 +1,5 @@
 import type { Alert } from '../../records/alert.js';
-import type { AlphaBrief, Judged } from '../../records/summary.js';
+import type { Judged } from '../../records/summary.js';
 import type { Run, ShownSummary } from '../frame.js';
 import type { View } from './view.js';
 
@@ -29,9 +29,4 @@ export function alertsOf({ alerts }: ShownSummary, model: string): Alert[] {
 /** Whether the whole interval lies below the target. */
 export function isShort({ high }: Judged, alpha: number): boolean {
   return high < 1 - alpha;
-}
-
-/** Whether labelled events differ from the rest. The history and the breakdowns then speak for those alone. */
-export function isSkewed({ total, recent }: AlphaBrief): boolean {
-  return Boolean(total?.skew ?? recent?.skew);
 }

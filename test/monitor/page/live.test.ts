@@ -25,7 +25,7 @@ describeWith('chromium')('the live page', () => {
 
     feed(labelledRecords(300, { seed: 'drifted', wrongShare: 0.9, group: 'night shift' }));
     const alert = classifier.summary().alerts.find(({ kind }) => kind === 'coverage');
-    await expectText(page, '.card').toMatch(/The fall that raised the alert[\s\S]*Do not trust/);
+    await expectText(page, '.card').toMatch(/When the alert was raised[\s\S]*Do not trust/);
     await expectText(page, '.facts.recent').toContain('group night shift');
     await expectText(page, '.alerts strong').toContain('Coverage fell below the target');
     expect(await page.innerText('.card')).not.toMatch(/drift|Covered least/);

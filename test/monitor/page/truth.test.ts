@@ -40,7 +40,9 @@ describeWith('chromium')('what the page claims', () => {
     );
     const page = await open(reportOf(records).url);
     await expectText(page, '.card h2').toContain('On target overall, not for every class');
-    await expectText(page, '.card').toMatch(/class owl \(.* of 160\)\. The promise is for all traffic/);
+    await expectText(page, '.card').toMatch(
+      /class owl\. The promise is for all traffic[\s\S]*owl\n.* of 160/,
+    );
   });
 
   it('gives no figure of any kind for a handful of labels', async () => {
@@ -100,7 +102,9 @@ describeWith('chromium')('what the page claims', () => {
     const yesterday = new RollingConformalClassifier();
     for (const record of labelledRecords(600)) yesterday.predict(record);
     yesterday.save(state);
-    const today = labelledRecords(400, { seed: 'today', sampleRate: 0.5 });
+    const today = Array.from(labelledRecords(400, { seed: 'today' }), ({ label, ...each }, i) =>
+      i % 2 ? { ...each, label, sampleRate: 0.5 } : each,
+    );
     const { url, lastLine } = await replayReport(today, '--state', state);
     expect(lastLine).toMatch(/coverage 0\.\d+ \(weighted\).* 9 warm-up sets and 600 sets of earlier runs/);
     const page = await open(url);
@@ -168,9 +172,7 @@ describeWith('chromium')('what the page claims', () => {
         ...(await page.locator('.chart').first().locator('.y-tick').allTextContents()).map(Number.parseFloat),
       );
     expect(await lowestTick()).toBeLessThanOrEqual(70);
-    await expectText(page, '.alerts').toContain(
-      `${percent(figures.coverage)} covered against a target of 90%`,
-    );
+    await expectText(page, '.alerts').toContain(`${percent(figures.coverage)} covered, target 90%`);
 
     await page.click('.alerts a');
     const plot = page.locator('.chart > svg').first();

@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Run } from '../../../monitor/frame.js';
+import { quote } from '../../../records/read-fields.js';
 import { isWeighted, type Summary } from '../../../records/summary.js';
+
+const MOST_INTERVALS = 3;
 
 export async function writeReport(path: string, summary: Summary, run: Run): Promise<void> {
   if (/\.html?$/i.test(path)) {
@@ -47,5 +50,19 @@ export function describeTotals(summary: Summary, { earlier, stoppedEarly }: Run)
     earlier && `${earlier.predictions} sets of earlier runs${hasOtherAlphas ? ', some at other alphas' : ''}`,
   ].filter(Boolean);
   const notes = included.length > 0 ? `. The figures include ${included.join(' and ')}` : '';
-  return `${stoppedEarly ? 'Stopped early: ' : ''}${parts.join(', ')}${notes}`;
+  return `${stoppedEarly ? 'Stopped early: ' : ''}${parts.join(', ')}${describeIntervals(summary)}${notes}`;
+}
+
+/** With every event labelled, the coverage is a plain count and needs none. */
+function describeIntervals({ predictions, labelled, models }: Summary): string {
+  const intervals = models
+    .slice(0, MOST_INTERVALS)
+    .flatMap(({ model, total }) =>
+      total
+        ? `${total.low.toFixed(3)} to ${total.high.toFixed(3)}${models.length > 1 ? ` for ${quote(model)}` : ''}`
+        : [],
+    );
+  return labelled < predictions && intervals.length > 0
+    ? `. The coverage's 95% interval is ${intervals.join(', ')}`
+    : '';
 }

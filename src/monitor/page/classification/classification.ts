@@ -55,12 +55,10 @@ export const CLASSIFICATION: TaskPage = {
 
 function shortfall({ shortClasses }: ShownModel): ReturnType<TaskPage['shortfall']> {
   if (shortClasses.length === 0) return undefined;
-  const each = shortClasses.map(
-    ({ name, coverage, labelled }) => `class ${name} (${percent(coverage)} of ${count(labelled)})`,
-  );
+  const each = shortClasses.map(({ name }) => `class ${name}`);
   return {
     words: 'On target overall, not for every class',
-    reason: `Covered far less than the target of late: ${each.join(', ')}.`,
+    reason: `Covered far less than the target: ${each.join(', ')}.`,
     remedy: 'The promise is for all traffic together; --by class makes it for each class.',
   };
 }

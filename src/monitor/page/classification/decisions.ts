@@ -13,15 +13,19 @@ const WHY_UNDECIDED: Record<Exclude<DecisionStatus, 'deciding'>, string> = {
 
 /** For a card: how much could be acted on, and how often that was wrong. */
 export function actingFacts({ singleClass, decisions }: ModelBrief, period: Period): Fact[] {
+  const fact = (term: string, actedOn: ActedOn, limit?: number): Fact => {
+    const share = period === 'total' ? actedOn.share : actedOn.recentShare;
+    if (!share) return [term, 'none'];
+    const isWithheld = actedOn.withheld && !actedOn[period];
+    return [
+      withNote(term, `${percent(share)} of cases`),
+      isWithheld ? withNote('error unknown', 'some have no labels') : errorText(actedOn[period], limit),
+    ];
+  };
   return [
-    !!singleClass.share && [
-      withNote('Sets of one class', `${percent(singleClass.share)} of all`),
-      errorIn(singleClass, period),
-    ],
-    !!decisions && [
-      withNote(`Decisions, limit ${exactPercent(decisions.maxError)}`, `${percent(decisions.share)} of all`),
-      decisions.decided + decisions.audited > 0 ? errorIn(decisions, period, decisions.maxError) : 'none',
-    ],
+    fact('Sets of one class', singleClass),
+    !!decisions &&
+      fact(`Decisions, limit ${exactPercent(decisions.maxError)}`, decisions, decisions.maxError),
   ];
 }
 
@@ -45,7 +49,7 @@ export function decisionPanel(model: ModelBrief): Child {
       ['Decided', `${count(decisions.decided)} (${percent(decisions.share)})`],
       [`Held back as audits, at a rate of ${exactPercent(decisions.auditRate)}`, count(decisions.audited)],
       confidence !== null && ['Decided from a top probability of', score(confidence)],
-      ignoredLabels > 0 && ['Labels left out, as not a fair sample', count(ignoredLabels)],
+      ignoredLabels > 0 && ['Labels of decided cases, which audits stand in for', count(ignoredLabels)],
     ]),
   );
 }
@@ -56,10 +60,4 @@ export function decisionRows(models: ComparedModel[]): Child[][] {
     ['Decided or audited', ...models.map(({ decidedShare }) => percent(decidedShare))],
     ['Of those', ...models.map(({ decisionError }) => decisionError && errorText(decisionError))],
   ];
-}
-
-function errorIn(actedOn: ActedOn, period: Period, limit?: number): Child {
-  return actedOn.withheld && !actedOn[period]
-    ? 'labels are not a fair sample'
-    : errorText(actedOn[period], limit);
 }
