@@ -74,7 +74,7 @@ export class Rescoring {
       }
       const { by, window } = this.settings.forModel(outcome.model);
       const counts = taken.get(outcome.model);
-      const name = by === 'class' ? outcome.className : by === 'group' ? (outcome.group ?? '') : '';
+      const name = by === 'class' ? outcome.truths[0] : by === 'group' ? (outcome.group ?? '') : '';
       const count = (counts?.get(name) ?? 0) + 1;
       counts?.set(name, count);
       yield counts && count <= window ? outcome : undefined;

@@ -37,7 +37,9 @@ export class WarmStart {
   add(record: unknown): void {
     checkIsRecord(record);
     if (!hasPrediction(record) || record.label == null) {
-      throw new RecordError('a calibration row needs both "probs" and "label"');
+      throw new RecordError(
+        'a calibration row needs both a prediction ("probs" or "prediction") and "label"',
+      );
     }
     const ticket = this.tasks.readTicket(record, 0, record.id == null ? '' : readId(record.id));
     const { model, group, width, sampleRate } = ticket;
@@ -50,10 +52,9 @@ export class WarmStart {
         `probs has ${width} values, but earlier calibration rows of model ${quote(model)} have ${modelWidth}`,
       );
     }
-    const task = this.tasks.of(model);
-    const truth = task.readLabel(record.label);
+    const truth = this.tasks.readTruthFor(model, record.label);
     const key = record.id == null ? { count: this.firstRow + this.scores.length } : ticket;
-    this.scores.push(task.holdOut(ticket, truth, key));
+    this.scores.push(this.tasks.of(model).holdOut(ticket, truth, key));
     this.models.set(model, modelWidth);
     const rowHash = hashText(`${ticket.fingerprint} ${truth} ${group} ${sampleRate}`, 0);
     this.rowsHashes.set(model, ((this.rowsHashes.get(model) ?? 0) + rowHash) % 2 ** 52);
@@ -71,10 +72,11 @@ export class WarmStart {
         format2Digest,
       };
       const longest = scores.reduce(
-        (most, { group = '', className }) => Math.max(most, model.length + group.length + className.length),
+        (most, { group = '', truths }) => Math.max(most, model.length + group.length + truths.join().length),
         1,
       );
-      const perPart = Math.min(SCORES_PER_PART, Math.floor(NAME_CHARACTERS_PER_PART / longest));
+      const widest = scores.reduce((most, row) => Math.max(most, row.scores.length), 1);
+      const perPart = Math.ceil(Math.min(SCORES_PER_PART / widest, NAME_CHARACTERS_PER_PART / longest));
       const count = Math.ceil(scores.length / perPart);
       // Each part takes rows from all over the file, as the last one alone may be what a window keeps.
       return Array.from({ length: count }, (_, part) => ({
@@ -149,8 +151,8 @@ export function toHeldOutScores(given: CalibrationScores, model: string, setting
   return scores.map((score, i) => ({
     model,
     group: given.by === 'group' ? given.cells?.[i] : undefined,
-    className: given.by === 'class' ? (given.cells?.[i] ?? '') : '',
-    score,
+    scores: [score],
+    truths: [given.by === 'class' ? (given.cells?.[i] ?? '') : ''],
     weight: 1,
     width,
     ...(confidences && { profile: withConfidence(NO_PROFILE, confidences[i]) }),

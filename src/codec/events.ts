@@ -1,5 +1,5 @@
 import { hashId } from '../conformal/draw.js';
-import { HANDLINGS, type Label, type Outcome, withSetFields } from '../records/events.js';
+import { HANDLINGS, type Label, type Outcome } from '../records/events.js';
 import type { Origin } from '../records/records.js';
 import type { ByteReader, ByteWriter } from './bytes.js';
 import { FORMAT_VERSION } from './envelope.js';
@@ -130,7 +130,7 @@ function readAlphas(reader: ByteReader): readonly number[] {
 export function readOutcome(reader: ByteReader): Outcome {
   if (reader.version < FORMAT_VERSION) return readOldOutcome(reader);
   const flags = reader.count();
-  return withSetFields({
+  return {
     scoreKey: reader.sharedText() as string,
     model: reader.sharedText() as string,
     group: reader.sharedText(),
@@ -161,5 +161,5 @@ export function readOutcome(reader: ByteReader): Outcome {
     idAuditRate: flags >> ID_HANDLING_SHIFT ? reader.float() : 0,
     timeMs: reader.float(),
     delayMs: reader.float(),
-  });
+  };
 }

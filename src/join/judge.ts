@@ -10,7 +10,6 @@ import {
   type Truth,
   UNDECIDED_ID,
   withHandling,
-  withSetFields,
 } from '../records/events.js';
 import { withAlwaysCovered } from '../records/profile.js';
 import { quote } from '../records/read-fields.js';
@@ -78,7 +77,7 @@ export class Judge implements Pairs {
       );
     const judgement = this.tasks.of(model).judge(ticket, label.truth as Truth);
     if (!judgement) return undefined;
-    return withSetFields({
+    return {
       scoreKey,
       model,
       group: ticket.group,
@@ -109,7 +108,7 @@ export class Judge implements Pairs {
       idAuditRate: id.idAuditRate,
       timeMs: Math.max(ticket.timeMs, label.timeMs),
       delayMs: Math.max(0, label.timeMs - ticket.timeMs),
-    });
+    };
   }
 }
 

@@ -137,17 +137,8 @@ export function withHandling(id: IdHandling, ticket: Pick<SetNotes, 'handling' |
   };
 }
 
-export function lossAt({ losses }: Outcome, place: number): number {
-  return losses[place];
-}
-
-/** Undefined past the first alpha in format 2. */
-export function sizeAt({ sizes }: Outcome, place: number): number {
-  return sizes[place];
-}
-
 /** A ticket that has met its label. */
-export interface Outcome extends SetNotes, IdHandling, Omit<Judgement, 'isAlwaysCovered'>, SetFields {
+export interface Outcome extends SetNotes, IdHandling, Omit<Judgement, 'isAlwaysCovered'> {
   model: string;
   group: string | undefined;
   /** How many columns its row had, if they had no names. */
@@ -167,26 +158,6 @@ export interface Outcome extends SetNotes, IdHandling, Omit<Judgement, 'isAlways
   delayMs: number;
 }
 
-/** A judgement in the terms of one set and one class. */
-interface SetFields {
-  className: string;
-  score: number;
-  /** Bit `i` is set if the set at `alphas[i]` missed. */
-  misses: number;
-  setSize: number;
-  laterSizes: readonly number[];
-}
-
-export function withSetFields(given: Omit<Outcome, keyof SetFields>): Outcome {
-  const outcome = given as Outcome;
-  outcome.className = given.truths[0];
-  outcome.score = given.scores[0];
-  outcome.misses = given.losses.reduce((bits, loss, at) => bits | (Math.ceil(loss) << at), 0);
-  outcome.setSize = given.sizes[0];
-  outcome.laterSizes = given.sizes.slice(1);
-  return outcome;
-}
-
 /** An event's label has been replaced, or withdrawn if there is no `after`. Both outcomes are of one ticket. */
 export interface Correction {
   before: Outcome;
@@ -198,8 +169,8 @@ export function tagOf({ sequence, draw }: Outcome): number {
   return sequence + draw;
 }
 
-/** A held-out score, which goes to a window and nowhere else. */
-export interface HeldOutScore extends Pick<Outcome, 'model' | 'className' | 'score' | 'weight'> {
+/** What a task makes of a held-out row, which goes to the windows and nowhere else. */
+export interface HeldOutScore extends Pick<Outcome, 'model' | 'scores' | 'truths' | 'weight'> {
   group?: string;
   /** Absent where only the score is known. */
   profile?: number;

@@ -8,6 +8,7 @@ import { type PipelineOptions, pipelineSchema, type TaskName } from './options.j
 import { quote } from './read-fields.js';
 import { type Recipe, recipeOf } from './recipe.js';
 import { type SettingsRecord, toSettingsRecord } from './settings-record.js';
+import { refuseIgnored, tasksIn, withoutIgnored } from './task-options.js';
 
 const MOST_SCORES_TO_ESTABLISH = 20;
 const AUDIT_RATE_OF_DECISIONS = 0.05;
@@ -15,6 +16,8 @@ const AUDIT_RATE_OF_DECISIONS = 0.05;
 const LONGEST_VALUE_SHOWN = 200;
 
 type Options = z.output<typeof pipelineSchema>;
+
+const DEFAULTS = pipelineSchema.parse({});
 
 /** The validated options, with what every stage derives from them: the shared ones, or those of one model. */
 export interface Settings extends Options {
@@ -43,16 +46,21 @@ export function resolveSettings(given: PipelineOptions | undefined): Settings {
   const models =
     options.models && Object.fromEntries(Object.entries(options.models).sort(([a], [b]) => (a < b ? -1 : 1)));
   const common = { forModel, text: JSON.stringify({ ...options, models }) };
+  refuseIgnored(options, DEFAULTS, tasksIn(options));
   const shared = derive(options, common, '');
   for (const [model, overrides] of Object.entries(options.models ?? {})) {
     const own = Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
-    byModel.set(model, derive({ ...options, ...own }, common, `model ${quote(model)}: `));
+    const where = `model ${quote(model)}: `;
+    const settings = derive({ ...options, ...own }, common, where);
+    refuseIgnored(own, DEFAULTS, [settings.task], where);
+    byModel.set(model, settings);
   }
   return shared;
 }
 
-function derive(options: Options, common: Pick<Settings, 'forModel' | 'text'>, where: string): Settings {
-  const { task = 'classification' } = options;
+function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, where: string): Settings {
+  const { task = 'classification' } = given;
+  const options = withoutIgnored(given, DEFAULTS, task);
   const alphas = [options.alpha].flat();
   if (new Set(alphas).size < alphas.length) throw new ConfigError(`${where}alpha: lists one value twice`);
   const missRates = alphas.map((alpha) => new MissRate(alpha));

@@ -3,9 +3,9 @@ import { FORMAT_VERSION } from '../codec/envelope.js';
 import { type KeptTicket, readStoredTicket } from '../codec/tickets.js';
 import { RecordError } from '../errors.js';
 import type { Ticket, Truth } from '../records/events.js';
-import type { TaskName } from '../records/options.js';
+import { TASK_NAMES, type TaskName } from '../records/options.js';
 import { readTicket, type UncheckedRecord } from '../records/record-reader.js';
-import type { Settings } from '../records/settings.js';
+import { resolveSettings, type Settings } from '../records/settings.js';
 import { Classification } from './classification/classification.js';
 import { readOldTicket } from './classification/old-tickets.js';
 import type { Prediction, Task } from './task.js';
@@ -21,12 +21,14 @@ export class Tasks {
   private readonly tasks = new Map<Settings, Task>();
   /** One of each kind that some model has. */
   private readonly kinds: Task[];
+  private readonly kindNames: TaskName[];
 
   constructor(readonly settings: Settings) {
     const all = [settings, ...Object.keys(settings.models ?? {}).map(settings.forModel)];
     for (const own of all) this.tasks.set(own, new TASKS[own.task](own));
     const firstOfKind = all.filter((own) => own === all.find(({ task }) => task === own.task));
     this.kinds = firstOfKind.map((own) => this.tasks.get(own) as Task);
+    this.kindNames = firstOfKind.map(({ task }) => task);
   }
 
   of(model: string): Task {
@@ -49,11 +51,45 @@ export class Tasks {
         refusal ??= error;
       }
     }
-    throw refusal;
+    throw withTaskAdvice(refusal, this.kindNames, (task) => task.readLabel(label));
   };
 
-  private readonly readBody = (record: UncheckedRecord, model: string): Prediction =>
-    this.of(model).readPrediction(record, model);
+  /** For a label that is known to be this model's. Throws a RecordError. */
+  readTruthFor(model: string, label: unknown): Truth {
+    try {
+      return this.of(model).readLabel(label);
+    } catch (error) {
+      throw withTaskAdvice(error, [this.settings.forModel(model).task], (task) => task.readLabel(label));
+    }
+  }
+
+  private readonly readBody = (record: UncheckedRecord, model: string): Prediction => {
+    try {
+      return this.of(model).readPrediction(record, model);
+    } catch (error) {
+      const tried = [this.settings.forModel(model).task];
+      throw withTaskAdvice(error, tried, (task) => task.readPrediction(record, model));
+    }
+  };
+}
+
+/** One of each task, with its default settings. Each is made when it is first asked. */
+const defaultTasks: Partial<Record<TaskName, Task>> = {};
+
+/** Adds to a refusal the task that would have read the value, if one that has not been tried would. */
+function withTaskAdvice(error: unknown, tried: readonly TaskName[], read: (task: Task) => unknown): unknown {
+  if (!(error instanceof RecordError)) return error;
+  for (const name of TASK_NAMES) {
+    if (tried.includes(name)) continue;
+    defaultTasks[name] ??= new TASKS[name](resolveSettings({ task: name }));
+    try {
+      read(defaultTasks[name]);
+      return new RecordError(`${error.message} (--task ${name} reads such records)`);
+    } catch (other) {
+      if (!(other instanceof RecordError)) throw other;
+    }
+  }
+  return error;
 }
 
 /** Reads a ticket of any format that lies by itself, and so with its id. */

@@ -34,7 +34,7 @@ export class GuessWatch {
     return dueSinceMiss >= Math.max(DUE_SINCE_MISS, (TIMES_USUAL * dueBefore) / Math.max(1, misses));
   }
 
-  observe({ isTopClass, confidence, className, profile }: TestedLabel): void {
+  observe({ isTopClass, confidence, truths, profile }: TestedLabel): void {
     const { state } = this;
     // Where classes tie for the top, the model's guess may be any of them. A tie needs a confidence of one half or
     // less.
@@ -47,8 +47,8 @@ export class GuessWatch {
     } else if (confidence <= SUREST_DOUBTFUL) {
       state.due += 1 - confidence;
       // A stream may dwell on one case for hours, and be right throughout. Only a change of class is a new trial.
-      if (className !== state.lastClass) state.dueSinceMiss += 1 - confidence;
-      state.lastClass = className;
+      if (truths[0] !== state.lastClass) state.dueSinceMiss += 1 - confidence;
+      state.lastClass = truths[0];
     }
   }
 }

@@ -11,7 +11,7 @@ export function redraw(draw: number, purpose: 1 | 2 | 3): number {
 }
 
 const TESTED_FIELDS = [
-  'score',
+  'scores',
   'weight',
   'draw',
   'alphas',
@@ -19,7 +19,7 @@ const TESTED_FIELDS = [
   'effectiveCount',
   'handling',
   'isTopClass',
-  'className',
+  'truths',
   'confidence',
   'profile',
 ] as const;
@@ -62,7 +62,9 @@ export class HeldLabels {
   /** Replaces or drops a label before it is tested. False if it is not held. */
   correct(before: TestedLabel, after: TestedLabel | undefined): boolean {
     const { outcomes, keys } = this.state;
-    const at = outcomes.findLastIndex(({ draw, score }) => draw === before.draw && score === before.score);
+    const at = outcomes.findLastIndex(
+      ({ draw, scores }) => draw === before.draw && scores[0] === before.scores[0],
+    );
     if (at < 0) return false;
     if (after) outcomes[at] = after;
     else for (const list of [outcomes, keys]) list.splice(at, 1);

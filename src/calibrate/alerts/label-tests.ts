@@ -61,10 +61,11 @@ export class LabelTests {
   }
 
   observe(outcome: TestedLabel): void {
-    const { score, draw } = outcome;
+    const { scores, draw } = outcome;
     const share = Math.min(1, outcome.weight / this.window.heaviestWeight);
     // Keeping each label with this chance undoes the skew in which ones were labelled.
-    const hasDrifted = (share === 1 || redraw(draw, 2) < share) && this.drift.observe(score, redraw(draw, 3));
+    const hasDrifted =
+      (share === 1 || redraw(draw, 2) < share) && this.drift.observe(scores[0], redraw(draw, 3));
     const fallsShort = this.testCoverage(outcome, share);
     if (this.decisions) this.testDecision(this.decisions, outcome, share);
     if (hasDrifted || fallsShort || this.left.drift + this.left.coverage > 0)

@@ -73,10 +73,10 @@ export class ModelWatch {
   }
 
   /** After the window has taken the held-out scores. Keeping each with this chance undoes their sample rates. */
-  addHeldOut({ score, weight, profile }: HeldOutScore, draw: number): void {
+  addHeldOut({ scores, weight, profile }: HeldOutScore, draw: number): void {
     const { pooled, traffic } = this.calibration;
     if (redraw(draw, 2) >= weight / pooled.window.heaviestWeight) return;
-    this.tests.addHeldOut(score, redraw(draw, 3));
+    this.tests.addHeldOut(scores[0], redraw(draw, 3));
     if (profile !== undefined) traffic.shift.addHeldOut(profile);
   }
 

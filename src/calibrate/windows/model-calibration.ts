@@ -195,7 +195,7 @@ export class ModelCalibration implements ModelView {
     this.width ??= heldOut.width;
     for (const stratum of [strataOnly ? undefined : this.pooled, this.stratumToChange(heldOut)]) {
       if (!stratum) continue;
-      stratum.add(heldOut.score, heldOut.weight, heldOut.profile ?? NO_PROFILE);
+      stratum.add(heldOut.scores[0], heldOut.weight, heldOut.profile ?? NO_PROFILE);
       this.noteUnlisted(stratum);
     }
     this.reviewBands();
@@ -324,13 +324,13 @@ export class ModelCalibration implements ModelView {
     const name = this.noteChange(scored);
 
     const isUnknownClass =
-      by === 'class' && scored.score === Infinity && (classList?.columnOf(name) ?? -1) < 0;
+      by === 'class' && scored.scores[0] === Infinity && (classList?.columnOf(name) ?? -1) < 0;
     return isUnknownClass && !this.strata.get(name) ? undefined : this.strata.makeRoom(name);
   }
 
   /** Returns the name of the score's stratum. */
-  private noteChange({ group, className }: HeldOutScore): string {
-    const name = this.settings.by === 'class' ? className : (group ?? NO_GROUP);
+  private noteChange({ group, truths }: HeldOutScore): string {
+    const name = this.settings.by === 'class' ? truths[0] : (group ?? NO_GROUP);
     this.changes.note(name);
     return name;
   }

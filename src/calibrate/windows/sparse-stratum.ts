@@ -61,7 +61,7 @@ export class SparseStratum implements StratumView {
 
   record(outcome: Outcome, burst: number, key: number): void {
     this.entries = this.entries.concat([
-      outcome.score,
+      outcome.scores[0],
       outcome.weight,
       outcome.profile,
       tagOf(outcome),
@@ -72,7 +72,7 @@ export class SparseStratum implements StratumView {
 
   replace(outcome: Outcome): void {
     const at = this.find(outcome);
-    if (at !== undefined) this.entries.splice(at, 3, outcome.score, outcome.weight, outcome.profile);
+    if (at !== undefined) this.entries.splice(at, 3, outcome.scores[0], outcome.weight, outcome.profile);
   }
 
   remove(outcome: Outcome): void {

@@ -95,10 +95,10 @@ export class Stratum implements StratumView {
 
   /** `key` is the outcome's place in the burst of that number. The guard counts it by `guardWeight`. */
   record(outcome: Outcome, burst: number, key: number, guardWeight: number): void {
-    const { score, weight, alphas, losses, profile } = outcome;
+    const { scores, weight, alphas, losses, profile } = outcome;
     const { guards } = this;
     const tag = tagOf(outcome);
-    this.admit(score, weight, tag, burst, key, profile);
+    this.admit(scores[0], weight, tag, burst, key, profile);
     for (let i = 0; i < guards.length; i++) {
       const at = alphas.indexOf(guards[i].alpha);
       if (at >= 0) guards[i].judge(losses[at], this.levelUsed(outcome, at, i), guardWeight, key, tag);
@@ -107,9 +107,9 @@ export class Stratum implements StratumView {
 
   /** Puts the outcome in the place of its event's earlier one, wherever that is still held. */
   replace(outcome: Outcome, guardWeight: number): void {
-    const { score, weight, alphas, losses, profile } = outcome;
+    const { scores, weight, alphas, losses, profile } = outcome;
     const tag = tagOf(outcome);
-    this.window.replace(tag, score, weight, profile);
+    this.window.replace(tag, scores[0], weight, profile);
     this.isStale = true;
     for (const [i, guard] of this.guards.entries()) {
       const at = alphas.indexOf(guard.alpha);

@@ -10,7 +10,14 @@ export const FROM_FORMAT_3 = {
   },
   checkpoint: beginSweep,
   snapshot: (snapshot: Stored): void => migrateCalibrator(snapshot.state),
+  'warm start': (part: Stored): void => part.scores.forEach(listScore),
 };
+
+/** An event had one score and one class. */
+function listScore(scored: Stored): void {
+  scored.scores = [take(scored, 'score')];
+  scored.truths = [take(scored, 'className')];
+}
 
 /** Pages were dropped as they were swept. */
 function beginSweep(position: Stored): void {
@@ -23,6 +30,7 @@ function migrateCalibrator(calibrator: Stored): void {
   for (const { calibration, watch } of calibrator.models.values()) {
     rename(calibration, 'cells', 'strata');
     rename(watch, 'marks', 'lastSeen');
+    watch.held.outcomes.forEach(listScore);
   }
   migrateLedger(calibrator);
 }

@@ -1,4 +1,4 @@
-import { HANDLINGS, type Outcome, UNDECIDED_ID, withHandling, withSetFields } from '../../records/events.js';
+import { HANDLINGS, type Outcome, UNDECIDED_ID, withHandling } from '../../records/events.js';
 import { NO_PROFILE } from '../../records/profile.js';
 import type { ByteReader } from '../bytes.js';
 
@@ -33,7 +33,7 @@ export function readOldOutcome(reader: ByteReader): Outcome {
     code: isFormat2 ? 0 : reader.count(),
   };
   const own = { handling: HANDLINGS[code >> 1], auditRate: code > 1 ? reader.float() : 0 };
-  return withSetFields({
+  return {
     ...fields,
     ...own,
     ...withHandling(UNDECIDED_ID, own),
@@ -42,5 +42,5 @@ export function readOldOutcome(reader: ByteReader): Outcome {
     fit: [],
     details: [],
     isTopClass: (code & 1) === 1,
-  });
+  };
 }

@@ -146,7 +146,16 @@ export class Classification implements Task<ClassPrediction> {
     const guess = checked(guessOf(body.row), column);
     const isKept = this.settings.setRule !== 'exact' && body.row[column] === guess.confidence;
     const profile = withAlwaysCovered(withConfidence(NO_PROFILE, guess.confidence), isKept);
-    return { model, group, className, score, weight: 1 / sampleRate, width, profile, guess };
+    return {
+      model,
+      group,
+      scores: [score],
+      truths: [className],
+      weight: 1 / sampleRate,
+      width,
+      profile,
+      guess,
+    };
   }
 }
 

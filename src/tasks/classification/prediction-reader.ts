@@ -70,6 +70,7 @@ function isNamed(probs: unknown): boolean {
 
 function valuesOf(named: unknown): unknown[] {
   if (named instanceof Map) return [...named.values()];
+  if (named == null) throw new RecordError('the record has no "probs"');
   if (typeof named === 'object' && named !== null) return Object.values(named);
   const hint = typeof named === 'number' ? " (--scale binary reads a binary model's one number)" : '';
   throw new RecordError(`probs must be a list, or class names with numbers, not ${quote(named)}${hint}`);
