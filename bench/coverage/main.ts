@@ -1,12 +1,13 @@
-// Prints the tables of docs/guarantees.md and docs/alerts.md. Name parts to run only those.
+// Prints its tables, and writes them to docs/measurements.md. Name parts to run only those.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { text } from 'node:stream/consumers';
-import { from, mergeMap } from 'rxjs';
+import { from, lastValueFrom, mergeMap } from 'rxjs';
 import { STREAMS_DIR } from '../../test/support/rows.js';
+import { record } from '../measurements.js';
 import { detection, falseAlerts } from './alerts.js';
 import { byConfidence } from './by-confidence.js';
 import { conditional } from './conditional.js';
@@ -38,6 +39,10 @@ const PARTS = new Map([
   ['sorted-bursts', sortedBursts],
 ]);
 
+const FEWEST_RECORDED_SEEDS = 10;
+/** Tells a part that missed a target, whose figures stand, from one that crashed. */
+const FINISHED = '<!-- finished -->';
+
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
 const unknown = names.find((name) => !PARTS.has(name));
 if (unknown !== undefined) {
@@ -45,26 +50,31 @@ if (unknown !== undefined) {
   process.exitCode = 2;
 } else if (!existsSync(STREAMS_DIR)) {
   console.error(
-    `There is no folder ${STREAMS_DIR}. Set STREAMS_DIR to the streams that docs/guarantees.md lists.`,
+    `There is no folder ${STREAMS_DIR}. Set STREAMS_DIR to the streams that docs/measurements.md lists.`,
   );
   process.exitCode = 2;
-} else if (names.length === 1) {
-  console.log(`\n## ${names[0]}: means over ${SEEDS.length} seeds`);
+} else if (process.env.COVERAGE_PART) {
   await PARTS.get(names[0])?.();
+  console.log(FINISHED);
 } else {
-  await from(names)
-    .pipe(mergeMap(runApart, availableParallelism()))
-    .forEach((output) => {
-      process.stdout.write(output);
-    });
+  await lastValueFrom(from(names).pipe(mergeMap(runApart, availableParallelism())));
 }
 
-/** In a process of its own, so that the parts can use every core. Returns what it printed. */
-async function runApart(name: string): Promise<string> {
+/** In a process of its own, so that the parts can use every core. */
+async function runApart(name: string): Promise<void> {
   const child = spawn(process.execPath, [...process.execArgv, process.argv[1], name], {
     stdio: ['ignore', 'pipe', 'inherit'],
+    env: { ...process.env, COVERAGE_PART: name },
   });
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   if (status !== 0) process.exitCode = 1;
-  return output;
+  const body = output.replace(FINISHED, '');
+  console.log(`\n## ${name}: means over ${SEEDS.length} seeds\n${body}`);
+  if (body === output) return;
+  record({
+    heading: `Coverage: ${name}`,
+    command: `FIRST_SEED=${SEEDS[0]} SEEDS=${SEEDS.length} npm run bench:coverage -- ${name}`,
+    body,
+    isWhole: SEEDS.length >= FEWEST_RECORDED_SEEDS,
+  });
 }

@@ -26,7 +26,7 @@ export function table(title: string, header: string[], rows: (string | number)[]
 
 /** A target that is missed fails the run. */
 export function target(claim: string, holds: boolean): void {
-  console.log(`${holds ? 'holds ' : 'MISSED'}  ${claim}`);
+  console.log(`- ${holds ? 'Holds' : '**MISSED**'}: ${claim}`);
   if (!holds) process.exitCode = 1;
 }
 

@@ -4,10 +4,11 @@ import { join, resolve } from 'node:path';
 import { Argument, Command } from 'commander';
 import kafkajsPackage from 'kafkajs/package.json' with { type: 'json' };
 import { KAFKA_VERSION } from '../../scripts/broker/install.js';
+import { record } from '../measurements.js';
 import { realStreams } from './harness/inputs.js';
 import { SideProcess } from './harness/processes.js';
 import { pythonVersions } from './harness/python.js';
-import { noteMiss, printMisses } from './harness/report.js';
+import { noteMiss, printMisses, transcribe } from './harness/report.js';
 import type { Run } from './harness/run.js';
 import { baselineRow } from './rows/baseline.js';
 import { fastPathsRow } from './rows/fast-paths.js';
@@ -55,6 +56,7 @@ const VARIABLES = `
 Variables:
   BENCH_DIST    the built package to measure (default: dist)
   BENCH_PYTHON  a Python that has the peers (default: a venv made in the user's cache)
+  RECORD        1 to write the figures to docs/measurements.md, or 0 not to (default: only of whole rows)
   STREAMS_DIR   a folder of real streams, as NAME.jsonl.gz
 
 It needs Linux, and Java for the rows on Kafka. The exit status is 1 if a target or a check is missed.`;
@@ -91,7 +93,15 @@ for (const name of program.args.length > 0 ? program.args : allRows) {
   const startMs = performance.now();
   console.error(`Running ${name}`);
   try {
-    await ROWS[name](run);
+    const tables = await transcribe(() => ROWS[name](run));
+    const flags = [`--seed ${seed}`, quick && '--quick', only && `--only '${only}'`];
+    if (name === 'baseline') flags.push('--baseline FOLDER');
+    record({
+      heading: `Speed: ${name}`,
+      command: ['npm run bench --', name, ...flags.filter(Boolean)].join(' '),
+      body: tables,
+      isWhole: !quick && !only && !process.env.BENCH_DIST,
+    });
   } catch (error) {
     console.error(error);
     noteMiss(`${name} failed: ${String(error).split('\n')[0]}`);

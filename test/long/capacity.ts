@@ -56,8 +56,9 @@ async function measure(name: string, instance: Instance, phase: () => Promise<un
   await phase();
   clearInterval(timer);
   sample();
-  say(`${name}: ${((performance.now() - startMs) / 1000).toFixed(1)} s`);
-  return atMost(`${name}, peak RssAnon in MB`, peakMb, MEMORY_LIMIT_MB);
+  const timed = `${name} (${((performance.now() - startMs) / 1000).toFixed(1)} s)`;
+  say(timed);
+  return atMost(`${timed}, peak RssAnon in MB`, peakMb, MEMORY_LIMIT_MB);
 }
 
 /** From the start of the process until every join partition is back. */

@@ -41,7 +41,7 @@ await conclude(async () => {
       longestCalmMs: 12_000,
       say,
     });
-    checks.push(...found.map((check) => ({ ...check, name: `${cluster}, ${check.name}` })));
+    checks.push(...found.map((check) => ({ ...check, part: cluster })));
   }
   return checks;
-});
+}, rounds >= 10);

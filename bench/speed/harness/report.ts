@@ -14,6 +14,7 @@ export interface Comparison {
 }
 
 const misses: string[] = [];
+const tables: string[] = [];
 
 export function quantile(samples: readonly number[], share: number): number {
   const sorted = Float64Array.from(samples).sort();
@@ -38,7 +39,16 @@ export function spread(samples: readonly number[]): string {
 export function printTable(title: string, note: string, header: string[], rows: string[][]): void {
   if (rows.length === 0) return;
   const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
-  console.log(`\n### ${title}\n\n${note}\n\n${lines.join('\n')}`);
+  tables.push(`\n### ${title}\n\n${note}\n\n${lines.join('\n')}`);
+  console.log(tables.at(-1));
+}
+
+/** Runs a row, and gives its tables and what it missed, as Markdown. */
+export async function transcribe(row: () => Promise<void>): Promise<string> {
+  const [firstTable, firstMiss] = [tables.length, misses.length];
+  await row();
+  const missed = misses.slice(firstMiss).map((miss) => `- **Missed:** ${miss}`);
+  return [...tables.slice(firstTable), '', ...missed].join('\n');
 }
 
 /** The cells for a ratio, its target and whether it holds. */
