@@ -233,6 +233,7 @@ const model = z.object({
   singleClass: actedOn.describe('The sets of one class. Alpha does not bound their error.'),
   decisions: decisions.nullable().describe('Since --max-error was last changed. Null without it.'),
   unlistedLabels: count,
+  unlistedLabelExample: z.string().nullable().describe('The latest label that named no listed class.'),
   lastLabelAtMs: figure,
   activeAtMs: z.number().describe('About when it last had a prediction or a label.'),
   calibrationCount: count,

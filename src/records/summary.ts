@@ -1,5 +1,6 @@
 import type { Alert } from './alert.js';
 import type { Stratifier } from './options.js';
+import { quote } from './read-fields.js';
 import type { DecisionStatus, SetStatus } from './records.js';
 import type { SettingsRecord } from './settings-record.js';
 import type { Counters } from './tally.js';
@@ -157,6 +158,8 @@ export interface ModelBrief extends AlphaBrief {
   /** Null without `maxError`. */
   decisions: DecisionFigures | null;
   unlistedLabels: number;
+  /** The latest of them. */
+  unlistedLabelExample: string | null;
   lastLabelAtMs: number | null;
   /** About when it last had a prediction or a label. */
   activeAtMs: number;
@@ -278,3 +281,9 @@ export interface Summary<Model extends ModelBrief = ModelSummary> {
 
 /** Without history and breakdowns, and with at most 50 models and 50 alerts: the worst and the open first. */
 export type BriefSummary = Summary<ModelBrief>;
+
+/** To follow a count of labels that name no listed class. */
+export function suchUnlistedAs(models: readonly Pick<ModelSummary, 'unlistedLabelExample'>[]): string {
+  const example = models.find((model) => model.unlistedLabelExample !== null)?.unlistedLabelExample;
+  return example ? ` (such as ${quote(example)})` : '';
+}

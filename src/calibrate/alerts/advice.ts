@@ -1,5 +1,6 @@
 import type { AlertKind } from '../../records/alert.js';
 import { quote } from '../../records/read-fields.js';
+import { UNRELATED_CAUSES } from './fit-watch.js';
 
 const ADVICE: Record<AlertKind, (model: string, cause?: string) => string> = {
   coverage: (model) =>
@@ -20,12 +21,14 @@ const ADVICE: Record<AlertKind, (model: string, cause?: string) => string> = {
     'Many labels find no prediction. Check that both carry the same id, written the same way, and that labels come within the label horizon (--label-horizon).',
   'labels-are-guesses': (model) =>
     `The labels of model ${model} always agree with it, even where it is unsure, so they look like its own guess and its coverage proves nothing. Check which field is read as the label (--label-from), and that reviewers do not just accept a suggestion.`,
+  'labels-unrelated': (model) =>
+    `The predictions of model ${model} fit their labels no better than chance, so its sets keep the promise only by their size. ${UNRELATED_CAUSES}. Run coverset check on the same input.`,
   'id-conflict': (model) =>
     `Model ${model} gave different probabilities for one id, and such ids calibrate nothing. Give each event an id of its own: a customer's key is not one.`,
   'records-refused': (_, cause) =>
     `Many records are being refused, and get no set or calibrate nothing. Mend the producer or the settings, then send them again. The commonest reason: ${cause}`,
-  unreachable: (model) =>
-    `So many labels of model ${model} name a class that it did not list that no set can keep the promise. List more classes in each prediction, check how the labels are spelt, or raise alpha.`,
+  unreachable: (model, example) =>
+    `So many labels of model ${model} name a class that it did not list${example ? `, such as ${quote(example)},` : ''} that no set can keep the promise. List more classes in each prediction, check how the labels are spelt, or raise alpha.`,
 };
 
 /** What happened, and what to do. */

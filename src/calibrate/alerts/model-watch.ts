@@ -1,5 +1,6 @@
 import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
+import { FitWatch } from './fit-watch.js';
 import type { GuessState } from './guess-watch.js';
 import { GuessWatch } from './guess-watch.js';
 import type { HeldLabelsState, TestedLabel } from './held-labels.js';
@@ -20,6 +21,7 @@ export interface ModelWatchState {
   held: HeldLabelsState;
   stall: StallState;
   guess?: GuessState;
+  fit: FitWatch['state'];
   lastSeen: {
     burst: number;
     conflicts: number;
@@ -34,6 +36,7 @@ export class ModelWatch {
   readonly tests: LabelTests;
   private readonly held = new HeldLabels();
   private readonly guesses = new GuessWatch();
+  private readonly fit = new FitWatch();
   private readonly stall: StallWatch;
   private lastSeen: ModelWatchState['lastSeen'] = {
     burst: 0,
@@ -53,6 +56,7 @@ export class ModelWatch {
 
   /** After the calibration has recorded the outcome, and given it this key. */
   record(outcome: Outcome, key: number): void {
+    this.watchFit(outcome);
     const { number: burst, predictions } = this.calibration.bursts.state;
     if (burst !== this.lastSeen.burst) this.release();
     this.lastSeen.burst = burst;
@@ -67,6 +71,8 @@ export class ModelWatch {
   }
 
   correct(correction: Correction): void {
+    // Corrections are of the labels that fit worst, so they may end this alert, but never begin it.
+    if (correction.after && this.fit.state.isUnrelated) this.watchFit(correction.after);
     // Guesses that people go on to correct are being checked after all.
     if (correction.after?.isTopClass === false) this.watchForGuesses(correction.after);
     if (!this.held.correct(correction.before, correction.after)) this.tests.correct(correction);
@@ -119,6 +125,12 @@ export class ModelWatch {
     this.watchForGuesses(outcome);
   }
 
+  private watchFit({ fit }: Outcome): void {
+    const wasUnrelated = this.fit.state.isUnrelated;
+    this.fit.observe(fit);
+    if (this.fit.state.isUnrelated !== wasUnrelated) this.setAlert('labels-unrelated', !wasUnrelated);
+  }
+
   private watchForGuesses(outcome: TestedLabel): void {
     const wasGuess = this.guesses.isGuess;
     this.guesses.observe(outcome);
@@ -131,14 +143,16 @@ export class ModelWatch {
       held: this.held.save(),
       stall: this.stall.state,
       guess: this.guesses.state,
+      fit: this.fit.state,
       lastSeen: this.lastSeen,
     };
   }
 
   /** On a new one. The tests start afresh unless scores are made as they were. */
-  restore({ tests, held, stall, guess, lastSeen }: ModelWatchState, sameScores: boolean): void {
+  restore({ tests, held, stall, guess, fit, lastSeen }: ModelWatchState, sameScores: boolean): void {
     this.stall.state = stall;
     if (guess) this.guesses.state = guess;
+    this.fit.state = fit;
     this.lastSeen = lastSeen;
     if (!sameScores) return;
     this.tests.restore(tests);

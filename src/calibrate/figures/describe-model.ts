@@ -84,6 +84,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
     firstLabels: { ...counts.firstLabels },
     amended: { ...counts.amended },
     unlistedLabels: counts.unlistedLabels,
+    unlistedLabelExample: counts.unlistedLabels > 0 ? counts.unlistedLabelExample : null,
     lastLabelAtMs: labelled.length > 0 ? lastLabelAtMs : null,
     activeAtMs: Math.max(lastLabelAtMs, calibration.isActive ? nowMs : calibration.activeAtMs),
     calibrationCount: calibration.pooled.window.size,

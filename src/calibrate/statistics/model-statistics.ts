@@ -27,6 +27,7 @@ export interface ModelStatisticsState {
     setSizeSum: number;
     setSizes: number[];
     unlistedLabels: number;
+    unlistedLabelExample: string | null;
     /** At the first alpha: each event's first label, and what has been changed since. */
     firstLabels: LabelSums;
     amended: LabelSums;
@@ -63,6 +64,7 @@ export class ModelStatistics {
       setSizeSum: 0,
       setSizes: SET_SIZE_BINS.map(() => 0),
       unlistedLabels: 0,
+      unlistedLabelExample: null,
       firstLabels: { labelled: 0, weight: 0, coveredWeight: 0 },
       amended: { labelled: 0, weight: 0, coveredWeight: 0 },
     };
@@ -93,7 +95,7 @@ export class ModelStatistics {
   record(outcome: Outcome, atLabel: number, calibration: ModelCalibration, spansPerLevel: number): void {
     const { ledger, counts } = this;
     const { alphas } = outcome;
-    if (isUnlisted(outcome)) counts.unlistedLabels++;
+    this.countUnlisted(outcome);
     this.addToSums(counts.firstLabels, outcome, 1);
     for (let at = 0; at < alphas.length; at++) {
       const figures = this.figuresFor(alphas[at]);
@@ -116,7 +118,14 @@ export class ModelStatistics {
     ledger.correct(correction);
     this.addToSums(counts.amended, before, -1);
     if (after) this.addToSums(counts.amended, after, 1);
-    counts.unlistedLabels += Number(isUnlisted(after)) - Number(isUnlisted(before));
+    if (isUnlisted(before)) counts.unlistedLabels--;
+    if (after) this.countUnlisted(after);
+  }
+
+  private countUnlisted(outcome: Outcome): void {
+    if (!isUnlisted(outcome)) return;
+    this.counts.unlistedLabels++;
+    this.counts.unlistedLabelExample = outcome.truths[0];
   }
 
   absorb({ predictions, warming, setSizeSum, setSizes, decided, audited }: Traffic): void {

@@ -31,6 +31,8 @@ function migrateCalibrator(calibrator: Stored): void {
     rename(calibration, 'cells', 'strata');
     rename(watch, 'marks', 'lastSeen');
     watch.held.outcomes.forEach(listScore);
+    const sums = { gain: 0, gainSquares: 0, promised: 0, spread: 0, spreadSquares: 0 };
+    watch.fit = { isUnrelated: false, kept: 1, stretch: { labels: 0, means: [0, 0, 0, 0], ...sums } };
   }
   migrateLedger(calibrator);
 }

@@ -108,6 +108,7 @@ function migrateStatistics(statistics: Stored, models: Map<string, Stored>): voi
     const { counts, decisions, byAlpha } = figures;
     const [labelled, weight, , coveredWeight] = totalOf(byAlpha[0]);
     const { amended } = counts;
+    counts.unlistedLabelExample = null;
     counts.firstLabels = {
       labelled: labelled - amended.labelled,
       weight: weight - amended.weight,

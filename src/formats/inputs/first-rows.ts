@@ -16,6 +16,9 @@ import { cellText } from '../tables/table.js';
 export const JUDGED_RECORDS = 10_000;
 const MOST_VALUES = 2_000_000;
 
+/** Wide rows cost more to look at, and a thousand of them show as much. */
+const ENOUGH = { records: 1000, values: 200_000 };
+
 /** Labels may come in another order than their predictions, so more of them are kept. */
 const MOST_LABELS = 100_000;
 
@@ -31,7 +34,8 @@ export class FirstRows {
   }
 
   get isFull(): boolean {
-    return this.predictions.length >= JUDGED_RECORDS || this.values >= MOST_VALUES;
+    const { length } = this.predictions;
+    return length >= JUDGED_RECORDS || this.values >= (length < ENOUGH.records ? MOST_VALUES : ENOUGH.values);
   }
 
   /** The record is kept, so it must not be written over. `others` has any fields beside its own. */

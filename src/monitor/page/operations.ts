@@ -1,4 +1,4 @@
-import type { Quantiles } from '../../records/summary.js';
+import { type Quantiles, suchUnlistedAs } from '../../records/summary.js';
 import type { InstanceFigures } from '../instance-stats.js';
 import { type Child, el, facts, name, nothing, panel, scroller, table } from './dom.js';
 import { count, duration, moment, percent, plural } from './format.js';
@@ -33,7 +33,7 @@ export function recordPanels({ summary, hasTimes }: Scene): Child {
         ['Corrected', count(counters.correctedLabels)],
         ['Retracted', count(counters.retractedLabels)],
         ['Deletions, which are skipped', count(counters.skippedDeletions)],
-        ['Named no listed class', count(counters.unlistedLabels)],
+        [`Named no listed class${suchUnlistedAs(summary.models)}`, count(counters.unlistedLabels)],
         ...shares('came', hasDelays ? labelDelayMs : null),
       ]),
     ),

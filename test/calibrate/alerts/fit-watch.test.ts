@@ -1,9 +1,12 @@
 import seedrandom from 'seedrandom';
 import { describe, expect, test } from 'vitest';
 import { FitTest, FitWatch } from '../../../src/calibrate/alerts/fit-watch.js';
+import { RollingConformalClassifier } from '../../../src/index.js';
 import { resolveSettings } from '../../../src/records/settings.js';
 import { Tasks } from '../../../src/tasks/index.js';
+import { scratchFolder } from '../../support/folders.js';
 import { lacksStreams, readStream } from '../../support/streams.js';
+import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 
 const task = new Tasks(resolveSettings({})).of('default');
 const fitOf = (record) => task.fitOf(task.readPrediction(record, 'default'), task.readLabel(record.label));
@@ -110,4 +113,24 @@ test('named probabilities fit alike in any order', () => {
     { b: 0.25, a: 0.75 },
   ].map((probs) => fitOf({ probs, label: 'b' }));
   expect(first).toEqual(second);
+});
+
+test('a live model is alerted on across a restart, is not on target, and recovers once the labels are corrected', () => {
+  const events = makeEvents(1000);
+  const send = (model, from, to) => {
+    for (let at = from; at < to; at++)
+      model.predict({ ...predictionOf(events[at]), label: labelOf(events[(at + 1) % 1000]).label });
+  };
+  const alertsOf = (model) => model.summary().alerts.filter(({ kind }) => kind === 'labels-unrelated');
+  const [first, path] = [new RollingConformalClassifier(), scratchFolder()('state')];
+  send(first, 0, 350);
+  first.save(path);
+  const model = RollingConformalClassifier.resume(path);
+  send(model, 350, 700);
+  expect(alertsOf(model)).toMatchObject([
+    { message: expect.stringMatching(/no better than chance.*wrong id/) },
+  ]);
+  expect(model.summary().models[0].verdict).toBe('watch');
+  for (const event of events.slice(0, 700)) model.observe(labelOf(event));
+  expect(alertsOf(model)).toMatchObject([{ endedAtLabel: expect.any(Number) }]);
 });

@@ -3,6 +3,7 @@ import { localRegistry, serialized } from '../../formats/registry/local-registry
 import { brokers, describeWithBroker } from '../../support/broker.js';
 import { runCli } from '../../support/cli.js';
 import { newDeployment, PATIENTLY } from '../../support/service.js';
+import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 
 const check = ({ predictionsTopic, labelsTopic }, ...args: string[]) =>
   runCli([
@@ -32,6 +33,23 @@ describeWithBroker('check on a broker', () => {
     const missing = await check({ ...deployment, labelsTopic: deployment.setsTopic });
     expect(missing).toMatchObject({ status: 2, stderr: expect.stringContaining('does not exist') });
     expect(await deployment.client.partitionCount(deployment.setsTopic)).toBeUndefined();
+  });
+
+  test('it fails on labels of other events, which the service alerts on', async () => {
+    const deployment = await newDeployment();
+    const events = makeEvents(1000);
+    await deployment.sendPredictions(events.map(predictionOf));
+    await deployment.sendLabels(
+      events.map((event, at) => ({ ...labelOf(event), id: events[(at + 1) % 1000].id })),
+    );
+    expect(await check(deployment)).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('no better than chance'),
+    });
+    const service = await deployment.start();
+    await expect
+      .poll(() => service.summary()?.alerts.map(({ kind }) => kind), PATIENTLY)
+      .toContain('labels-unrelated');
   });
 
   test('it names a registry that is down, where the service waits for it and loses nothing', async () => {

@@ -338,6 +338,13 @@ test("the refusal of an evaluation harness's samples names the path that reads t
   expect(await replayed(file, { ...advice, labelFrom: 'value.target' })).toMatchObject({ answers, coverage });
 });
 
+test('replay quotes an unlisted label, in its alert and in its totals', async () => {
+  const file = table(`${NAMES},label`, (e) => [e.probs, e.row % 5 ? e.label : 'other']);
+  expect((await runCli(['replay', pathOf(file)])).stderr).toMatch(
+    /unreachable.*such as "other".*\n.*120 labels .*"other"/,
+  );
+});
+
 describe('times', () => {
   const DAY_MS = 86_400_000;
   const timed = (spell, spellLabel = spell) => [

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Run } from '../../../monitor/frame.js';
 import { quote } from '../../../records/read-fields.js';
-import { isWeighted, type Summary } from '../../../records/summary.js';
+import { isWeighted, type Summary, suchUnlistedAs } from '../../../records/summary.js';
 
 const MOST_INTERVALS = 3;
 
@@ -38,7 +38,7 @@ export function describeTotals(summary: Summary, { earlier, stoppedEarly }: Run)
   if (decided.length > 0) parts.push(`${decided.reduce((sum, each) => sum + each)} decided`);
   const warmingSets = models.reduce((sum, model) => sum + model.warmingSets, 0);
   const troubles = {
-    'labels that name no listed class': counters.unlistedLabels,
+    [`labels that name no listed class${suchUnlistedAs(models)}`]: counters.unlistedLabels,
     'labels with no prediction': counters.waitingLabels + counters.expiredLabels,
     'ids that came with different probabilities': counters.conflicts,
     refused,

@@ -1,4 +1,4 @@
-import type { ModelSummary } from '../../../records/summary.js';
+import { type ModelSummary, suchUnlistedAs } from '../../../records/summary.js';
 import type { ShownModel } from '../../frame.js';
 import { type Child, el, nothing, panel, svg, table } from '../dom.js';
 import { weakestFacts } from '../figures.js';
@@ -46,7 +46,10 @@ export const CLASSIFICATION: TaskPage = {
   facts: (model, period) => [
     ...weakestFacts('class', model.byClass, model, period),
     period === 'total' &&
-      model.unlistedLabels > 0 && ['Labels that name no listed class', count(model.unlistedLabels)],
+      model.unlistedLabels > 0 && [
+        `Labels that name no listed class${suchUnlistedAs([model])}`,
+        count(model.unlistedLabels),
+      ],
     ...actingFacts(model, period),
   ],
   panels: (model) => [decisionPanel(model), setSizePanel(model)],
