@@ -110,6 +110,13 @@ describeWith('chromium')('evidence on the page', () => {
     expect(await page.title()).toBe('! Needs a look · test.jsonl');
   });
 
+  it('asks for a look where decisions have stopped, after their alert has ended', async () => {
+    const records = [...labelledRecords(2000), ...labelledRecords(6000, { seed: 'worse', wrongShare: 0.3 })];
+    const page = await open(reportOf(records, { maxError: 0.1 }).url);
+    await expectText(page, '.card.watch').toMatch(/Needs a look\s+Decisions have stopped/);
+    expect(await page.locator('.alerts .open').count()).toBe(0);
+  });
+
   it('gives no figure for the present once labels have stopped, nor does a metric', async () => {
     const { url, feed } = await serve();
     const timed = (records, agoS) =>
