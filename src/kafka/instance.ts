@@ -48,9 +48,10 @@ export async function startInstance(given: StartOptions, pipeline?: Pipeline): P
   const warning = alphaWarning(options.alpha);
   if (warning) log.warn({}, warning);
   const warmStart = calibration
-    ? await readCalibrationFile(calibration, { ...options, timeColumn: [] }, settings, (line, reason) =>
-        log.warn({}, `${calibration}, line ${line}: ${reason}`),
-      )
+    ? await readCalibrationFile(calibration, { ...options, timeColumn: [] }, settings, {
+        onRefused: (line, reason) => log.warn({}, `${calibration}, line ${line}: ${reason}`),
+        warn: (message) => log.warn({}, message),
+      })
     : undefined;
 
   const instance = new ObservedInstance();

@@ -50,7 +50,7 @@ export default defineCommand({
           path,
           { ...options, ...classesOf(settings), timeColumn: [] },
           settings,
-          onRefused,
+          { onRefused, warn: (message) => log.warn({}, message) },
           model,
         ),
       );

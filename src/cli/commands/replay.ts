@@ -96,7 +96,10 @@ export default defineCommand({
       if (state && existsSync(state)) pipeline.resume(state);
       if (calibration) {
         const onRefused = (line: number, reason: string): void => sayRefused(calibration, line, reason);
-        const warmStart = await readCalibrationFile(calibration, options, settings, onRefused);
+        const warmStart = await readCalibrationFile(calibration, options, settings, {
+          onRefused,
+          warn: pipeline.warn,
+        });
         pipeline.offer(warmStart.toParts(digestOf(warmStart)));
       }
       const writeSets = createSetWriter(options.outputFormat, options);

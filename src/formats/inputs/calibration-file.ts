@@ -22,7 +22,7 @@ export async function readCalibrationFile(
   path: string,
   options: FileOptions,
   settings: Settings,
-  onRefused: (line: number, reason: string) => void,
+  { onRefused, warn }: { onRefused(line: number, reason: string): void; warn(message: string): void },
   model?: string,
 ): Promise<WarmStart> {
   const warmStart = new WarmStart(settings);
@@ -42,6 +42,7 @@ export async function readCalibrationFile(
           warmStart.add({ ...record, model });
       },
       refuse: (line, reason) => onRefused(lineNumberOf(line), reason),
+      warn,
     },
   );
   // Softmax takes any numbers, so nothing later would notice.

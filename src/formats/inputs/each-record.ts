@@ -6,7 +6,7 @@ export interface RecordUser {
   /** May throw a RecordError, which refuses that one record. */
   use(record: InputRecord, line: FileLine): void;
   refuse(line: FileLine, reason: string): void;
-  warn?(message: string): void;
+  warn(message: string): void;
   signal?: AbortSignal;
 }
 
@@ -14,7 +14,7 @@ export interface RecordUser {
 export async function forEachRecord(
   path: string,
   options: InputOptions,
-  { use, refuse, warn = () => {}, signal }: RecordUser,
+  { use, refuse, warn, signal }: RecordUser,
 ): Promise<void> {
   for await (const { records, lines, refusals } of readInputs(path, options, { warn })) {
     if (signal?.aborted) return;

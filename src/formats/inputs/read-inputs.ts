@@ -72,7 +72,7 @@ export async function* readInputs(
     example ??= batch.records.find((_, index) => isPart || !isOfLabelsFile(batch.lines[index]));
     yield batch;
   }
-  for (const misfit of sample.misfits()) onMisfit(misfit);
+  for (const misfit of sample.misfits()) onMisfit(`${name}: ${misfit}`);
   // Refusals have already said what is wrong.
   if (isAnswered || hasRefusal || (isPart && (example || labels?.count))) return;
   if (example) {

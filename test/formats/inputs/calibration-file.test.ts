@@ -4,12 +4,10 @@ import { resolveSettings } from '../../../src/records/settings.js';
 import { optionsOf, saved } from '../support.js';
 
 const read = (name, content, options = {}) =>
-  readCalibrationFile(
-    saved(name, content),
-    optionsOf({ scale: 'logits', ...options }),
-    resolveSettings({}),
-    () => {},
-  );
+  readCalibrationFile(saved(name, content), optionsOf({ scale: 'logits', ...options }), resolveSettings({}), {
+    onRefused: () => {},
+    warn: () => {},
+  });
 
 test.each([
   ['a.jsonl', '{"probs":[0.7,0.3],"label":0}', {}],

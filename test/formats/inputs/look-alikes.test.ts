@@ -308,6 +308,13 @@ describe('labels that belong to other events', () => {
     });
   });
 
+  test('so does a warm start', async () => {
+    const heldOut = pathOf(table(`${NAMES},label`, (e) => [e.probs, EVENTS[599 - e.row].label]));
+    expect((await runCli(['replay', pathOf(CLEAN), '--calibration', heldOut])).stderr).toContain(
+      `${heldOut}: The predictions fit their labels no better`,
+    );
+  });
+
   test.each([
     ['by name', (e) => e.label, { classes: NAMES }],
     ['by number', (e) => e.truth, {}],
