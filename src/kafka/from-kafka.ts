@@ -7,7 +7,7 @@ import { pipelineShape } from '../records/options.js';
 import type { InputRecord } from '../records/records.js';
 import { connectionShape } from './client/options.js';
 import { currentFlow, Flow, liveFlows } from './subscriber/flow.js';
-import { follow } from './subscriber/follow.js';
+import { type Following, follow } from './subscriber/follow.js';
 import { callback, type ProblemListener, warnOfProblem } from './subscriber/problems.js';
 import { RecordEmitter } from './subscriber/record-emitter.js';
 
@@ -42,8 +42,8 @@ const members = new Map<string, RecordEmitter>();
  * The predictions and labels of Kafka topics, in order within each partition. It never completes, and waits out
  * outages. A message that cannot be decoded goes to `onProblem`.
  *
- * A prediction's offset is committed once every `toKafka` of the pipe has stored a value with its id, or else after
- * `maxDelay`. For exactly-once delivery and windows that outlive the process, use `startService`.
+ * A prediction's offset is committed soon after every `toKafka` of the pipe has stored a value with its id, or else
+ * after `maxDelay`. For exactly-once delivery and windows that outlive the process, use `startService`.
  *
  * @example
  * fromKafka({ brokers, groupId, topics: ['predictions', 'labels'], fromBeginning: true })
@@ -62,21 +62,13 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
 
   const records$ = new Observable<InputRecord>((subscriber) => {
     const stop = new AbortController();
-    const following = {
-      connection: settings,
-      topics,
-      groupId,
-      fromBeginning,
-      onProblem,
-      maxDelayMs: toMilliseconds(settings.maxDelay),
-      signal: stop.signal,
-    };
+    const link = { connection: settings, onProblem, signal: stop.signal };
     const decoder = createDecoder(settings, {
       keepsRecords: true,
       onRegistryWait: (message) => onProblem({ kind: 'unavailable', message }),
     });
     const flow = currentFlow.getStore() ?? new Flow();
-    const emitter = new RecordEmitter(subscriber, decoder, flow, following);
+    const emitter = new RecordEmitter(subscriber, decoder, flow, link, toMilliseconds(settings.maxDelay));
     const rival = group && members.get(group);
     if (rival && !rival.subscriber.closed) {
       // The first fails too, or it would commit the records that the second was meant to see.
@@ -89,7 +81,16 @@ export function fromKafka<Item extends InputRecord = InputRecord>(
     if (group) members.set(group, emitter);
     flow.sources.add(emitter);
     liveFlows.add(flow);
-    currentFlow.run(flow, () => follow(following, emitter).catch((error) => subscriber.error(error)));
+    const following: Following = {
+      ...link,
+      topics,
+      groupId,
+      fromBeginning,
+      prepare: ({ messages, topic }) => decoder.prepare(messages, stop.signal, topic),
+      deliver: (message, source) => emitter.deliver(message, source),
+      confirm: (delivered) => emitter.confirm(delivered),
+    };
+    currentFlow.run(flow, () => follow(following).catch((error) => subscriber.error(error)));
     return () => {
       stop.abort();
       if (group && members.get(group) === emitter) members.delete(group);

@@ -54,9 +54,8 @@ export function subscribeToSets(options: SubscribeOptions = {}): Observable<Pred
           emit(set);
         }
       : emit;
-    followSets({ connection, groupId, topic, fromBeginning, deliver, onProblem, signal: stop.signal }).catch(
-      (error) => subscriber.error(error),
-    );
+    const following = { connection, groupId, topics: [topic], fromBeginning, onProblem, signal: stop.signal };
+    followSets(following, deliver).catch((error) => subscriber.error(error));
     return () => stop.abort();
   });
   return ends.follow(sets$);

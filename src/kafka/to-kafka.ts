@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { parseOptions } from '../parse-options.js';
 import type { PredictionSet } from '../records/records.js';
 import { type ConnectionOptions, connectionShape } from './client/options.js';
-import { currentFlow, Flow } from './subscriber/flow.js';
+import { currentFlow, Flow, liveFlows, unplacedSinks } from './subscriber/flow.js';
 import { callback, type ProblemListener, warnOfProblem } from './subscriber/problems.js';
 import { SetSink } from './subscriber/set-sink.js';
 
@@ -38,14 +38,15 @@ export function toKafka<Value extends object = PredictionSet>(
     new Observable((subscriber) => {
       const stop = new AbortController();
       const flow = currentFlow.getStore() ?? new Flow();
-      const sink = new SetSink(subscriber, flow, { connection, topic, onProblem, signal: stop.signal });
+      const sink = new SetSink(subscriber, flow, topic, { connection, onProblem, signal: stop.signal });
+      unplacedSinks.add(sink);
       const upstream = currentFlow.run(flow, () =>
         sets$.pipe(tap((set) => sink.take(set))).subscribe({
           error: (error) => sink.fail(error),
           complete: () => sink.complete(),
         }),
       );
-      sink.noteSubscribed();
+      if (liveFlows.has(flow)) unplacedSinks.delete(sink);
       return () => {
         upstream.unsubscribe();
         stop.abort();

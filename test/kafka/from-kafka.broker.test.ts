@@ -139,7 +139,7 @@ describeWithBroker('fromKafka and toKafka', () => {
       import { predictionSets } from './src/index.ts';
       import { fromKafka, toKafka } from './src/kafka/index.ts';
       const [brokers, groupId] = ${JSON.stringify([brokers, groupId])};
-      fromKafka({ brokers, groupId, topics: ['${predictions}', '${labels}'], fromBeginning: true })
+      fromKafka({ brokers, groupId, topics: ['${predictions}', '${labels}'], fromBeginning: true, maxDelay: '1s' })
         .pipe(predictionSets({ alpha: 0.1 }), toKafka({ brokers, topic: '${topic}' }))
         .subscribe(({ id }) => id === process.env.LAST_ID && process.kill(process.pid, 'SIGKILL'));`;
     const start = (LAST_ID) => {
@@ -215,9 +215,9 @@ describeWithBroker('fromKafka and toKafka', () => {
     const gate = newGate();
     const slowAt7 = mergeMap((set) => (set.id === 'e7' ? gate.opened.then(() => set) : of(set)));
     const [one, two] = [await setUp(), await setUp()];
-    const shared$ = two.source({ maxDelay: '5m' }).pipe(predictionSets(), share());
+    const shared$ = two.source({ maxDelay: '15s' }).pipe(predictionSets(), share());
     const sets = [
-      one.run(one.source({ maxDelay: '5m' }).pipe(predictionSets(), slowAt7, one.sink())),
+      one.run(one.source({ maxDelay: '15s' }).pipe(predictionSets(), slowAt7, one.sink())),
       two.run(shared$.pipe(two.sink())),
       two.run(shared$.pipe(slowAt7, two.sink())),
     ];

@@ -1,4 +1,16 @@
-import { map, merge, NEVER, publish, refCount, share, shareReplay, take } from 'rxjs';
+import {
+  filter,
+  firstValueFrom,
+  from,
+  map,
+  merge,
+  NEVER,
+  publish,
+  refCount,
+  share,
+  shareReplay,
+  take,
+} from 'rxjs';
 import { expect, it, vi } from 'vitest';
 import { subscribeToSets } from '../../src/kafka/index.js';
 import { newSubscriberDriver } from '../support/driver/subscriber-driver.js';
@@ -57,4 +69,17 @@ it('fails the other branches of a share, which would commit the set', async () =
 
 it('commits the last set that take wanted of a share', async () => {
   expect(await run((sets$) => [sets$.pipe(share(), take(3))])).toEqual({ offset: 3, errors: [] });
+});
+
+it.each([
+  ['itself', (sets$) => sets$, 1],
+  ['a pipe', (sets$) => sets$.pipe(filter(({ id }) => id === 2)), 3],
+  ['a share', (sets$) => sets$.pipe(share()), 1],
+])('commits the set that firstValueFrom took of %s', async (_, pipeline, offset) => {
+  expect(await run((sets$) => [from(firstValueFrom(pipeline(sets$)))])).toEqual({ offset, errors: [] });
+});
+
+it('does not take an operator that throws behind a merge for an observer that has had enough', async () => {
+  const result = await run((sets$) => [merge(sets$.pipe(share()), NEVER).pipe(route)]);
+  expect(result).toMatchObject({ offset: 2, errors: [{ message: 'no route' }] });
 });

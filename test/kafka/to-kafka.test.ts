@@ -163,7 +163,38 @@ describe.each([
   });
 });
 
-const { concatMap, delay, filter, of, pipe, share, tap } = ownRxjs;
+const { concatMap, delay, filter, merge, mergeMap, NEVER, of, pipe, share, tap } = ownRxjs;
+
+it("commits nothing between a prediction's value and one that follows 8 s later, by default", async () => {
+  const { until, subscribe, source, sets, committed } = setUp();
+  const again = mergeMap((record) => merge(of(record), of(record).pipe(delay(8000))));
+  subscribe(source({ maxDelay: undefined }).pipe(again, toKafka()));
+  await until(() => committed() > 0, 320_000);
+  expect(sets()).toHaveLength(10);
+});
+
+it.each([
+  ['its first value', 0, 1500, 20_000],
+  ['a later value', 3, 8000, 10_003],
+])('pauses for a side branch that is stalled on %s', async (_, stallsAt, timeMs, mostRead) => {
+  const { advance, until, subscribe, source, sets } = setUp(25_000);
+  const shared$ = source().pipe(share());
+  const stalling = concatMap((record) => (numberOf(record) < stallsAt ? of(record).pipe(delay(1)) : NEVER));
+  subscribe(shared$.pipe(toKafka()));
+  subscribe(shared$.pipe(stalling, toKafka({ topic: 'side' })));
+  await until(() => sets().length > 0);
+  await advance(timeMs);
+  expect(sets().length).toBeGreaterThanOrEqual(10_000);
+  expect(sets().length).toBeLessThanOrEqual(mostRead);
+});
+
+it('does not pause for a side branch that filters', async () => {
+  const { until, subscribe, source, sets } = setUp(25_000);
+  const shared$ = source().pipe(share());
+  subscribe(shared$.pipe(toKafka()));
+  subscribe(filter(({ id }) => id === 'e0')(shared$).pipe(toKafka({ topic: 'side' })));
+  await until(() => sets().length === 25_000, 900);
+});
 
 it('reads at most 10,000 predictions ahead of slow work', async () => {
   let read = 0;

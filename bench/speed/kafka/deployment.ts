@@ -145,9 +145,13 @@ export class Deployment {
   }
 
   async untilDone(): Promise<void> {
-    const { groupId, joined } = this.service;
+    const { groupId, commitsLate, joined } = this.service;
     const ends = [...this.inputEnds.values()];
     await this.until('through its input', async () => {
+      if (commitsLate) {
+        const ranges = await this.cluster.client.offsetRanges(this.wiring.setsTopic);
+        return sum(ranges.map(({ high }) => high)) >= this.eventCount;
+      }
       const committed = await this.cluster.client.committedOffsets(groupId, ends);
       const isAtEnd = ({ topic, partition, offset }: Position): boolean =>
         offset >= (this.inputEnds.get(`${topic} ${partition}`) as Position).offset;

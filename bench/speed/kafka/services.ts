@@ -21,6 +21,8 @@ export interface Service {
   processes: SideProcess[];
   /** The consumer group whose offsets show how far the inputs are answered. */
   groupId: string;
+  /** Its offsets follow its work by seconds, so the sets topic shows how far it is. */
+  commitsLate?: boolean;
   isReady(): Promise<boolean>;
   /** How many labels are joined and committed. Absent if it joins none. */
   joined?(): Promise<number>;
@@ -107,19 +109,20 @@ export function quixStreams(commitIntervalSeconds: number): KafkaSide {
   return { name: `Quix Streams, committing every ${commitIntervalSeconds} s`, start };
 }
 
-function program(name: string, file: string): KafkaSide {
+function program(name: string, file: string, { commitsLate = false } = {}): KafkaSide {
   return {
     name,
     start: (wiring) => ({
       processes: [new SideProcess(compiledSide(wiring.stateDir, file)(JSON.stringify(wiring)))],
       groupId: wiring.appId,
+      commitsLate,
       isReady: async () => true,
     }),
   };
 }
 
 export const KAFKAJS_ONLY = program('kafkajs alone', 'kafkajs-only');
-export const OPERATORS = program('`fromKafka` to `toKafka`', 'kafka-operators');
+export const OPERATORS = program('`fromKafka` to `toKafka`', 'kafka-operators', { commitsLate: true });
 
 export function pipeline(name: string, ...flags: string[]): KafkaSide {
   const { start } = program(name, 'kafka-pipeline');

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import * as z from 'zod';
 import { connectionShape } from '../../kafka/client/options.js';
+import type { ProblemListener } from '../../kafka/subscriber/problems.js';
 import { printable } from '../../printable.js';
 import { defineCommand, EXIT, pick } from '../command.js';
 
@@ -16,17 +17,15 @@ export default defineCommand({
   async run(options, _argument, signal): Promise<number> {
     const { followSets } = await import('../../kafka/subscriber/set-follower.js');
     let status: number = EXIT.ok;
-    await followSets({
-      connection: pick(options, connectionShape),
-      topic: options.setsTopic,
-      fromBeginning: options.fromBeginning,
-      deliver: (_set, json) => (process.stdout.write(toLine(json)) ? undefined : drained(signal)),
-      onProblem({ kind, message }): void {
-        if (kind !== 'unavailable') status = EXIT.refused;
-        process.stderr.write(`${message}\n`);
-      },
-      signal,
-    });
+    const onProblem: ProblemListener = ({ kind, message }) => {
+      if (kind !== 'unavailable') status = EXIT.refused;
+      process.stderr.write(`${message}\n`);
+    };
+    const { setsTopic, fromBeginning } = options;
+    await followSets(
+      { connection: pick(options, connectionShape), topics: [setsTopic], fromBeginning, onProblem, signal },
+      (_set, json) => (process.stdout.write(toLine(json)) ? undefined : drained(signal)),
+    );
     return status;
   },
 });

@@ -57,7 +57,7 @@ export class RequestLog {
     );
   }
 
-  run(): Promise<void> {
+  run(): Promise<unknown> {
     this.context.signal.addEventListener('abort', () => this.alarm.ring());
     return this.health.runRounds(
       fetchRound(this.context, () => this.planRound()).pipe(

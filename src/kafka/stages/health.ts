@@ -1,9 +1,9 @@
-import { defer, lastValueFrom, type Observable, takeWhile } from 'rxjs';
+import { defer, filter, firstValueFrom, type Observable } from 'rxjs';
 import { messageOf, UnavailableError } from '../../errors.js';
 import { RebalancedError } from '../client/failures.js';
+import type { Log } from '../client/types.js';
 import { PipelineError } from '../pipeline/pipeline.js';
 import { repeatRounds } from '../rounds/repeat.js';
-import type { Context } from './context.js';
 
 const STUCK_AFTER_MS = 10_000;
 
@@ -15,7 +15,7 @@ export class Health {
 
   constructor(
     private readonly name: string,
-    private readonly context: Pick<Context, 'log' | 'signal'>,
+    private readonly context: { log: Pick<Log, 'info' | 'warn'>; signal: AbortSignal },
   ) {}
 
   get problem(): string | undefined {
@@ -54,17 +54,17 @@ export class Health {
     this.hasLogged = true;
   }
 
-  /** Runs a pipeline of one round until the service stops, or until it emits true. */
-  async runRounds(round$: Observable<unknown>): Promise<void> {
+  /** Runs a pipeline of one round until the service stops, or until it emits true. Resolves to whether it did. */
+  runRounds(round$: Observable<unknown>): Promise<boolean> {
     const rounds$ = round$.pipe(
       repeatRounds(this.context.signal, (error) => this.endure(error)),
-      takeWhile((value) => value !== true),
+      filter((value) => value === true),
     );
-    await lastValueFrom(rounds$, { defaultValue: undefined });
+    return firstValueFrom(rounds$, { defaultValue: false });
   }
 
   /** Runs `step` until the service stops, or until it returns true. */
-  repeat(step: () => Promise<unknown>): Promise<void> {
+  repeat(step: () => Promise<unknown>): Promise<boolean> {
     return this.runRounds(defer(step));
   }
 }

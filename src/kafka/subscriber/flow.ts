@@ -1,17 +1,16 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Headers } from '../client/types.js';
 
-/** Reading pauses this many predictions ahead of the values. */
+/** Reading pauses this many predictions ahead of a sink's values. */
 const MOST_AHEAD = 10_000;
-/** A silence may be a filter's work, so a pause ends by itself: sooner, if no value has ever been delayed. */
-const PATIENCE_MS = { prompt: 1000, delaying: 10_000 };
+/** A silence may be a filter's work, so a pause ends by itself: sooner, if the sink has never had a value. */
+const PATIENCE_MS = { unheard: 1000, delaying: 10_000 };
 const IDS_REMEMBERED = 50_000;
-const SAME_IDS_REMEMBERED = 16;
 
 export interface Sink {
   /** Resolves to whether everything that it has been given so far is stored. */
-  flush(): Promise<boolean>;
-  readonly isClosed: boolean;
+  readonly isStored: Promise<boolean>;
+  readonly subscriber: { closed: boolean };
 }
 
 export interface Source {
@@ -24,8 +23,8 @@ export interface Source {
 export interface Sent {
   id: string;
   headers: Headers | undefined;
-  /** The records that it is committed with. */
-  stretch: { noteAnswer(sink: Sink): void };
+  /** How many of the predictions that it is committed with have had a value, at each sink. */
+  answers: Map<Sink, number>;
   sequence: number;
   answeredAt: Sink[];
 }
@@ -34,11 +33,26 @@ export interface Sent {
 class Progress {
   /** The sequence of the latest prediction that it had a value of. */
   reached = 0;
-  /** Whether its last value came out of a long queue. */
-  isBehind = false;
+  /** Whether a value has ever come after its record's emission had returned. */
+  isDelaying = false;
   /** Whether each value has been the only one of a known prediction, so that a value says that it is through. */
   isOneToOne = true;
   hasIds = false;
+  silentSinceMs: number | undefined;
+  /** Reading does not wait for predictions up to this one. */
+  #excused = 0;
+
+  holdsUp(sequence: number): boolean {
+    const ahead = sequence - Math.max(this.reached, this.#excused);
+    if (ahead === 0 || (this.reached > 0 && !this.isDelaying)) return false;
+    this.silentSinceMs ??= performance.now();
+    if (ahead < MOST_AHEAD) return false;
+    if (performance.now() - this.silentSinceMs < PATIENCE_MS[this.isDelaying ? 'delaying' : 'unheard'])
+      return true;
+    this.#excused = sequence;
+    this.silentSinceMs = undefined;
+    return false;
+  }
 }
 
 /** The `fromKafka`s and `toKafka`s of one pipeline, and how far its values have got. */
@@ -47,31 +61,16 @@ export class Flow {
   readonly sinks = new Map<Sink, Progress>();
   /** Counts the predictions, or the labels where there is nothing else. */
   sequence = 0;
-  /** The sequence of the latest prediction that any sink had a value of. */
-  reached = 0;
-  /** Whether a value has ever come after its record's emission had returned. */
-  isDelaying = false;
+  readonly #unplaced = new Progress();
   #hasPredictions = false;
   #inHand: Sent | 'label' | undefined;
-  #newer = new Map<string, Sent[]>();
-  #older = new Map<string, Sent[]>();
-  /** Reading does not wait for predictions up to this one. */
-  #excused = 0;
-  #silentSinceMs: number | undefined;
+  #newer = new Map<string, Sent>();
+  #older = new Map<string, Sent>();
 
   /** Whether reading should wait for the operators. */
   get isFull(): boolean {
-    let slowest = this.sinks.size > 0 ? this.reached : Infinity;
-    for (const { isBehind, reached } of this.sinks.values())
-      if (isBehind) slowest = Math.min(slowest, reached);
-    if (this.sequence - Math.max(slowest, this.#excused) < MOST_AHEAD) return false;
-    this.#silentSinceMs ??= performance.now();
-    if (performance.now() - this.#silentSinceMs < PATIENCE_MS[this.isDelaying ? 'delaying' : 'prompt'])
-      return true;
-    this.#excused = this.sequence;
-    this.#silentSinceMs = undefined;
-    for (const progress of this.sinks.values()) progress.isBehind = false;
-    return false;
+    for (const progress of this.sinks.values()) if (progress.holdsUp(this.sequence)) return true;
+    return unplacedSinks.size > 0 && this.#unplaced.holdsUp(this.sequence);
   }
 
   add(sink: Sink): Progress {
@@ -83,44 +82,36 @@ export class Flow {
   send(sent: Sent | undefined, emit: () => void): void {
     if (sent || !this.#hasPredictions) this.sequence++;
     this.#hasPredictions ||= sent !== undefined;
-    if (sent) sent.sequence = this.sequence;
     this.#inHand = sent ?? 'label';
-    try {
-      emit();
-    } finally {
-      this.#inHand = undefined;
-    }
+    emit();
+    this.#inHand = undefined;
     if (!sent || this.#isThrough(sent)) return;
     if (this.#newer.size === IDS_REMEMBERED) [this.#older, this.#newer] = [this.#newer, new Map()];
-    this.#newer.set(sent.id, [...(this.waitingAs(sent.id)?.slice(1 - SAME_IDS_REMEMBERED) ?? []), sent]);
+    // Of two with one id, the later is the safe guess: the earlier still holds the commit.
+    this.#newer.set(sent.id, sent);
   }
 
-  waitingAs(id: string): Sent[] | undefined {
+  waitingAs(id: string): Sent | undefined {
     return this.#newer.get(id) ?? this.#older.get(id);
   }
 
   /** Notes a value, and returns the prediction that it was made of, if that is known. */
   answer(sink: Sink, id: string): Sent | undefined {
     const progress = this.add(sink);
-    const inHand = this.#inHand !== 'label' && this.#inHand?.id === id ? this.#inHand : undefined;
-    const sameId = inHand ? undefined : this.waitingAs(id);
-    // Of two with one id, the later is the safe guess: the earlier still holds the commit.
-    const sent = inHand ?? sameId?.findLast(({ answeredAt }) => !answeredAt.includes(sink));
-    if (!sent) progress.isOneToOne = false;
-    else if (!sent.answeredAt.includes(sink)) {
+    const inHand = this.#inHand;
+    const sent = inHand !== 'label' && inHand?.id === id ? inHand : this.waitingAs(id);
+    if (sent && !sent.answeredAt.includes(sink)) {
       progress.hasIds = true;
       sent.answeredAt.push(sink);
-      sent.stretch.noteAnswer(sink);
-      if (sameId?.length === 1 && this.#isThrough(sent)) this.#newer.delete(id);
-    }
+      sent.answers.set(sink, (sent.answers.get(sink) ?? 0) + 1);
+      if (sent !== inHand && this.#isThrough(sent)) this.#newer.delete(id);
+    } else if (!sent || sent !== inHand) progress.isOneToOne = false;
     // Values without ids are taken to come in order.
-    const guess = this.#inHand ? this.sequence : progress.reached + Number(!progress.hasIds);
+    const guess = inHand ? this.sequence : progress.reached + Number(!progress.hasIds);
     const sequence = sent?.sequence ?? Math.min(guess, this.sequence);
     progress.reached = Math.max(progress.reached, sequence);
-    progress.isBehind = this.sequence - progress.reached >= MOST_AHEAD;
-    this.reached = Math.max(this.reached, sequence);
-    this.isDelaying ||= !this.#inHand || sequence < this.sequence;
-    this.#silentSinceMs = undefined;
+    progress.isDelaying ||= !inHand || sequence < this.sequence;
+    progress.silentSinceMs = undefined;
     for (const source of this.sources) source.earliestHeard = Math.min(source.earliestHeard, sequence);
     return sent;
   }

@@ -4,14 +4,16 @@ import type { MessageDecoder } from '../../formats/types.js';
 import { idText } from '../../records/read-fields.js';
 import { hasPrediction } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
-import type { Fetched, IncomingMessage, Position, TopicPartition } from '../client/types.js';
+import type { IncomingMessage, Position } from '../client/types.js';
+import { pause } from '../rounds/repeat.js';
 import type { Flow, Source } from './flow.js';
-import type { FollowOptions, Recipient } from './follow.js';
+import type { Link } from './problems.js';
 import { Stretches } from './stretches.js';
 
+const ROOM_CHECK_MS = 20;
+
 /** Emits the records of `fromKafka`, and lets their offsets be committed once what was made of them is stored. */
-export class RecordEmitter implements Recipient, Source {
-  readonly missingTopicAdvice = 'Create it, or leave it out of the topics.';
+export class RecordEmitter implements Source {
   earliestHeard = Infinity;
   readonly #stretches: Stretches;
 
@@ -19,51 +21,50 @@ export class RecordEmitter implements Recipient, Source {
     readonly subscriber: Subscriber<InputRecord>,
     private readonly decoder: MessageDecoder,
     private readonly flow: Flow,
-    private readonly options: Pick<FollowOptions, 'signal' | 'onProblem'> & { maxDelayMs: number },
+    private readonly link: Link,
+    maxDelayMs: number,
   ) {
-    this.#stretches = new Stretches(flow, options.maxDelayMs);
+    this.#stretches = new Stretches(flow, maxDelayMs);
   }
 
-  get isFull(): boolean {
-    return this.flow.isFull;
-  }
-
-  prepare({ messages, topic }: Fetched): Promise<void> {
-    return this.decoder.prepare(messages, this.options.signal, topic);
-  }
-
-  deliver(message: IncomingMessage, { topic, partition }: TopicPartition): void {
+  deliver(message: IncomingMessage, source: Position): Promise<void> | undefined {
+    const { flow } = this;
     const stretch = this.#stretches.open;
-    for (const record of this.#decode(message, { topic, partition, offset: message.offset })) {
+    const { answers } = stretch;
+    for (const record of this.#decode(message, source)) {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
-      const isPrediction = hasPrediction(record);
-      const headers = isPrediction ? this.decoder.passedHeaders(message) : undefined;
-      const sent = isPrediction
-        ? { id: idText(record.id), headers, stretch, sequence: 0, answeredAt: [] }
+      const headers = this.decoder.passedHeaders(message);
+      const sent = hasPrediction(record)
+        ? { id: idText(record.id), headers, answers, sequence: flow.sequence + 1, answeredAt: [] }
         : undefined;
-      stretch.records++;
-      if (isPrediction) stretch.predictions++;
-      this.flow.send(sent, () => this.subscriber.next(record));
-      stretch.end = this.flow.sequence;
+      if (sent) stretch.predictions++;
+      flow.send(sent, () => this.subscriber.next(record));
+      stretch.end = flow.sequence;
     }
+    return flow.isFull ? this.#waitForRoom() : undefined;
   }
 
   async confirm(delivered: Position[]): Promise<Position[]> {
     const { sinks } = this.flow;
-    const { signal } = this.options;
+    const { signal } = this.link;
     const through = this.#stretches.advance(delivered, this.earliestHeard, signal.aborted);
     this.earliestHeard = Infinity;
     for (const sink of [...sinks.keys()]) {
-      const { isClosed } = sink;
-      if (!(await sink.flush())) return [];
+      const { closed } = sink.subscriber;
+      if (!(await sink.isStored)) return [];
       // A sink that ended with the whole pipeline may have missed values, so it still counts for the last commit.
-      if (isClosed && !signal.aborted) sinks.delete(sink);
+      if (closed && !signal.aborted) sinks.delete(sink);
     }
     return through;
   }
 
   fail(message: string): void {
     this.subscriber.error(new ConfigError(message));
+  }
+
+  async #waitForRoom(): Promise<void> {
+    const { signal } = this.link;
+    while (!signal.aborted && this.flow.isFull) await pause(ROOM_CHECK_MS, signal);
   }
 
   #decode(message: IncomingMessage, source: Position): InputRecord[] {
@@ -73,7 +74,7 @@ export class RecordEmitter implements Recipient, Source {
     } catch (error) {
       if (error instanceof CoversetError && !(error instanceof RecordError)) throw error;
       const text = `Offset ${source.offset} of ${source.topic}/${source.partition} cannot be read: ${messageOf(error)}.`;
-      this.options.onProblem({ kind: 'not-a-record', message: text, ...source, value: message.value });
+      this.link.onProblem({ kind: 'not-a-record', message: text, ...source, value: message.value });
       return [];
     }
   }

@@ -2,49 +2,39 @@ import { AsyncResource } from 'node:async_hooks';
 import type { Subscriber } from 'rxjs';
 import { messageOf } from '../../errors.js';
 import { idText } from '../../records/read-fields.js';
-import type { Headers, OutgoingMessage } from '../client/types.js';
+import { connectKafka } from '../client/connect.js';
+import type { Headers, KafkaClient, OutgoingMessage } from '../client/types.js';
+import { OutputTopics } from '../topics/output-topics.js';
 import { currentFlow, type Flow, liveFlows, type Sink, unplacedSinks } from './flow.js';
-import { openSetWriter, type SetWriter, type SetWriterOptions } from './set-writer.js';
+import { healthOf, type Link } from './problems.js';
 
 /** Whatever comes while one batch is being written goes into the next, so that batches grow with the load. */
 export class SetSink<Value extends object> implements Sink {
+  /** After a batch that is not stored, none is written. */
+  isStored: Promise<boolean>;
   readonly #flows = new Set<Flow>();
-  readonly #writer: Promise<SetWriter>;
   /** What follows the sink is no part of its flow: a `retry` there must begin a new one. */
   readonly #outsideFlow = AsyncResource.bind((work: () => void) => work());
+  #client: KafkaClient | undefined;
+  #write: ((messages: readonly OutgoingMessage[]) => Promise<boolean>) | undefined;
   #filling: { sets: Value[]; messages: OutgoingMessage[] } | undefined;
-  /** Whether every batch so far is stored. After one that is not, none is written. */
-  #isStored: Promise<boolean>;
 
   constructor(
-    private readonly subscriber: Subscriber<Value>,
+    readonly subscriber: Subscriber<Value>,
     private readonly flow: Flow,
-    private readonly options: SetWriterOptions,
+    private readonly topic: string | ((value: Value) => string),
+    link: Link,
   ) {
     this.#flows.add(flow);
     flow.add(this);
-    unplacedSinks.add(this);
-    this.#writer = openSetWriter(options);
-    this.#isStored = this.#writer.then(
-      () => true,
-      (error) => this.#failNow(error),
-    );
-  }
-
-  get isClosed(): boolean {
-    return this.subscriber.closed;
-  }
-
-  noteSubscribed(): void {
-    if (liveFlows.has(this.flow)) unplacedSinks.delete(this);
+    this.isStored = this.#open(link).catch((error) => this.#failNow(error));
   }
 
   /** Throws if the value has no JSON or no topic. */
   take(set: Value): void {
     const key = idText((set as { id?: unknown }).id);
     this.#place(key);
-    const { topic: choice } = this.options;
-    const topic = typeof choice === 'string' ? choice : choice(set as never);
+    const topic = typeof this.topic === 'string' ? this.topic : this.topic(set);
     const value = JSON.stringify(set);
     let headers: Headers | undefined;
     for (const flow of this.#flows) headers = flow.answer(this, key)?.headers ?? headers;
@@ -53,12 +43,8 @@ export class SetSink<Value extends object> implements Sink {
     batch.messages.push({ topic, partition: 0, key: key || null, value, headers });
   }
 
-  flush(): Promise<boolean> {
-    return this.#isStored;
-  }
-
   complete(): void {
-    void this.flush().then(() => this.#outsideFlow(() => this.subscriber.complete()));
+    void this.isStored.then(() => this.#outsideFlow(() => this.subscriber.complete()));
   }
 
   /** Passes the error on once the values before it are stored. */
@@ -66,16 +52,30 @@ export class SetSink<Value extends object> implements Sink {
     this.#place('');
     // Until then, it holds the commit of each flow that it may have missed a value of.
     for (const flow of this.#flows) flow.add(this);
-    void this.flush().then(() => this.#failNow(error));
+    void this.isStored.then(() => this.#failNow(error));
   }
 
   async close(): Promise<void> {
     unplacedSinks.delete(this);
-    await this.flush();
-    await this.#writer.then(
-      (writer) => writer.close(),
-      () => {},
-    );
+    await this.isStored;
+    await this.#client?.close();
+  }
+
+  async #open(link: Link): Promise<true> {
+    this.#client = await connectKafka(link.connection);
+    const topics = new OutputTopics(this.#client, 1);
+    if (typeof this.topic === 'string') await topics.prepare(this.topic);
+    const writer = await this.#client.openWriter();
+    const health = healthOf('toKafka', link);
+    const send = async (messages: readonly OutgoingMessage[]): Promise<true> => {
+      await topics.place(messages);
+      await writer.send(messages);
+      health.progressed();
+      return true;
+    };
+    // After the end of a subscription, what is in hand gets one try.
+    this.#write = (messages) => (link.signal.aborted ? send(messages) : health.repeat(() => send(messages)));
+    return true;
   }
 
   /** Joins the flow that emits now or else, as after a timer behind a `share`, those that have sent this id. */
@@ -90,10 +90,10 @@ export class SetSink<Value extends object> implements Sink {
   #beginBatch(): { sets: Value[]; messages: OutgoingMessage[] } {
     const batch = { sets: [] as Value[], messages: [] };
     this.#filling = batch;
-    this.#isStored = this.#isStored
+    this.isStored = this.isStored
       .then(async (isStoredSoFar) => {
         this.#filling = undefined;
-        if (!isStoredSoFar || !(await (await this.#writer).write(batch.messages))) return false;
+        if (!isStoredSoFar || !(await this.#write?.(batch.messages))) return false;
         this.#outsideFlow(() => {
           for (const set of batch.sets) this.subscriber.next(set);
         });

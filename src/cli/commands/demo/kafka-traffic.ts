@@ -9,7 +9,7 @@ export interface InputTopics {
   labelsTopic: string[];
 }
 
-export type Send = (steps: Step[]) => Promise<void>;
+export type Send = (steps: Step[]) => Promise<unknown>;
 
 /** Creates the input topics that are missing. What it returns writes to the first of each kind, riding out outages. */
 export async function openTraffic(

@@ -43,7 +43,7 @@ export class CalibrateStage {
     return this.health.problem ?? (this.isCaughtUp ? undefined : 'The windows are being restored.');
   }
 
-  run(): Promise<void> {
+  run(): Promise<unknown> {
     return this.health.runRounds(
       fetchRound(this.context, () => this.planRound()).pipe(
         concatMap(({ fetched }) => fetched),
