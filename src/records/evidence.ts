@@ -84,6 +84,22 @@ export function addEvidence(into: Evidence, from: Evidence, blocks = 1, intoBloc
   for (let i = 0; i < blocks * COLUMNS; i++) shifts[to + i] += from.auditShifts[start + i];
 }
 
+/** Adds just the number and the weights of a block's labels, in one of the two views. */
+export function addWeights(
+  into: { labels: number; weight: number; squaredWeight: number },
+  { sums, auditShifts }: Evidence,
+  block: number,
+  auditsOnly: boolean,
+): void {
+  const at = block * COLUMNS;
+  const isShifted = auditsOnly && at < auditShifts.length;
+  const weight = sums[at + WEIGHT] + (isShifted ? auditShifts[at + WEIGHT] : 0);
+  if (weight < ROUNDING) return;
+  into.labels += sums[at + LABELS] + (isShifted ? auditShifts[at + LABELS] : 0);
+  into.weight += weight;
+  into.squaredWeight += sums[at + SQUARED_WEIGHT] + (isShifted ? auditShifts[at + SQUARED_WEIGHT] : 0);
+}
+
 /** Reads blocks of evidence in one of the two views, and adds them up. */
 export class EvidenceSum {
   private readonly sums = [0, 0, 0, 0, 0, 0, 0];

@@ -6,7 +6,6 @@ import { BY_ANSWER, BY_GROUP, handlingOf, placeOf, sizeOf, UNDECIDED } from '../
 import type { Cell } from '../ledger/pools.js';
 import type { Reading } from '../ledger/reading.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
-import { RECENT_PREDICTIONS } from '../traffic/recent-traffic.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { type Readings, ratio } from './judged.js';
 
@@ -21,7 +20,6 @@ type EvidenceFigures = Pick<
 >;
 
 const percent = (share: number): string => `${Math.max(1, Math.round(100 * share))}%`;
-const unverifiedIn = (reading: Reading): number => reading.estimate(() => -1).unverifiedShare;
 
 /** How far one model's labels speak for its traffic, and what to do where they do not. */
 export function describeEvidence(
@@ -38,14 +36,13 @@ export function describeEvidence(
     const estimatedCoverage = traffic.outlook.shareOutOfReach > 0 ? null : ledger.estimatedCoverage;
     return { unverifiedShare, advice: null, estimatedCoverage, awaited, checkedShare, assumption: null };
   }
-  const overdue = Math.min(1, recent.overdue / Math.max(1, Math.min(RECENT_PREDICTIONS, predictions)));
-  const unverifiedShare = Math.max(unverifiedIn(recent), overdue, traffic.outlook.shareOutOfReach);
+  const unverifiedShare = Math.max(recent.unverifiedShare, traffic.outlook.shareOutOfReach);
   const lead = `We cannot tell yet. No labels speak for ${percent(unverifiedShare)} of the recent cases`;
   let advice: string | null = null;
   if (recent.overdue > 0) advice = `${lead}. Labels have stopped coming, so check what sends them. ${AUDIT}`;
   else if (unverifiedShare > 0) advice = `${lead}: ${describeGap(statistics, recent)}. ${AUDIT}`;
-  else if (ledger.isFinished && unverifiedIn(total) > MOST_UNVERIFIED_SHARE)
-    advice = `No labels speak for ${percent(unverifiedIn(total))} of the run: ${describeGap(statistics, total)}. ${AUDIT}`;
+  else if (ledger.isFinished && total.unverifiedShare > MOST_UNVERIFIED_SHARE)
+    advice = `No labels speak for ${percent(total.unverifiedShare)} of the run: ${describeGap(statistics, total)}. ${AUDIT}`;
   return {
     unverifiedShare,
     advice,
@@ -57,7 +54,7 @@ export function describeEvidence(
 }
 
 function assumptionOf(total: Reading, checkedShare: number, awaited: number): string | null {
-  const unverified = unverifiedIn(total);
+  const unverified = total.unverifiedShare;
   const lead = `Labels checked ${percent(checkedShare)} of the cases`;
   if (unverified > MOST_UNVERIFIED_SHARE)
     return `${lead}, and none speak for ${percent(unverified)}, of which nothing is assumed, so the whole run gets only a range.`;

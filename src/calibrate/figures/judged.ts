@@ -65,5 +65,5 @@ export function judgedTraffic(reading: Reading, alpha: number): Judged | null {
 
 /** Whether any part of the labels, taken with their own weights, stands for the same part of the traffic. */
 export function isFairSample(reading: Reading): boolean {
-  return !reading.isWeighted && reading.estimate(() => -1).unverifiedShare <= MOST_UNVERIFIED_SHARE;
+  return !reading.isWeighted && reading.unverifiedShare <= MOST_UNVERIFIED_SHARE;
 }

@@ -49,8 +49,7 @@ export function concernOf({ recent, alpha, failsClass, decisions, spans, auditsO
   const [latest, ...earlier] = sizesOfStretches(spans, auditsOnly);
   const smallest = Math.min(...earlier);
   if (!(smallest > 0 && latest > GROWTH.times * smallest)) return null;
-  const [from, to] = [smallest, latest].map((size) => Number(size.toPrecision(3)));
-  return `Its answers have grown in size from ${from} to ${to}, so they say much less than they did.`;
+  return `Its answers have grown to ${Math.round(latest / smallest)} times their earlier size, so they say much less than they did.`;
 }
 
 /** The mean sizes of runs of spans, the latest first. Each is longer than the one after it, and none is warming. */

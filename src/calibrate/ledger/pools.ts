@@ -1,4 +1,4 @@
-import { BY_DIFFICULTY, handlingOf, placeOf, sizeOf } from './kinds.js';
+import { BY_DIFFICULTY, handlingOf, PLACES, placeOf, sizeOf } from './kinds.js';
 
 /**
  * Chance alone divides fairly labelled cells with a probability of about `exp(-surprise)`. Once they are known to
@@ -24,7 +24,7 @@ export interface Sample {
   squaredWeight: number;
 }
 
-export function newSample(): Sample {
+function newSample(): Sample {
   return { due: 0, predictions: 0, labels: 0, weight: 0, squaredWeight: 0 };
 }
 
@@ -60,7 +60,9 @@ interface Feature {
 
 interface Division {
   feature: Feature;
-  firstValues: Set<number>;
+  /** The first `count` of these make one side. */
+  values: number[];
+  count: number;
   gain: number;
   surprise: number;
 }
@@ -89,11 +91,14 @@ export function poolCells(facet: number, cells: Cell[]): Pooling {
       pooling.pools.push(pool);
       continue;
     }
-    const { feature, firstValues, gain, surprise } = clearest;
+    const { feature, values, count, gain, surprise } = clearest;
     pooling.gain += gain;
     if (feature !== PERIOD) pooling.skewSurprise = Math.max(pooling.skewSurprise, surprise);
-    for (const isFirst of [true, false])
-      open.push(poolOf(pool.cells.filter((cell) => firstValues.has(feature.valueOf(cell)) === isFirst)));
+    const sideOf = new Uint8Array(PLACES);
+    for (const value of values.slice(0, count)) sideOf[value] = 1;
+    const sides: Cell[][] = [[], []];
+    for (const cell of pool.cells) sides[sideOf[feature.valueOf(cell)]].push(cell);
+    open.push(...sides.map(poolOf));
   }
   pooling.pools = settleEmptyPools(pooling.pools, all);
   for (const pool of pooling.pools) for (const cell of pool.cells) cell.pool = pool;
@@ -124,15 +129,19 @@ function settleEmptyPools(pools: Pool[], all: Pool): Pool[] {
 /** By a likelihood-ratio test, less what trying so many divisions would give by chance. */
 function clearestDivision(pool: Pool, feature: Feature, all: Pool): Division | undefined {
   if (pool.weight <= 0) return undefined;
-  const byValue: Sample[] = [];
+  const byValue = new Array<Sample>(PLACES);
+  const met: number[] = [];
   for (const cell of pool.cells) {
     const value = feature.valueOf(cell);
-    byValue[value] ??= newSample();
+    if (!byValue[value]) {
+      byValue[value] = newSample();
+      met.push(value);
+    }
     add(byValue[value], cell);
   }
-  const values = byValue.flatMap(({ due }, value) => (due > 0 ? [value] : []));
+  const values = met.filter((value) => byValue[value].due > 0);
   const rateOf = (value: number): number => byValue[value].weight / byValue[value].due;
-  if (!feature.isOrdered) values.sort((a, b) => rateOf(a) - rateOf(b));
+  values.sort((a, b) => (feature.isOrdered ? 0 : rateOf(a) - rateOf(b)) || a - b);
   const [first, rest] = [newSample(), add(newSample(), pool)];
   let clearest: Division | undefined;
   let logOfTries = feature.isOrdered ? Math.log(values.length - 1) : 0;
@@ -145,7 +154,7 @@ function clearestDivision(pool: Pool, feature: Feature, all: Pool): Division | u
     const matters = 2 * logRatio * (pool.due / pool.weight) > SMALLEST_DIVERGENCE * all.due;
     if (!matters || surprise <= (clearest?.surprise ?? 0)) continue;
     const gain = (logRatio * all.weight) / all.squaredWeight - logOfTries;
-    clearest = { feature, firstValues: new Set(values.slice(0, count)), gain, surprise };
+    clearest = { feature, values, count, gain, surprise };
   }
   return clearest;
 }
@@ -162,7 +171,7 @@ function dispersionOf({ weight, squaredWeight, predictions }: Sample, pool: Pool
 }
 
 function poolOf(cells: Cell[]): Pool {
-  const pool = { ...newSample(), cells, isUnverified: false };
+  const pool = { due: 0, predictions: 0, labels: 0, weight: 0, squaredWeight: 0, cells, isUnverified: false };
   for (const cell of cells) add(pool, cell);
   return pool;
 }

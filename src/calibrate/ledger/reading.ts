@@ -1,5 +1,5 @@
 import type { CoverageCounts } from '../../conformal/metrics.js';
-import { EvidenceSum, labelsIn } from '../../records/evidence.js';
+import { addWeights, EvidenceSum, labelsIn } from '../../records/evidence.js';
 import { type DuePeriod, duesOf } from './due.js';
 import { asAudited, BY_GROUP, FACETS, facetOf } from './kinds.js';
 import type { Ledger } from './ledger.js';
@@ -98,6 +98,13 @@ export class Reading {
     return sumOver(this.periods, ({ due, lapsed }) => due + lapsed);
   }
 
+  /** The share of them that no labels speak for. */
+  get unverifiedShare(): number {
+    const isWhole =
+      !this.isUnexplained && this.poolings.every(({ pools }) => !pools.some((pool) => pool.isUnverified));
+    return isWhole ? this.lapsedShare : this.estimate(() => -1).unverifiedShare;
+  }
+
   /** The share of them that lies in gaps of time. */
   get lapsedShare(): number {
     return sumOver(this.periods, ({ lapsed }) => lapsed) / Math.max(1, this.predictions);
@@ -135,13 +142,14 @@ export class Reading {
         lapsed += each.lapsed * (filter === ALL ? 1 : this.predictionsIn(each, filter, true) / predictions);
       for (const table of tables) {
         const block = blockOf(table);
-        for (const [kind, row] of block < 0 ? [] : table.rows) {
+        if (block < 0) continue;
+        table.rows.forEach((row, kind) => {
           const pool = facetOf(kind) === facet && filter(kind, from) && cells.get(this.pooledAs(kind))?.pool;
-          if (!pool) continue;
+          if (!pool) return;
           const factor = this.isWeighted && !pool.isUnverified ? pool.due / pool.weight : 1;
           weighted.add(table.evidence, row + block, factor);
           asLabelled.add(table.evidence, row + block);
-        }
+        });
       }
     }
     const ofKinds = this.isUnexplained
@@ -167,9 +175,10 @@ export class Reading {
 
   private predictionsIn({ period: { kinds, from } }: DuePeriod, filter: Filter, isPooled = false): number {
     let predictions = 0;
-    for (const [kind, count] of kinds)
+    kinds.forEach((count, kind) => {
       if (facetOf(kind) === BY_GROUP && filter(isPooled ? this.pooledAs(kind) : kind, from))
         predictions += count;
+    });
     return predictions;
   }
 
@@ -193,29 +202,27 @@ export class Reading {
       }
       return cell;
     };
-    const { weight: all } = new EvidenceSum(this.auditsOnly).add(period.labels);
-    // Then the labels are all that is due, or all that there is to go by.
-    const labelsGiveKinds = labelsIn(period.labels) >= due || period.kinds.size === 0;
     for (const { alphas, rows, evidence } of period.tables) {
       rows.forEach((row, kind) => {
         if (facetOf(kind) !== facet) return;
         const cell = cellOf(kind);
-        if (alphas.length === 0) return;
-        const { labels, weight, squaredWeight } = new EvidenceSum(this.auditsOnly).add(evidence, row);
-        cell.labels += labels;
-        cell.weight += weight;
-        cell.squaredWeight += squaredWeight;
-        if (!labelsGiveKinds || weight === 0) return;
-        cell.due += period.predictions > 0 ? (weight * due) / all : weight;
-        cell.predictions = cell.due;
+        if (alphas.length > 0) addWeights(cell, evidence, row, this.auditsOnly);
       });
     }
-    for (const [kind, count] of labelsGiveKinds ? [] : period.kinds) {
-      if (facetOf(kind) !== facet) continue;
+    const isComplete = labelsIn(period.labels) >= due;
+    if (isComplete || period.kinds.size === 0) {
+      // The labels are all that is due, or all that there is to go by.
+      const scale = isComplete ? 1 : due / new EvidenceSum(this.auditsOnly).add(period.labels).weight;
+      for (const cell of cells.values())
+        cell.due = cell.predictions = cell.weight > 0 ? cell.weight * scale : 0;
+      return cells;
+    }
+    period.kinds.forEach((count, kind) => {
+      if (facetOf(kind) !== facet || due === 0) return;
       const cell = cellOf(kind);
       cell.due += (count * due) / period.predictions;
-      cell.predictions += due > 0 ? count : 0;
-    }
+      cell.predictions += count;
+    });
     return cells;
   }
 }

@@ -7,8 +7,8 @@ import { RecentTraffic } from './recent-traffic.js';
 import { ShiftWatch, type ShiftWatchState } from './shift-watch.js';
 import { type Outlook, TrafficMatch, type Windows } from './widening.js';
 
-/** Weights are learnt again at every so many reviews, if this many labels have come. */
-const LEARNING = { reviews: 4, labels: 64 };
+/** Weights are learnt again once the labels have grown by this share, within these bounds. */
+const LEARNING = { share: 0.25, fewest: 50, most: 500 };
 /** Each prediction pays for a look at this many scores, so large windows are matched to the traffic less often. */
 const SCORES_PER_PREDICTION = 64;
 /** No label counts for less than this in the guard, whose weights are whole multiples of a unit. */
@@ -18,7 +18,6 @@ export interface ModelTrafficState {
   /** The profiles of the latest predictions, oldest first: up to the last review, and since. */
   recent: number[];
   fresh: number[];
-  reviews: number;
   scanBudget: number;
   learntAtLabel: number;
   outlook: Outlook;
@@ -35,7 +34,6 @@ export class ModelTraffic {
   weights: LabelWeights | undefined;
   /** The profiles since the last review. */
   private fresh: number[] = [];
-  private reviews = 0;
   /** How many scores the predictions since the last match have paid for a look at. */
   private scanBudget = 0;
   private learntAtLabel = 0;
@@ -70,9 +68,9 @@ export class ModelTraffic {
   }
 
   save(): ModelTrafficState {
-    const { fresh, reviews, scanBudget, learntAtLabel, outlook, weights } = this;
+    const { fresh, scanBudget, learntAtLabel, outlook, weights } = this;
     const [recent, shift] = [this.recent.profiles, this.shift.save()];
-    return { recent, fresh, reviews, scanBudget, learntAtLabel, outlook, shift, weights };
+    return { recent, fresh, scanBudget, learntAtLabel, outlook, shift, weights };
   }
 
   restore({ recent, fresh, shift, ...rest }: ModelTrafficState): void {
@@ -94,11 +92,8 @@ export class ModelTraffic {
     for (const profile of fresh) this.shift.observe(profile);
     ledger.tidy();
     const { labels } = ledger.state.pace;
-    if (
-      isQuiet &&
-      ++this.reviews % LEARNING.reviews === 0 &&
-      labels >= this.learntAtLabel + LEARNING.labels
-    ) {
+    const awaited = Math.max(LEARNING.fewest, Math.min(LEARNING.most, LEARNING.share * this.learntAtLabel));
+    if (isQuiet && labels >= this.learntAtLabel + awaited) {
       this.learntAtLabel = labels;
       this.weights = learnWeights(ledger);
     }

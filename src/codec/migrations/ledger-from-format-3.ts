@@ -61,6 +61,7 @@ function migrateCalibrator({ statistics, models }: Stored): void {
     delete calibration.audits;
     if (traffic) {
       delete traffic.cohorts;
+      delete traffic.reviews;
       rename(traffic, 'scoresPaidFor', 'scanBudget');
       traffic.learntAtLabel = 0;
       traffic.weights &&= weightsOf(traffic.weights);

@@ -129,10 +129,11 @@ describe('a kind of event that is never labelled', () => {
     const stoppingAt = (last, count) =>
       run({ rule: ({ id }) => Number(id < last) }, {}, stream.slice(0, count)).summary.models[0];
     expect(stoppingAt(3000, 3300).unverifiedShare).toBe(0);
-    expect(stoppingAt(3000, 6000)).toMatchObject({
-      unverifiedShare: 1,
-      advice: expect.stringContaining('Labels have stopped'),
-    });
+    const { unverifiedShare, recent, advice } = stoppingAt(3000, 6000);
+    // All but the last hundred, whose labels are not due, of a period that reaches back to a thousand labels.
+    expect(unverifiedShare * recent.predictions).toBeCloseTo(2900, 6);
+    expect(unverifiedShare).toBeGreaterThan(0.65);
+    expect(advice).toContain('Labels have stopped');
   });
 
   it('leaves only the interval in the metrics', async () => {
