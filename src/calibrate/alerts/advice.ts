@@ -14,7 +14,7 @@ const ADVICE: Record<AlertKind, (model: string, cause?: string) => string> = {
   'traffic-shift': (model) =>
     `Model ${model} has become less confident than it was, and the labels for that traffic may not have come yet. Look for a new source of traffic or a broken input, and get some of the new events labelled soon.`,
   'label-bias': (model) =>
-    `The labelled events of model ${model} differ from the rest in confidence or set size, and weights can mend only what shows in confidence and in the answer. Label a random share of all events (--audit-rate), and give each label its sampleRate.`,
+    `The checked cases of model ${model} are not typical of the rest, so its figures rest on an assumption. Have 5% of all cases checked at random (--audit-rate 0.05 marks them), and give each label its chance of being checked (sampleRate).`,
   'labels-stalled': (model) =>
     `Model ${model} keeps predicting, but its labels have stopped, so its sets rest on old scores. Check the job that sends the labels.`,
   'labels-unmatched': () =>

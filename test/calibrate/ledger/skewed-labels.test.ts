@@ -130,8 +130,8 @@ describe('a kind of event that is never labelled', () => {
       run({ rule: ({ id }) => Number(id < last) }, {}, stream.slice(0, count)).summary.models[0];
     expect(stoppingAt(3000, 3300).unverifiedShare).toBe(0);
     const { unverifiedShare, recent, advice } = stoppingAt(3000, 6000);
-    // All but the last hundred, whose labels are not due, of a period that reaches back to a thousand labels.
-    expect(unverifiedShare * recent.predictions).toBeCloseTo(2900, 6);
+    // The recent period reaches back to a thousand labels.
+    expect(unverifiedShare * recent.predictions).toBeCloseTo(3000, 6);
     expect(unverifiedShare).toBeGreaterThan(0.65);
     expect(advice).toContain('Labels have stopped');
   });

@@ -30,6 +30,7 @@ function outcomes(count, vary = (_i, _random) => ({})) {
       effectiveCount: Math.min(i, 2000),
       draw: random(),
       warming: false,
+      fit: [],
       handling: 'undecided',
       timeMs: 1000 * i,
       delayMs: 5000 * random(),
