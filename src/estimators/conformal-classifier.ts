@@ -215,7 +215,11 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
   }
 
   private decidedColumns(table: ProbabilityTable): (number | undefined)[] {
-    return table.guesses().map((guess) => this.confidences?.decide(guess));
+    const columns = table.guesses().map((guess) => this.confidences?.decide(guess));
+    if (this.settings.by !== 'class') return columns;
+    // By class, a decision must be all of its set. `predictSet` takes other draws, so that must hold at any.
+    const hasRival = this.scorer.rivalsOf(table, columns, this.classThresholds);
+    return columns.map((column, row) => (hasRival[row] ? undefined : column));
   }
 
   /** A decided class is always in its set. */
@@ -236,12 +240,15 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
     return table.guesses().map((guess) => confidences.bandOf(guess));
   }
 
+  private get classThresholds(): number[] {
+    return this.columnClasses.map((label) => this.heldOut.thresholdOf(String(label)));
+  }
+
   private thresholdsFor(table: ProbabilityTable, groups: Groups | undefined): Thresholds {
     const groupNames = this.strataOfRows(table, groups);
     const { heldOut } = this;
     if (groupNames) return { ofRow: (row) => heldOut.thresholdOf(groupNames[row]) };
-    if (heldOut.names)
-      return { byClass: this.columnClasses.map((label) => heldOut.thresholdOf(String(label))) };
+    if (heldOut.names) return { byClass: this.classThresholds };
     const { quantile } = this;
     return { ofRow: () => quantile };
   }

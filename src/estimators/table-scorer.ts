@@ -41,6 +41,22 @@ export class TableScorer {
     return results;
   }
 
+  /** Whether any class but the row's own could be in its set, at some draw. It takes none. */
+  rivalsOf(
+    table: ProbabilityTable,
+    columns: readonly (number | undefined)[],
+    byClass: readonly number[],
+  ): boolean[] {
+    const { setRule, randomized, temperature } = this.settings;
+    const scores = new Float64Array(table.classCount);
+    const hasRival: boolean[] = [];
+    table.forEachRow(temperature, (probs, row) => {
+      this.scorer.ofAll(probs, drawAtPrediction(setRule, Number(randomized)), scores);
+      hasRival.push(scores.some((score, column) => column !== columns[row] && score <= byClass[column]));
+    });
+    return hasRival;
+  }
+
   /** 1 for each class in its row's set, in the layout of flat probabilities. */
   maskOf(table: ProbabilityTable, thresholds: Thresholds): Uint8Array {
     const { classCount } = table;

@@ -32,8 +32,10 @@ export class Predictor {
     // A Lamport clock: it catches up with what other Predictors, and earlier runs, are known to have answered.
     ticket.sequence = Math.max(latest.sequence, calibration.predictions) + 1;
     const isDrawn = auditRate > 0 && this.auditDraw.forId(ticket.idHash) < auditRate;
-    const undecided = decider && decide(ticket, decider, auditRate, isDrawn);
+    let undecided = decider && decide(ticket, decider, auditRate, isDrawn);
     const answer = task.answer(ticket, calibration);
+    if (decider && ticket.handling === 'undecided' && (undecided ?? 'audit') === 'audit')
+      undecided = 'unsure';
     if (group !== undefined) answer.group = group;
     if (decider) answer.decision = undecided ? null : task.decisionOf?.(answer);
     if (undecided) answer.undecided = undecided;

@@ -51,7 +51,7 @@ export interface Task<Body extends Prediction = Prediction> {
   assess(ticket: Ticket<Body>): number;
   /**
    * Fills in the ticket's size, profile and effective count. It notes on the body all that `judge` will need of the
-   * answer, and of the calibration as it is now.
+   * answer, and of the calibration as it is now. It may take back a decision, by making the ticket undecided.
    */
   answer(ticket: Ticket<Body>, calibration: ModelView): Answer;
   /** With `maxError`: what to act on, if the event is decided. */

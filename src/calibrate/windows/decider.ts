@@ -1,5 +1,5 @@
 import type { ErrorCurveState } from '../../conformal/decisions/error-curve.js';
-import { type CheckedGuess, type Cut, ErrorCurve } from '../../conformal/decisions/error-curve.js';
+import { type CheckedGuess, type Cut, ErrorCurve, isSafe } from '../../conformal/decisions/error-curve.js';
 import { type Correction, type HeldOutScore, isWouldBeDecision, type Outcome } from '../../records/events.js';
 import type { DecisionStatus } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
@@ -112,6 +112,11 @@ export class Decider implements DeciderView {
     state.unfaded++;
     // While nothing is decided, every event is open to labelling, and any label is a check.
     if (outcome.handling !== 'undecided' || !state.cut) this.noteCheck(outcome.sequence, predictions);
+    else if (this.settings.by === 'class' && isSafe(state.cut, outcome.confidence, false)) {
+      // Its set kept it from being decided, so no audit is owed for its share of the traffic.
+      const excused = state.checkedTo + (LAGS_ALLOWED * outcome.weight) / state.cut.share;
+      this.noteCheck(Math.min(outcome.sequence, excused), predictions);
+    }
     this.add(outcome, traffic);
   }
 

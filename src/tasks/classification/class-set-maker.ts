@@ -2,7 +2,7 @@ import type { Ranking } from '../../conformal/scores/ranking.js';
 import { ClassThresholdSelector, likeliestFirst } from '../../conformal/sets/class-thresholds.js';
 import type { SetSelector } from '../../conformal/sets/sets.js';
 import type { ClassList } from '../../records/class-list.js';
-import { isWouldBeDecision, type Ticket } from '../../records/events.js';
+import type { Ticket } from '../../records/events.js';
 import { profileOfSet } from '../../records/profile.js';
 import type { PredictionSet, SetAtAlpha } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
@@ -34,11 +34,12 @@ export class ClassSetMaker implements SetMaker {
     const tempered = this.ranking.row;
     const { thresholds, strata, count, effectiveCount } = this.tableFor(ticket, calibration);
     const sets = thresholds.map(({ values }) => this.selector.select(tempered, values, u));
-    if (isWouldBeDecision(ticket)) {
-      const [top] = this.ranking.columns;
-      for (const columns of sets) if (columns[0] !== top) columns.unshift(top);
-    }
     if (sets.length > 1) this.nest(sets, tempered);
+    // A wrong decision is then a miss of its true class, so that class's alpha bounds how many there are.
+    if (sets[0].length !== 1 || sets[0][0] !== this.ranking.columns[0]) {
+      ticket.handling = 'undecided';
+      ticket.auditRate = 0;
+    }
 
     const described = sets.map((columns, i) => this.describe(columns, i, thresholds[i], classes));
     const { pooled } = calibration;

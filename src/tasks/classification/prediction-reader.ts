@@ -9,6 +9,7 @@ import { readGroup, readModel, readTicket, type UncheckedRecord } from '../../re
 import { ScratchRows } from '../../records/scratch-rows.js';
 import { ClassPrediction, type ClassRow } from './class-prediction.js';
 import { checkAndFingerprint, checkAndFingerprintNamed } from './fingerprint.js';
+import { withLeftOut } from './left-out-classes.js';
 
 /** Checks the probabilities of prediction records. A row is valid until the next record is read. */
 export class PredictionReader {
@@ -22,9 +23,11 @@ export class PredictionReader {
     const named = isNamed(record.probs);
     const row = rowOf(record.probs, this.rows);
     const classes = this.classesOf(record, model, row.length);
-    const body = new ClassPrediction(row, classes, named);
-    body.fingerprint =
+    const fingerprint =
       named && classes ? checkAndFingerprintNamed(row, classes.names) : checkAndFingerprint(row);
+    const whole = named ? withLeftOut({ row, classes, named }, this.configuredClasses(model)) : undefined;
+    const body = new ClassPrediction(whole?.row ?? row, whole?.classes ?? classes, named);
+    body.fingerprint = fingerprint;
     return body;
   };
 
@@ -41,7 +44,8 @@ export class PredictionReader {
     const model = readModel(record);
     const classes = this.classesOf(record, model, row.length);
     checkProbabilities(row, named);
-    return { model, group: readGroup(record), row, classes, named };
+    const whole = withLeftOut({ row, classes, named }, this.configuredClasses(model));
+    return { model, group: readGroup(record), ...whole };
   }
 
   private classesOf(record: UncheckedRecord, model: string, width: number): ClassList | undefined {

@@ -26,11 +26,9 @@ describe('by class', () => {
   it('scores a known class that was cut from a list in its own window', () => {
     const classifier = new RollingConformalClassifier({ by: 'class', classes: ['a', 'b', 'c'] });
     classifier.calibrate([...rowsOf('a', 500), ...rowsOf('c', 9, { probs: { a: 0.9 } })]);
-    expect(classifier.predict({ id: 1, probs })).toMatchObject({
-      warmingClasses: ['b'],
-      status: 'unreachable',
-    });
-    expect(classifier.predict({ id: 2, probs: { a: 0.9 } }).status).toBe('calibrated');
+    const { warmingClasses, thresholds, status } = classifier.predict({ id: 1, probs });
+    expect([warmingClasses, status]).toEqual([['b'], 'calibrated']);
+    expect(thresholds.c).toBeGreaterThan(0.9);
   });
 
   it('counts an unknown class as a miss, and gives it no window', () => {

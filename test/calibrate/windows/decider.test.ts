@@ -1,6 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
-import { precomputed, RAPSConformalClassifier } from '../../../src/estimators/index.js';
+import {
+  MondrianConformalClassifier,
+  precomputed,
+  RAPSConformalClassifier,
+} from '../../../src/estimators/index.js';
 import { scratchFolder } from '../../support/folders.js';
 import { labelsAll, labelsUndecided, route, shareInHindsight, truthOf } from '../../support/routing.js';
 import { confidenceOf, generate, randomFor } from '../../support/rows.js';
@@ -41,22 +45,46 @@ it.each([labelsAll, labelsUndecided])('raises no alert on a steady stream', (con
   expect([summary.models[0].verdict, ...kindsOf(summary)]).toEqual(['on-target']);
 });
 
-it.each([undefined, 'class', 'confidence'])(
-  'decides equal rows alike, with the class in every set, by %s',
-  (by) => {
-    const classifier = new RollingConformalClassifier({ maxError, by, setRule: 'exact', alpha: [0.5, 0.3] });
-    for (const [id, row] of few.entries()) classifier.predict({ id, ...row });
-    const answers = (probs) =>
-      Array.from({ length: 200 }, (_, at) => classifier.predict({ id: `${probs} ${at}`, probs }));
-    for (const { decision, audit, undecided, set, more } of answers([0.02, 0.96, 0.02])) {
-      expect([decision, undecided]).toEqual(audit ? [null, 'audit'] : [1, undefined]);
-      expect([set[0], more[0].set[0]]).toEqual([1, 1]);
-    }
-    for (const set of answers([0.3, 0.4, 0.3])) {
-      expect([set.decision, set.undecided, set.audit]).toEqual([null, 'unsure', undefined]);
-    }
-  },
-);
+it.each([undefined, 'confidence'])('decides equal rows alike, with the class in every set, by %s', (by) => {
+  const classifier = new RollingConformalClassifier({ maxError, by, setRule: 'exact', alpha: [0.5, 0.3] });
+  for (const [id, row] of few.entries()) classifier.predict({ id, ...row });
+  const answers = (probs) =>
+    Array.from({ length: 200 }, (_, at) => classifier.predict({ id: `${probs} ${at}`, probs }));
+  for (const { decision, audit, undecided, set, more } of answers([0.02, 0.96, 0.02])) {
+    expect([decision, undecided]).toEqual(audit ? [null, 'audit'] : [1, undefined]);
+    expect([set[0], more[0].set[0]]).toEqual([1, 1]);
+  }
+  for (const set of answers([0.3, 0.4, 0.3])) {
+    expect([set.decision, set.undecided, set.audit]).toEqual([null, 'unsure', undefined]);
+  }
+});
+
+it('by class, decides only a set that is its top class alone, and owes no audit for the rest', () => {
+  const { sets } = route(few, { maxError, by: 'class' }, labelsUndecided);
+  const decided = sets.filter(({ decision, undecided }) => decision !== null || undecided === 'audit');
+  expect(decided.length).toBeGreaterThan(500);
+  for (const { set, id } of decided) expect(set).toEqual([few[id].probs.indexOf(confidenceOf(few[id]))]);
+
+  // A class that never has a label is in every set.
+  const padded = rows.slice(0, 10_000).map(({ probs, label }) => ({ probs: [...probs, 0], label }));
+  const { summary } = route(padded, { maxError, by: 'class' }, labelsUndecided);
+  expect(summary.models[0].decisions).toMatchObject({ decided: 0, status: 'deciding' });
+});
+
+it('by class, a batch decides only what is all of its set', () => {
+  const classifier = new MondrianConformalClassifier(precomputed, { maxError, alpha: 0.02 });
+  const X = few.map(({ probs }) => probs);
+  classifier.calibrate(
+    X,
+    few.map(({ label }) => label),
+  );
+  const sets = classifier.predictSet(X);
+  const sizes = classifier
+    .decide(X)
+    .flatMap((decision, row) => (decision === null ? [] : sets[row].filter(Boolean).length));
+  expect(sizes.length).toBeGreaterThan(100);
+  expect(new Set(sizes)).toEqual(new Set([1]));
+});
 
 it('never decides a tie', () => {
   const classifier = new RollingConformalClassifier({ maxError: 0.4, auditRate: 0 });

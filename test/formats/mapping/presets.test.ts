@@ -408,7 +408,7 @@ describe('logprobs', () => {
     const options = { preset: 'logprobs', classes: ['A', 'B', 'C'] } as const;
     expect(decode(options, completion)[0].probs.A).toBeCloseTo(0.3, 12);
     expect(throughClassifier(options, [completion])).toMatchObject({
-      sets: ['chat-1: B,A'],
+      sets: ['chat-1: B,A,C'],
       models: ['llm'],
     });
   });

@@ -48,7 +48,7 @@ test.each([
   ['a name written as a float', row, '30.0', [10, 20, 30], 0.8],
   ['a name that differs from another only by case', row, 'Y', ['x', 'y', 'Y'], 0.8],
   ['a spelling that fits two classes', row, 'AB', ['x', 'ab', 'Ab'], Infinity],
-  ['a class cut from a list that holds its twin in case', { Y: 0.5, z: 0.3 }, 'y', ['y', 'Y', 'z'], Infinity],
+  ['a class cut from a list that holds its twin in case', { Y: 0.5, z: 0.3 }, 'y', ['y', 'Y', 'z'], 1],
   [
     'long numbers that a double would make one',
     row,
