@@ -6,6 +6,14 @@ import {
   specsOf,
   valueHint,
 } from '../../src/cli/config/option-spec.js';
+import { calibrationShape } from '../../src/formats/inputs/calibration-file.js';
+import { labelsShape } from '../../src/formats/inputs/read-inputs.js';
+import { fileShape, formatShape, timeShape } from '../../src/formats/options.js';
+import { connectionShape } from '../../src/kafka/client/options.js';
+import { serviceShape } from '../../src/kafka/options.js';
+import { logShape } from '../../src/monitor/logger.js';
+import { apiShape, monitorShape } from '../../src/monitor/options.js';
+import { modelShape, pipelineShape } from '../../src/records/options.js';
 
 const INTRODUCTION = `# Configuration
 
@@ -38,28 +46,43 @@ Every option can be given in three ways. A later one overrides an earlier one.
 The first SIGINT or SIGTERM asks for a clean stop. A second ends the process at once.
 `;
 
-/** Options are grouped by the commands that take them, so that each is listed once. */
+const isIn =
+  (...shapes: object[]) =>
+  (key: string): boolean =>
+    shapes.some((shape) => key in shape);
+
+/** An option goes under the first topic that has it. Any other goes under its command. */
+const TOPICS: [heading: string, has: (key: string) => boolean, note?: string][] = [
+  [
+    'Making sets',
+    isIn(modelShape),
+    'The library takes these too. Under `models`, each model can have its own.',
+  ],
+  ['Shared by all models', isIn(pipelineShape), 'The library takes these too.'],
+  ['Schema Registry', (key) => key.startsWith('registry')],
+  ['Reading records', isIn(formatShape)],
+  ['Reading files', isIn(calibrationShape, labelsShape, fileShape, timeShape)],
+  ['Connecting to Kafka', isIn(connectionShape)],
+  ['Topics and instances', isIn(serviceShape)],
+  ['Dashboard, HTTP API and logs', isIn(monitorShape, apiShape, logShape)],
+];
+
 export function configurationPage(commands: readonly Command[]): string {
-  const takersByRow = new Map<string, string[]>();
-  for (const { name, shape } of commands) {
-    for (const row of specsOf(shape).map(rowOf))
-      takersByRow.set(row, [...(takersByRow.get(row) ?? []), name]);
+  const topics = [...TOPICS.map(([heading]) => heading), ...commands.map(({ name }) => `For ${code(name)}`)];
+  const takersByRow = topics.map(() => new Map<string, string[]>());
+  for (const [at, { name, shape }] of commands.entries()) {
+    for (const spec of specsOf(shape)) {
+      const topic = TOPICS.findIndex(([, has]) => has(spec.key));
+      const takers = takersByRow[topic < 0 ? TOPICS.length + at : topic];
+      takers.set(rowOf(spec), [...(takers.get(rowOf(spec)) ?? []), name]);
+    }
   }
-  const rowsByHeading = new Map<string, string[]>();
-  for (const [row, takers] of takersByRow) {
-    const heading = `For ${new Intl.ListFormat('en-GB').format(takers.map(code))}`;
-    rowsByHeading.set(heading, [...(rowsByHeading.get(heading) ?? []), row]);
-  }
-  const sections = [...rowsByHeading].map(([heading, rows]) =>
-    [
-      `## ${heading}`,
-      '',
-      '| Key | Flag | Default | Meaning |',
-      '| --- | --- | --- | --- |',
-      ...rows,
-      '',
-    ].join('\n'),
-  );
+  const sections = topics.flatMap((heading, at) => {
+    const rows = [...takersByRow[at]].map(([row, takers]) => `${row} ${takers.join(', ')} |`);
+    const header = ['| Key | Flag | Default | Meaning | Commands |', '| --- | --- | --- | --- | --- |'];
+    const parts = [`## ${heading}`, TOPICS[at]?.[2], [...header, ...rows].join('\n')];
+    return rows.length > 0 ? `${parts.filter(Boolean).join('\n\n')}\n` : [];
+  });
   return [INTRODUCTION, ...sections].join('\n');
 }
 

@@ -1,14 +1,11 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { nextTicket, QUEUES } from '../../examples/tickets.js';
 import { freePort } from '../../scripts/broker/ports.js';
 import { brokers, describeWithBroker, uniqueName } from '../support/broker.js';
 import { jsonLines } from '../support/cli.js';
-import { scratchFolder } from '../support/folders.js';
 import { lacksKcat } from '../support/kcat.js';
+import { readersFolder } from '../support/readers-folder.js';
 import { PATIENTLY } from '../support/service.js';
 
 function historyCsv() {
@@ -17,37 +14,6 @@ function historyCsv() {
     return [id, ...probs.map((p) => p.toFixed(4)), queue];
   });
   return [['id', ...QUEUES, 'label'], ...rows].map((row) => `${row.join()}\n`).join('');
-}
-
-/** A reader's folder, with the built package installed in it. */
-function readersFolder(port) {
-  const path = scratchFolder();
-  mkdirSync(path('node_modules/.bin'), { recursive: true });
-  symlinkSync(process.cwd(), path('node_modules/coverset'));
-  symlinkSync('../coverset/dist/cli/main.js', path('node_modules/.bin/coverset'));
-  const env = { PATH: `${path('node_modules/.bin')}:${process.env.PATH}`, COVERSET_PORT: String(port) };
-  const options = { cwd: path(), env };
-  return {
-    path,
-    run: async (script) => (await promisify(execFile)('sh', ['-ec', script], options)).stdout,
-    /** Starts a command that runs on, and gives a function for what it has printed so far. */
-    start(command) {
-      const child = spawn('sh', ['-c', `exec ${command}`], {
-        ...options,
-        stdio: ['ignore', 'pipe', 'inherit'],
-      });
-      const closed = once(child, 'close');
-      onTestFinished(async () => {
-        child.kill();
-        await closed;
-      });
-      let printed = '';
-      child.stdout.on('data', (text) => {
-        printed += text;
-      });
-      return () => printed;
-    },
-  };
 }
 
 describeWithBroker('the tutorial', () => {
@@ -63,6 +29,7 @@ describeWithBroker('the tutorial', () => {
 
     const steps = [...page.matchAll(/^```([\w ]+)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?/gms)];
     for (const [, kind, code, output] of steps) {
+      if (kind === 'sh clone') continue;
       if (kind === 'csv') expect(history.slice(0, code.length)).toBe(code);
       else if (kind === 'js') path(/^\/\/ (.*)/.exec(code)[1], code);
       else if (kind === 'sh') await run(code);

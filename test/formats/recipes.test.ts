@@ -3,7 +3,9 @@ import { expect, test } from 'vitest';
 import { LABEL_PRESETS, PREDICTION_PRESETS } from '../../src/formats/mapping/presets.js';
 import { runCli } from '../support/cli.js';
 
-const pages = ['presets', 'records', 'files'].map((name) => readFileSync(`docs/${name}.md`, 'utf8')).join('');
+const pages = ['docs/models.md', 'docs/records.md', 'docs/files.md', 'examples/presets.sh']
+  .map((page) => readFileSync(page, 'utf8'))
+  .join('');
 const recipes = [...pages.matchAll(/^coverset (replay - .*) <<'EOF'\n([^`]*?)^EOF$/gm)].map(
   ([, args, input]) => [args, input],
 );

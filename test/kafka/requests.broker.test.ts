@@ -45,7 +45,7 @@ describeWithBroker('the HTTP paths of coverset run', () => {
     expect(inOrder(await deployment.readSets())).toEqual(inOrder(returned));
   });
 
-  test("answer the manual's curl and Python", async () => {
+  test("answer the manual's curl", async () => {
     const instance = await spawnReady(await newDeployment());
     const manual = readFileSync('docs/http.md', 'utf8').replaceAll('http://127.0.0.1:9464', instance.url);
     const example = (start) => new RegExp(`\`\`\`\\w+\\n(${start}.*?)\`\`\``, 's').exec(manual)[1];
@@ -53,7 +53,6 @@ describeWithBroker('the HTTP paths of coverset run', () => {
       (await promisify(execFile)(command, ['-c', script], { env: { PATH: process.env.PATH, ...env } }))
         .stdout;
     expect(await run('sh', example('curl'))).toMatch(/^\{"id":"t-17".*\{"accepted":1\}$/);
-    expect(await run('python3', example('import json'))).toBe("['billing', 'bug', 'other']\n");
-    await expect.poll(async () => (await instance.summary()).labelled, PATIENTLY).toBe(2);
+    await expect.poll(async () => (await instance.summary()).labelled, PATIENTLY).toBe(1);
   });
 });

@@ -6,7 +6,7 @@ import { newDeployment, PATIENTLY } from '../support/service.js';
 import { labelOf, makeEvents, predictionOf } from '../support/traffic.js';
 
 describeWithBroker('startService', () => {
-  it("runs the README's pipeline, and is still calibrated after a restart", async () => {
+  it('runs a pipeline, and is still calibrated after a restart', async () => {
     const deployment = await newDeployment();
     const { appId, stateDir, predictionsTopic, labelsTopic, setsTopic, readJson } = deployment;
     const options = { brokers, appId, stateDir, predictionsTopic, labelsTopic, setsTopic, port: 0 };

@@ -7,7 +7,15 @@ export function pagesOf(root: string): string[] {
   return [join(root, 'README.md'), ...names.map((name) => join(root, 'docs', name))];
 }
 
-const proseOf = (page: string) => readFileSync(page, 'utf8').replace(/^```.*?^```$/gms, '');
+/** A page's fenced blocks. A `text` block right after one is what it prints. */
+export function blocksOf(page: string) {
+  const blocks = readFileSync(page, 'utf8').matchAll(
+    /^```([\w ]*)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?/gms,
+  );
+  return [...blocks].map(([, kind, code, output], at) => ({ page, number: at + 1, kind, code, output }));
+}
+
+export const proseOf = (page: string) => readFileSync(page, 'utf8').replace(/^```.*?^```$/gms, '');
 
 /** GitHub's anchors: a heading in lower case, without punctuation, and with hyphens for spaces. */
 function anchorsOf(page: string): string[] {

@@ -42,7 +42,7 @@ async function setUp() {
   };
 }
 
-describeWithBroker('the recipes in docs/operations.md', () => {
+describeWithBroker('the recipes in docs/retraining.md', () => {
   test('roll out, and roll back', async () => {
     const { deployment, path, start, probe } = await setUp();
     const old = { alpha: 0.1, calibration: path('held-out.csv', csvOf(300)) };
@@ -72,7 +72,7 @@ describeWithBroker('the recipes in docs/operations.md', () => {
 
   test('bring in a retrained model', async () => {
     const { path, start, probe } = await setUp();
-    const page = readFileSync('docs/operations.md', 'utf8');
+    const page = readFileSync('docs/retraining.md', 'utf8');
     const [calibrate, reset] = [/^coverset (calibrate .*)$/m, /`coverset (reset --model triage.*?)`/].map(
       (pattern) => () =>
         runCli(
