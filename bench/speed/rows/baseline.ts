@@ -11,10 +11,10 @@ import { Deployment } from '../kafka/deployment.js';
 import { AS_JSON, PACKED, trafficOf } from '../kafka/encodings.js';
 import { coverset } from '../kafka/services.js';
 import type { Job } from '../sides/job.js';
+import { cpuMicrosecondsPerEvent, waitingFor } from './kafka.js';
 
-/** The same work may cost a tenth more. With default options, a release may also do more for each event. */
-const SAME_WORK = 1.1;
-const WITH_DEFAULTS = 1.25;
+/** The targets are set beside the release a543b0b. Work that has none may cost a tenth more, for noise. */
+const NO_WORSE = 1.1;
 
 /** Gives the microseconds for an event under each build, in every round. */
 type Measure = (run: Run, pool: Pool, dists: string[]) => Promise<number[][]>;
@@ -52,43 +52,50 @@ const onKafka: Measure = async (run, pool, dists) => {
   let costs: number[][] = [];
   await withCluster(async (cluster) => {
     const deployments = await Promise.all(
-      dists.map((dist) => Deployment.open(run, cluster, { side: coverset(1, dist), traffic })),
+      dists.map((dist) =>
+        Deployment.open(run, cluster, { side: coverset(1, dist), traffic, waiting: waitingFor(run) }),
+      ),
     );
-    costs = await alternate(
-      deployments,
-      run.quick ? 1 : 5,
-      async (deployment) => (1e6 * (await deployment.drain(events)).wallSeconds) / events,
+    costs = await alternate(deployments, run.quick ? 1 : 5, async (deployment) =>
+      cpuMicrosecondsPerEvent(await deployment.drain(events)),
     );
     for (const deployment of deployments) await deployment.close();
   });
   return costs;
 };
 
-const WIDTHS = [10, 100, 1000];
-const CASES: [name: string, widths: number[], atMost: number, measure: Measure][] = [
-  ['The class', WIDTHS, WITH_DEFAULTS, inMemory({ side: 'class' })],
-  ['No guard', WIDTHS, SAME_WORK, inMemory({ side: 'class', rule: { score: 'raps', setRule: 'non-empty' } })],
-  ['A window of a million', [10], WITH_DEFAULTS, inMemory({ side: 'class', window: 1_000_000 })],
-  ['The operator', [10], WITH_DEFAULTS, inMemory({ side: 'operator' })],
-  ['The stream', [10], WITH_DEFAULTS, inMemory({ side: 'stream' })],
-  ['Batch sets', WIDTHS, SAME_WORK, inMemory({ side: 'class', work: 'batch', checked: 5000 })],
+const noWorse = (...widths: number[]): Record<number, number> =>
+  Object.fromEntries(widths.map((classes) => [classes, NO_WORSE]));
+
+/** For each count of classes, the most that it may cost. */
+const CASES: [name: string, targets: Record<number, number>, measure: Measure][] = [
+  ['The class', { 10: 0.7, 100: 0.7, 1000: NO_WORSE }, inMemory({ side: 'class' })],
   [
-    'Replay',
-    [10, 100],
-    SAME_WORK,
-    replayOf(({ quick }, classes) => (classes > 10 || quick ? 50_000 : 200_000)),
+    'The class, late labels',
+    { 10: 0.6, 100: 0.6 },
+    inMemory({ side: 'class', work: 'late-labels', waiting: 200_000 }),
   ],
-  ['Start-up', [10], SAME_WORK, replayOf(() => 1)],
-  ['Kafka', WIDTHS, SAME_WORK, onKafka],
+  [
+    'No guard',
+    noWorse(10, 100, 1000),
+    inMemory({ side: 'class', rule: { score: 'raps', setRule: 'non-empty' } }),
+  ],
+  ['A window of a million', noWorse(10), inMemory({ side: 'class', window: 1_000_000 })],
+  ['The operator', noWorse(10), inMemory({ side: 'operator' })],
+  ['The stream', noWorse(10), inMemory({ side: 'stream' })],
+  ['Batch sets', noWorse(10, 100, 1000), inMemory({ side: 'class', work: 'batch', checked: 5000 })],
+  ['Replay', noWorse(10, 100), replayOf(({ quick }, classes) => (classes > 10 || quick ? 50_000 : 200_000))],
+  ['Start-up', noWorse(10), replayOf(() => 1)],
+  ['Kafka, late labels', { 10: 0.6, 100: 0.7, 1000: 0.5 }, onKafka],
 ];
 
 /** Holds this build against that of another checkout, through the interfaces that every release has. */
 export async function baselineRow(run: Run): Promise<void> {
   if (!run.baseline) throw new Error('the baseline row needs --baseline');
   const comparisons: Comparison[] = [];
-  for (const [what, widths, atMost, measure] of CASES) {
-    for (const classes of widths) {
-      const { name, load } = generated(run, classes, 'peaked');
+  for (const [what, targets, measure] of CASES) {
+    for (const [classes, atMost] of Object.entries(targets)) {
+      const { name, load } = generated(run, Number(classes), 'peaked');
       const input = `${what}, ${name}`;
       if (!run.only.test(input)) continue;
       const [ours, samples] = await measure(run, load(), [DIST, join(run.baseline, 'dist')]);
@@ -97,7 +104,7 @@ export async function baselineRow(run: Run): Promise<void> {
   }
   printComparisons(
     'Beside the baseline',
-    'Microseconds for an event: of CPU in the library, and of the clock for the commands.',
+    'Microseconds for an event: of CPU in the library and on Kafka, and of the clock for `replay`.',
     comparisons,
   );
 }

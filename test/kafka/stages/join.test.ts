@@ -1,21 +1,43 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { newDriver } from '../../support/driver/driver.js';
 import { scratchFolder } from '../../support/folders.js';
 import { labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 
 const bytesIn = ({ log }, topic) => log.messages(topic).reduce((sum, { value }) => sum + value.length, 0);
 
-test('a row with a late label is written to Kafka once', async () => {
+test('wide rows with late labels take at most 1.2 times their input in internal topics', async () => {
   const driver = newDriver();
-  const instance = await driver.start();
-  const events = makeEvents(600, { classes: 500 });
-  driver.sendPredictions(events.map(predictionOf));
-  await driver.until(() => instance.summary()?.predictions === events.length);
-  driver.sendLabels(events.map(labelOf));
-  await driver.until(() => instance.summary().labelled === events.length);
-  const rowBytes = events.length * 500 * 8;
-  expect(bytesIn(driver, 'coverset-join')).toBeGreaterThan(rowBytes);
-  expect(bytesIn(driver, 'coverset-waiting')).toBeLessThan(rowBytes / 20);
+  const instance = await driver.start({ packed: true });
+  const events = makeEvents(2000, { classes: 1000, sharpness: 200 });
+  const send = async (some) => {
+    const { labelled } = instance.summary();
+    driver.log.append(
+      some.map(({ id, probs }) => ({
+        topic: 'predictions',
+        partition: 0,
+        key: id,
+        value: Buffer.from(Float32Array.from(probs).buffer),
+      })),
+    );
+    await driver.until(() => instance.summary().predictions === labelled + some.length);
+    driver.sendLabels(some.map(labelOf));
+    await driver.until(() => instance.summary().labelled === labelled + some.length);
+  };
+  await driver.until(instance.isReady);
+  // A ticket also lists its set, which is every class until there is a threshold.
+  await send(events.slice(0, 400));
+  const append = vi.spyOn(driver.log, 'append');
+  const written = { input: 0, internal: 0 };
+  append.mockImplementation(function (messages, ...rest) {
+    for (const { topic, value } of messages) {
+      if (topic !== 'prediction-sets')
+        written[topic.startsWith('coverset-') ? 'internal' : 'input'] += value.length;
+    }
+    return Object.getPrototypeOf(this).append.call(this, messages, ...rest);
+  });
+  await send(events.slice(400));
+  expect(written.internal / written.input).toBeGreaterThan(1);
+  expect(written.internal / written.input).toBeLessThan(1.2);
 });
 
 test.each([1, 2])(
