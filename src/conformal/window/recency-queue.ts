@@ -64,6 +64,7 @@ export class RecencyQueue {
   /** What the last admission, replacement or removal took out. It has no units if nothing was. */
   evicted = 0;
   evictedUnits = 0;
+  evictedProfile = 0;
   /** A ring. While one burst fills it, a heap with the lowest key on top. */
   private items: Float64Array = NO_ITEMS;
   private next = 0;
@@ -156,6 +157,7 @@ export class RecencyQueue {
     const { items } = this;
     this.evicted = items[at];
     this.evictedUnits = items[at + UNITS];
+    this.evictedProfile = items[at + PROFILE];
     items[at] = value;
     items[at + UNITS] = units;
     items[at + PROFILE] = profile;
