@@ -18,6 +18,9 @@ export const LIMITS = {
   /** Labels with a time in a file of labels, which are sorted in memory. */
   timedLabels: 5_000_000,
   classes: 100_000,
+  /** Of one label under `multi-label`. */
+  trueTags: 1000,
+  trueTagCharacters: 50_000,
   /** Characters in an id, or in the name of a model, group or class. */
   nameLength: 1024,
   models: 1000,

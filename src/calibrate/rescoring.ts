@@ -1,4 +1,4 @@
-import { type Correction, type Outcome, tagOf } from '../records/events.js';
+import { type Correction, hasScores, type Outcome, tagOf } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
 import type { Settings } from '../records/settings.js';
 import type { Calibrator, CalibratorState } from './calibrator.js';
@@ -68,7 +68,7 @@ export class Rescoring {
   *select(newestFirst: Iterable<Outcome>): Generator<Outcome | undefined> {
     const taken = new Map(Array.from(this.gatherings.keys(), (model) => [model, new Map<string, number>()]));
     for (const outcome of newestFirst) {
-      if (!this.gatherings.get(outcome.model)?.takes(outcome)) {
+      if (!hasScores(outcome) || !this.gatherings.get(outcome.model)?.takes(outcome)) {
         yield undefined;
         continue;
       }

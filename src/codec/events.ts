@@ -19,6 +19,7 @@ const HANDLING = 3;
 const WARMING = 4;
 const TOP_CLASS = 8;
 const ID_HANDLING_SHIFT = 4;
+const RANKED = 64;
 
 const readText = (reader: ByteReader): string => reader.recurringText();
 
@@ -81,12 +82,13 @@ export function readStoredLabel(reader: ByteReader, id: string, idHash: number =
 }
 
 export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
-  const { handling, idHandling, warming, isTopClass } = outcome;
+  const { handling, idHandling, warming, isTopClass, ranking } = outcome;
   writer.count(
     HANDLINGS.indexOf(handling) |
       (HANDLINGS.indexOf(idHandling) << ID_HANDLING_SHIFT) |
       (warming ? WARMING : 0) |
-      (isTopClass ? TOP_CLASS : 0),
+      (isTopClass ? TOP_CLASS : 0) |
+      (ranking ? RANKED : 0),
   );
   writer.sharedText(outcome.scoreKey);
   writer.sharedText(outcome.model);
@@ -100,6 +102,10 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
   writer.floatList(outcome.levels);
   writer.floatList(outcome.fit);
   writer.floatList(outcome.details);
+  if (ranking) {
+    writeTexts(writer, ranking.names);
+    writer.floatList(ranking.places);
+  }
   writer.float(outcome.weight);
   writer.count(outcome.untallied);
   writer.float(outcome.draw);
@@ -130,6 +136,7 @@ function readAlphas(reader: ByteReader): readonly number[] {
 export function readOutcome(reader: ByteReader): Outcome {
   if (reader.version < FORMAT_VERSION) return readOldOutcome(reader);
   const flags = reader.count();
+  const idHandling = (flags >> ID_HANDLING_SHIFT) & HANDLING;
   return {
     scoreKey: reader.sharedText() as string,
     model: reader.sharedText() as string,
@@ -143,6 +150,7 @@ export function readOutcome(reader: ByteReader): Outcome {
     levels: reader.floatList(),
     fit: reader.floatList(),
     details: reader.floatList(),
+    ranking: flags & RANKED ? { names: reader.list(readText), places: reader.floatList() } : undefined,
     isTopClass: (flags & TOP_CLASS) !== 0,
     weight: reader.float(),
     untallied: reader.count(),
@@ -157,8 +165,8 @@ export function readOutcome(reader: ByteReader): Outcome {
     warming: (flags & WARMING) !== 0,
     handling: HANDLINGS[flags & HANDLING],
     auditRate: flags & HANDLING ? reader.float() : 0,
-    idHandling: HANDLINGS[flags >> ID_HANDLING_SHIFT] as Outcome['idHandling'],
-    idAuditRate: flags >> ID_HANDLING_SHIFT ? reader.float() : 0,
+    idHandling: HANDLINGS[idHandling] as Outcome['idHandling'],
+    idAuditRate: idHandling ? reader.float() : 0,
     timeMs: reader.float(),
     delayMs: reader.float(),
   };

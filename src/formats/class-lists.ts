@@ -83,3 +83,12 @@ export function hotPlace(row: readonly unknown[]): number | undefined {
     `the label is neither one class nor one-hot: it holds ${row.slice(0, 10).map(quote).join(', ')}`,
   );
 }
+
+/** Whether each tag is true, or undefined if no cell is filled in. */
+export function tagFlags(row: readonly unknown[]): boolean[] | undefined {
+  if (row.every((cell) => isMissing(cellText(cell)))) return undefined;
+  return row.map((cell) => {
+    if (flagOf(cell) !== undefined) return flagOf(cell) === 1;
+    throw new RecordError(`the label needs a 1 or a 0 for each tag, but one has ${quote(cellText(cell))}`);
+  });
+}

@@ -37,7 +37,7 @@ export function readNativeRecord(record: unknown, role: SourceRole, options: Map
   // Only --pass-fields may put a producer's text into a set.
   if (record.passed !== undefined) delete record.passed;
   if (record.probs !== undefined) {
-    record.probs = toProbabilities(record.probs, options);
+    record.probs = toProbabilities(record.probs, options, record.model);
   } else if (record.label === undefined && record.retract === undefined) {
     throw nothingFound(options, role, record);
   }

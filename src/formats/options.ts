@@ -38,7 +38,7 @@ export const mappingShape = {
     .enum(SCALES)
     .optional()
     .describe(
-      'What the numbers are, if not probabilities. binary is one number: the chance of the second class.',
+      'What the numbers are, if not probabilities. binary is one number: the chance of the second class. scores, for multi-label, is any numbers, where higher is likelier.',
     ),
   idFrom: path.describe("A prediction's id, as a JMESPath over value, key and headers: value.request_id."),
   probsFrom: path.describe('The path of the probabilities: one row, or a batch of rows.'),

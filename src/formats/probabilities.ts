@@ -1,31 +1,38 @@
 import { SUM_TOLERANCE } from '../conformal/scores/probabilities.js';
 import { orRefusal, RecordError } from '../errors.js';
 import type { Probabilities } from '../records/records.js';
+import { type TaskOptions, taskOf } from '../records/task-options.js';
 import { isObject } from './json.js';
 import { toPlainRow } from './row-shapes.js';
 
-export const SCALES = ['probabilities', 'logits', 'log-probabilities', 'percentages', 'binary'] as const;
+export const SCALES = [
+  'probabilities',
+  'logits',
+  'log-probabilities',
+  'percentages',
+  'binary',
+  'scores',
+] as const;
 
 export type Scale = (typeof SCALES)[number];
 
-export interface Scaling {
+export interface Scaling extends TaskOptions {
   scale?: Scale;
   /** Is shown each row as it was written, before `scale` converts it. */
   onUnscaledRow?: (row: unknown) => void;
 }
 
 /** One row as it was found in a message, as probabilities. The pipeline checks their range and sum. */
-export function toProbabilities(
-  found: unknown,
-  { scale = 'probabilities', onUnscaledRow }: Scaling,
-): Probabilities {
+export function toProbabilities(found: unknown, options: Scaling, model?: unknown): Probabilities {
+  const { scale = 'probabilities', onUnscaledRow } = options;
   onUnscaledRow?.(found);
   const row = toPlainRow(found);
   if (scale === 'probabilities') return row as Probabilities;
-  if (!isObject(row)) return rescale(numbersOf(row), scale);
-  if (scale === 'binary')
+  const convert = taskOf(options, model) === 'multi-label' ? rescaleEach : rescale;
+  if (!isObject(row)) return convert(numbersOf(row), scale);
+  if (scale === 'binary' && convert === rescale)
     throw new RecordError('--scale binary reads one number, but this row names its classes');
-  const values = rescale(numbersOf(Object.values(row)), scale);
+  const values = convert(numbersOf(Object.values(row)), scale);
   return Object.fromEntries(Object.keys(row).map((name, index) => [name, values[index]]));
 }
 
@@ -46,6 +53,8 @@ function numbersOf(row: unknown): number[] {
 
 export function rescale(values: number[], scale: Scale): number[] {
   switch (scale) {
+    // Any other model of the deployment gives probabilities.
+    case 'scores':
     case 'probabilities':
       return values;
     case 'logits':
@@ -58,6 +67,15 @@ export function rescale(values: number[], scale: Scale): number[] {
       if (values.length === 1) return [1 - values[0], values[0]];
       throw new RecordError(`--scale binary reads one number, but this row has ${values.length}`);
   }
+}
+
+const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
+
+/** For tags, each of which is a chance of its own. Scores of any size keep their order, where a sigmoid would tie them. */
+function rescaleEach(values: number[], scale: Scale): number[] {
+  if (scale === 'logits') return values.map(sigmoid);
+  if (scale === 'scores') return values.map((score) => sigmoid(Math.asinh(score)));
+  return scale === 'binary' ? values : rescale(values, scale);
 }
 
 function softmax(logits: number[]): number[] {

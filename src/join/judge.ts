@@ -90,6 +90,7 @@ export class Judge implements Pairs {
       levels: judgement.levels,
       fit: judgement.fit,
       details: judgement.details,
+      ranking: judgement.ranking,
       isTopClass: judgement.isTopClass,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       untallied,

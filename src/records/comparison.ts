@@ -1,4 +1,4 @@
-import { isWouldBeDecision, type Outcome } from './events.js';
+import { hasScores, isWouldBeDecision, type Outcome } from './events.js';
 import { addEvidence, addLabel, type Evidence, labelsIn, newEvidence } from './evidence.js';
 
 /** Pairs of models that are compared at one time. A new pair takes the place of the one with the fewest events. */
@@ -22,6 +22,7 @@ export type Comparisons = Map<string, PairEvidence>;
 
 /** Counts two models' outcomes of one id, or with a sign of -1 takes them back. */
 export function addPair(comparisons: Comparisons, one: Outcome, other: Outcome, sign: number): void {
+  if (!hasScores(one) || !hasScores(other)) return;
   const sides = one.model < other.model ? [one, other] : [other, one];
   const { evidence } = pairOf(comparisons, [sides[0].model, sides[1].model]);
   const [first, second] = sides;

@@ -93,8 +93,8 @@ export type Fit = readonly number[];
 /** What a task makes of a ticket and its label. */
 export interface Judgement {
   /**
-   * One for a class, which is infinite if the label names none that is listed. Several share their event's weight,
-   * unless each has a window of its own. An event with none counts toward no figure.
+   * One for a class, which is infinite if the label names none that is listed. Several share their event's weight, and
+   * the highest comes first. An event with none has had its label, but counts toward no promise.
    */
   scores: readonly number[];
   /** What the figures are broken down by: the true class or tags, or their columns as text where they have no names. */
@@ -115,6 +115,20 @@ export interface Judgement {
   fit: Fit;
   /** The task's own numbers, for what it learns from the log. */
   details: readonly number[];
+  /** Only for tags. */
+  ranking?: TagRanking;
+}
+
+/** The widest of an event's sets, likeliest tag first. The set at each alpha is the first `size` of it. */
+export interface TagRanking {
+  /** Those of a huge set stop short. */
+  names: readonly string[];
+  /** That of each of the truths, which is infinite if the set lacks it. */
+  places: readonly number[];
+}
+
+export function hasScores({ scores }: Pick<Judgement, 'scores'>): boolean {
+  return scores.length > 0;
 }
 
 /** An id gets its label or not as a whole, so its chance of one follows from what all of its models did with it. */

@@ -16,7 +16,7 @@ export const STRATIFIERS = ['class', 'group', 'confidence'] as const;
 export type Stratifier = (typeof STRATIFIERS)[number];
 
 /** The kinds of thing that a model can predict. Each is a folder of `tasks`. */
-export const TASK_NAMES = ['classification'] as const;
+export const TASK_NAMES = ['classification', 'multi-label'] as const;
 
 export type TaskName = (typeof TASK_NAMES)[number];
 
@@ -46,6 +46,12 @@ export const modelShape = {
   classes: classesSchemaOf(z.union([z.string().min(1), z.number()])).describe(
     'Class names, in the order of the probability columns.',
   ),
+  cover: z
+    .enum(['recall', 'all'])
+    .optional()
+    .describe(
+      "Multi-label: sets hold on average 1 - alpha of an event's true tags (recall, the default), or all of them with that chance.",
+    ),
   explain: z.boolean().default(false).describe('Add the draw u and the p-values to each set.'),
   maxError: maxErrorSchema,
   auditRate: z

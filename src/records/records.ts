@@ -43,7 +43,8 @@ export interface PredictionRecord extends EventFields {
 }
 
 export interface LabelRecord extends EventFields {
-  label: ClassName | boolean;
+  /** Under `multi-label`, a list of tags, which may be empty. */
+  label: ClassName | boolean | readonly (ClassName | boolean)[];
 }
 
 /** Withdraws the id's label, as if it had never come. */

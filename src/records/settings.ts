@@ -29,6 +29,8 @@ export interface Settings extends Options {
   forgetModelsAfterMs: number;
   /** Scores share a window only if they were made under the same one. */
   scoreKey: string;
+  /** Whether an event may have several scores, or none. */
+  hasScoreLists: boolean;
   /** With fewer scores than this, a model or a stratum has no threshold, and gives way to other names. */
   scoresToEstablish: number;
   record: SettingsRecord;
@@ -80,7 +82,8 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
     classList: options.classes && new ClassList(options.classes.map(String)),
     horizonMs: toMilliseconds(options.labelHorizon),
     forgetModelsAfterMs: toMilliseconds(options.forgetModelsAfter),
-    scoreKey: scoreKeyOf(options),
+    scoreKey: task === 'multi-label' ? `${task}, cover ${options.cover ?? 'recall'}` : scoreKeyOf(options),
+    hasScoreLists: task === 'multi-label',
     scoresToEstablish: Math.min(
       MOST_SCORES_TO_ESTABLISH,
       ...missRates.map(({ fewestScores }) => fewestScores),

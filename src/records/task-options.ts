@@ -1,7 +1,14 @@
 import { ConfigError } from '../errors.js';
 import type { TaskName } from './options.js';
 
+export interface TaskOptions {
+  task?: TaskName;
+  models?: Record<string, { task?: TaskName }>;
+}
+
 const CLASSES: readonly TaskName[] = ['classification'];
+const TAGS: readonly TaskName[] = ['multi-label'];
+const PROBABILITIES = [...CLASSES, ...TAGS];
 
 /** The options that only some tasks use, by name or as `name value`. Any other option serves all tasks. */
 const TASKS_OF_OPTION: Record<string, readonly TaskName[] | undefined> = {
@@ -11,21 +18,24 @@ const TASKS_OF_OPTION: Record<string, readonly TaskName[] | undefined> = {
   temperature: CLASSES,
   randomized: CLASSES,
   setRule: CLASSES,
-  classes: CLASSES,
+  classes: PROBABILITIES,
   explain: CLASSES,
   maxError: CLASSES,
   'by class': CLASSES,
   'by confidence': CLASSES,
-  scale: CLASSES,
-  packed: CLASSES,
-  probsFrom: CLASSES,
-  classesFrom: CLASSES,
-  probsColumn: CLASSES,
+  scale: PROBABILITIES,
+  'scale binary': CLASSES,
+  'scale scores': TAGS,
+  cover: TAGS,
+  packed: PROBABILITIES,
+  probsFrom: PROBABILITIES,
+  classesFrom: PROBABILITIES,
+  probsColumn: PROBABILITIES,
 };
 
 /** Undefined if one of these tasks uses the option, and else its name with the tasks that would. */
 function whyIgnored(key: string, value: unknown, tasks: readonly TaskName[]): string | undefined {
-  const name = typeof value === 'string' && !TASKS_OF_OPTION[key] ? `${key} ${value}` : key;
+  const name = typeof value === 'string' && TASKS_OF_OPTION[`${key} ${value}`] ? `${key} ${value}` : key;
   const users = TASKS_OF_OPTION[name];
   if (!users || tasks.some((task) => users.includes(task))) return undefined;
   return `${name}: is for --task ${users.join(' or ')}, and does nothing under --task ${tasks.join(' or ')}`;
@@ -54,11 +64,13 @@ export function withoutIgnored<Options extends object>(
   return { ...options, ...Object.fromEntries(ignored.map(([key]) => [key, Reflect.get(defaults, key)])) };
 }
 
+/** That of the model which a record names, before the record is checked. */
+export function taskOf({ task = 'classification', models }: TaskOptions, model?: unknown): TaskName {
+  return models?.[typeof model === 'object' ? 'default' : String(model ?? 'default')]?.task ?? task;
+}
+
 /** Those of the shared options, and of each model that has its own. */
-export function tasksIn(options: {
-  task?: TaskName;
-  models?: Record<string, { task?: TaskName }>;
-}): TaskName[] {
+export function tasksIn(options: TaskOptions): TaskName[] {
   const { task = 'classification', models = {} } = options;
   return [...new Set([task, ...Object.values(models).map((own) => own.task ?? task)])];
 }

@@ -8,12 +8,14 @@ import { readTicket, type UncheckedRecord } from '../records/record-reader.js';
 import { resolveSettings, type Settings } from '../records/settings.js';
 import { Classification } from './classification/classification.js';
 import { readOldTicket } from './classification/old-tickets.js';
+import { MultiLabel } from './multi-label/multi-label.js';
 import type { Prediction, Task } from './task.js';
 
 export { readOldTicket };
 
 const TASKS: Record<TaskName, new (settings: Settings) => Task> = {
   classification: Classification,
+  'multi-label': MultiLabel,
 };
 
 /** The task of each model. Each holds scratch memory, so every machine has its own. */

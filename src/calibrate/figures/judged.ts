@@ -29,9 +29,12 @@ export function errorOf(counts: CoverageCounts, { low, high } = counts.interval(
     : null;
 }
 
-export function setsAt(reading: Reading, alpha: number): Estimate {
-  return reading.estimate(({ alphas }) =>
-    alphas.includes(alpha) ? FIRST_ALPHA + alphas.indexOf(alpha) : -1,
+/** Judged by the promise, or else by the `RECALL` or the `PRECISION` of their tags. */
+export function setsAt(reading: Reading, alpha: number, measure = 0): Estimate {
+  return reading.estimate(({ alphas, hasTags }) =>
+    alphas.includes(alpha) && (hasTags || !measure)
+      ? FIRST_ALPHA + measure * alphas.length + alphas.indexOf(alpha)
+      : -1,
   );
 }
 
@@ -49,8 +52,8 @@ export function intervalOf({ counts, asLabelled, predictions, unverifiedShare }:
   };
 }
 
-export function judgedTraffic(reading: Reading, alpha: number): Judged | null {
-  const estimate = setsAt(reading, alpha);
+export function judgedTraffic(reading: Reading, alpha: number, measure = 0): Judged | null {
+  const estimate = setsAt(reading, alpha, measure);
   const { counts, asLabelled, predictions, unverifiedShare } = estimate;
   if (counts.count === 0) return null;
   const judged = { ...judgedOf(counts), ...intervalOf(estimate), predictions: Math.round(predictions) };

@@ -71,8 +71,10 @@ export class Reading {
     const { periods, overdue } = duesOf(ledger, auditsOnly, haveStopped);
     const read = (candidates: DuePeriod[]): Reading => {
       let first = candidates.length;
-      for (let count = 0; first > 0 && count < labels; )
-        count += new EvidenceSum(auditsOnly).add(candidates[--first].period.labels).labels;
+      for (let count = 0; first > 0 && count < labels; ) {
+        const { period } = candidates[--first];
+        count += new EvidenceSum(auditsOnly).add(period.labels).labels - (period.emptyLabels ?? 0);
+      }
       return new Reading(candidates.slice(first), auditsOnly, overdue, facets);
     };
     const atAlpha = periods.filter(

@@ -1,5 +1,5 @@
 import { SIZE_STRATA, sizeStratum } from '../../conformal/metrics.js';
-import type { Correction, Outcome } from '../../records/events.js';
+import { type Correction, hasScores, type Outcome, type TagRanking } from '../../records/events.js';
 import { labelsIn } from '../../records/evidence.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { Breakdown, type BreakdownRows, type RowBudget } from './breakdown.js';
@@ -15,6 +15,8 @@ export interface AlphaStatisticsState {
   byTruth: BreakdownRows;
   byGroup: BreakdownRows;
   bySize: BreakdownRows;
+  /** For tags: the sets that held each one, which miss where it was not true. */
+  byMember?: BreakdownRows;
 }
 
 export function newAlphaState(alpha: number): AlphaStatisticsState {
@@ -36,24 +38,24 @@ export class AlphaStatistics {
   readonly byTruth: Breakdown;
   readonly byGroup: Breakdown;
   readonly bySize: Breakdown;
+  byMember: Breakdown | undefined;
 
   constructor(
     readonly state: AlphaStatisticsState,
-    budget: RowBudget,
+    private readonly budget: RowBudget,
   ) {
     this.alpha = state.alpha;
     this.history = new History(state.history);
     this.byTruth = new Breakdown(budget, state.byTruth);
     this.byGroup = new Breakdown(budget, state.byGroup);
     this.bySize = new Breakdown({ left: SIZE_STRATA.length }, state.bySize);
+    if (state.byMember) this.byMember = new Breakdown(budget, state.byMember);
   }
 
   /** `at` is this alpha's place among the outcome's own, and `sequence` the event's place in the ledger. */
   record(outcome: Outcome, at: number, sequence: number, atLabel: number): void {
     const { state } = this;
-    this.history.add(outcome, at);
-    this.addToRows(outcome, at, sequence, 1);
-    if (outcome.warming) state.warmingLabels++;
+    this.add(outcome, at, sequence);
     state.lastLabel = atLabel;
     if (outcome.timeMs > state.lastLabelAtMs) state.lastLabelAtMs = outcome.timeMs;
   }
@@ -62,10 +64,17 @@ export class AlphaStatistics {
   correct(correction: Correction, at: number, sequence: number): boolean {
     const { state } = this;
     const { before, after } = correction;
-    if (!this.history.correct(correction, at)) return false;
+    if (!hasScores(before)) {
+      if (state.lastLabel === 0) return false;
+      this.addToRows(before, at, sequence, -1);
+      if (after) this.add(after, at, sequence);
+      return true;
+    }
+    const judged = after && hasScores(after) ? after : undefined;
+    if (!this.history.correct({ before, after: judged }, at)) return false;
     this.addToRows(before, at, sequence, -1);
     if (after) this.addToRows(after, at, sequence, 1);
-    if (!after && before.warming && state.warmingLabels > 0) {
+    if (!judged && before.warming && state.warmingLabels > 0) {
       state.warmingLabels--;
       for (const { end } of state.history.spans)
         end.warmingLabels = Math.min(end.warmingLabels, state.warmingLabels);
@@ -98,12 +107,46 @@ export class AlphaStatistics {
   release(): void {
     this.byTruth.release();
     this.byGroup.release();
+    this.byMember?.release();
+  }
+
+  private add(outcome: Outcome, at: number, sequence: number): void {
+    this.addToRows(outcome, at, sequence, 1);
+    if (!hasScores(outcome)) return;
+    this.history.add(outcome, at);
+    if (outcome.warming) this.state.warmingLabels++;
   }
 
   private addToRows(outcome: Outcome, at: number, sequence: number, sign: number): void {
-    const { truths, group, sizes } = outcome;
-    for (let i = 0; i < truths.length; i++) this.byTruth.add(truths[i], outcome, at, sequence, sign);
-    if (group !== undefined) this.byGroup.add(group, outcome, at, sequence, sign);
-    if (at < sizes.length) this.bySize.add(SIZE_STRATA[sizeStratum(sizes[at])], outcome, at, sequence, sign);
+    const { truths, group, ranking } = outcome;
+    const loss = outcome.losses[at];
+    const size = outcome.sizes[at];
+    if (ranking) this.addMembers(outcome, ranking, size, sequence, sign);
+    if (!hasScores(outcome)) return;
+    for (let i = 0; i < truths.length; i++)
+      this.byTruth.add(
+        truths[i],
+        outcome,
+        ranking ? Number(ranking.places[i] >= size) : loss,
+        size,
+        sequence,
+        sign,
+      );
+    if (group !== undefined) this.byGroup.add(group, outcome, loss, size, sequence, sign);
+    if (at < outcome.sizes.length)
+      this.bySize.add(SIZE_STRATA[sizeStratum(size)], outcome, loss, size, sequence, sign);
+  }
+
+  private addMembers(
+    outcome: Outcome,
+    { names, places }: TagRanking,
+    size: number,
+    sequence: number,
+    sign: number,
+  ): void {
+    this.state.byMember ??= new Map();
+    this.byMember ??= new Breakdown(this.budget, this.state.byMember);
+    for (let place = 0; place < Math.min(size, names.length); place++)
+      this.byMember.add(names[place], outcome, Number(!places.includes(place)), size, sequence, sign);
   }
 }

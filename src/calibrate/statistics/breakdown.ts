@@ -4,6 +4,8 @@ import { addEvidence, addLabel, type Evidence, labelsIn, newEvidence } from '../
 /** A row's recent figures rest on at least this many of its own labels, however rare it is. */
 const LABELS_PER_GENERATION = 200;
 const MOST_ROWS = 2000;
+/** Names that differ on every event fill their rows at once, and must leave room for other models. */
+const MOST_TAG_ROWS = 500;
 
 /** The rows that all breakdowns of one Statistics may still add. */
 export interface RowBudget {
@@ -32,15 +34,15 @@ export class Breakdown {
     budget.left -= rows.size;
   }
 
-  /** Counts the set at the outcome's alpha of this place, or takes it back. A row goes with its last label. */
-  add(name: string, outcome: Outcome, at: number, sequence: number, sign: number): void {
+  /** Counts one of the outcome's sets, or takes it back. A row goes with its last label. */
+  add(name: string, outcome: Outcome, loss: number, size: number, sequence: number, sign: number): void {
     const { rows } = this;
-    const row = rows.get(name) ?? (sign > 0 ? this.open(name) : rows.get(null));
+    const row = rows.get(name) ?? (sign > 0 ? this.open(name, outcome) : rows.get(null));
     if (!row) return;
     const { earlier, previous, current } = row;
     const evidence =
       sequence >= row.currentFrom ? current : sequence >= row.previousFrom ? previous : earlier;
-    addLabel(evidence, 0, outcome, outcome.losses[at], outcome.sizes[at], sign);
+    addLabel(evidence, 0, outcome, loss, size, sign);
     if (sequence > row.newest) row.newest = sequence;
     if (labelsIn(current) >= LABELS_PER_GENERATION) {
       addEvidence(earlier, previous);
@@ -59,8 +61,8 @@ export class Breakdown {
     this.budget.left += this.rows.size;
   }
 
-  private open(name: string): BreakdownRow {
-    const key = this.budget.left > 0 && this.rows.size < MOST_ROWS ? name : null;
+  private open(name: string, { ranking }: Outcome): BreakdownRow {
+    const key = this.budget.left > 0 && this.rows.size < (ranking ? MOST_TAG_ROWS : MOST_ROWS) ? name : null;
     let row = this.rows.get(key);
     if (!row) {
       const [earlier, previous, current] = [newEvidence(), newEvidence(), newEvidence()];

@@ -4,6 +4,7 @@ import { NO_GROUP } from '../../records/thresholds.js';
 import { factorOf, type LabelWeights, learnWeights } from '../ledger/label-weights.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { RecentTraffic } from './recent-traffic.js';
+import { ScoredShares } from './scored-shares.js';
 import { ShiftWatch, type ShiftWatchState } from './shift-watch.js';
 import { type Outlook, TrafficMatch, type Windows } from './widening.js';
 
@@ -23,12 +24,15 @@ export interface ModelTrafficState {
   outlook: Outlook;
   shift: ShiftWatchState;
   weights?: LabelWeights;
+  scored?: ScoredShares['state'];
 }
 
 /** Counts one model's predictions in its ledger, and keeps its windows matched to them. */
 export class ModelTraffic {
   readonly recent = new RecentTraffic();
   readonly shift: ShiftWatch;
+  /** Only where an event may have no scores. */
+  readonly scored: ScoredShares | undefined;
   outlook: Outlook = { shareOutOfReach: 0 };
   /** Absent while the labels are a fair sample. */
   weights: LabelWeights | undefined;
@@ -43,6 +47,7 @@ export class ModelTraffic {
     private readonly ledger: Ledger,
   ) {
     this.shift = new ShiftWatch(windows.settings);
+    if (windows.settings.hasScoreLists) this.scored = new ScoredShares();
   }
 
   /** The label's own weight, times what its kind of event needs to match the traffic. */
@@ -52,7 +57,7 @@ export class ModelTraffic {
 
   /** Acts only at a review, so how the predictions were cut into tallies never matters. */
   absorb({ events, groups }: Sightings): void {
-    const match = new TrafficMatch(this.windows);
+    const match = new TrafficMatch(this.windows, this.scored);
     for (let at = 0, i = 0; at < events.length; at += SIGHTING_FIELDS, i++) {
       const sequence = events[at];
       const profile = events[at + 1];
@@ -70,11 +75,13 @@ export class ModelTraffic {
   save(): ModelTrafficState {
     const { fresh, scanBudget, learntAtLabel, outlook, weights } = this;
     const [recent, shift] = [this.recent.profiles, this.shift.save()];
-    return { recent, fresh, scanBudget, learntAtLabel, outlook, shift, weights };
+    const scored = this.scored?.state;
+    return { recent, fresh, scanBudget, learntAtLabel, outlook, shift, weights, scored };
   }
 
-  restore({ recent, fresh, shift, ...rest }: ModelTrafficState): void {
+  restore({ recent, fresh, shift, scored, ...rest }: ModelTrafficState): void {
     Object.assign(this, rest);
+    if (this.scored && scored) this.scored.state = scored;
     this.recent.profiles = [...recent];
     this.fresh = [...fresh];
     this.shift.restore(shift);

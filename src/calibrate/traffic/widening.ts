@@ -5,6 +5,7 @@ import { factorOf, type LabelWeights } from '../ledger/label-weights.js';
 import type { Strata } from '../windows/strata.js';
 import type { Stratum } from '../windows/stratum.js';
 import { RECENT_PREDICTIONS } from './recent-traffic.js';
+import type { ScoredShares } from './scored-shares.js';
 import { factorsByStep, type Reweighing, WindowSurvey } from './window-survey.js';
 
 /** Traffic is compared over two spans: a short one to see a large shift soon, and a long one to see a small one. */
@@ -44,7 +45,10 @@ export class TrafficMatch {
   isUnsettled = false;
   private surveyed: { weights: LabelWeights | undefined; meanLevel: number } | undefined;
 
-  constructor(private readonly windows: Windows) {}
+  constructor(
+    private readonly windows: Windows,
+    private readonly scored?: ScoredShares,
+  ) {}
 
   /** That which is expected of the sets with these profiles. */
   coverageOf(fresh: readonly number[], weights: LabelWeights | undefined): number | undefined {
@@ -54,7 +58,7 @@ export class TrafficMatch {
       this.survey(weights, meanLevel);
     const survey = this.windows.settings.by ? strataSurvey : pooledSurvey;
     if (Math.min(survey.scores, pooledSurvey.scores) < FEWEST_SCORES) return undefined;
-    return 1 - survey.reweigh(fresh, fresh.length).missRate;
+    return 1 - survey.reweigh(fresh, fresh.length, this.scored).missRate;
   }
 
   /** Returns the share of the recent traffic that is out of the scores' reach. */
@@ -64,7 +68,9 @@ export class TrafficMatch {
       widen(this.windows);
       return 0;
     }
-    const [short, long] = [SHORT_SPAN, RECENT_PREDICTIONS].map((span) => pooledSurvey.reweigh(recent, span));
+    const [short, long] = [SHORT_SPAN, RECENT_PREDICTIONS].map((span) =>
+      pooledSurvey.reweigh(recent, span, this.scored),
+    );
     const believed = [short, long].filter(
       ({ excess, standardError }) => excess > BELIEVED_ERRORS * standardError,
     );

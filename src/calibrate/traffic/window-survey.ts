@@ -1,6 +1,7 @@
 import type { RollingWindow } from '../../conformal/window/window.js';
 import { CONFIDENCE_STEPS, isAlwaysCovered, NO_PROFILE, stepOf } from '../../records/profile.js';
 import { factorOf, type LabelWeights } from '../ledger/label-weights.js';
+import type { ScoredShares } from './scored-shares.js';
 
 /** A band of confidence holds about this share of the scores and the traffic, and at least this many scores. */
 const BAND_SHARE = 1 / 12;
@@ -80,10 +81,14 @@ export class WindowSurvey {
   }
 
   /** The traffic is the last `count` of these profiles. There must be some, and some scores. */
-  reweigh(profiles: readonly number[], count: number): Reweighing {
-    const size = Math.min(count, profiles.length);
+  reweigh(profiles: readonly number[], count: number, scored?: ScoredShares): Reweighing {
+    let size = Math.min(count, profiles.length);
     traffic.fill(0);
     for (let at = profiles.length - size; at < profiles.length; at++) traffic[stepOf(profiles[at])]++;
+    if (scored) {
+      scored.thin(traffic);
+      size = traffic.reduce((sum, predictions) => sum + predictions) || 1;
+    }
     const bands = this.bandsFor(size);
     const mean = (of: (band: Band) => number): number => bands.reduce((sum, band) => sum + of(band), 0);
     const above = mean((band) => band.scoreShare * band.shareAbovePlain);
@@ -137,7 +142,7 @@ export class WindowSurvey {
 }
 
 /** How many predictions each step has. Only `reweigh` and its parts use it. */
-const traffic = new Int32Array(CONFIDENCE_STEPS);
+const traffic = new Float64Array(CONFIDENCE_STEPS);
 
 /** What a score's weight is multiplied by, at each step, for the scores to match the traffic. */
 export function factorsByStep({ bands }: Reweighing): Float64Array {

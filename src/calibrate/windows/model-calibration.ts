@@ -1,4 +1,4 @@
-import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
+import { type Correction, type HeldOutScore, hasScores, type Outcome } from '../../records/events.js';
 import type { Stratifier } from '../../records/options.js';
 import { NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
@@ -97,8 +97,8 @@ export class ModelCalibration implements ModelView {
 
   /** In all of its windows. */
   get scoreCount(): number {
-    let count = this.pooled.window.size;
-    for (const { window } of this.establishedStrata) count += window.size;
+    let count = this.pooled.window.scoreCount;
+    for (const { window } of this.establishedStrata) count += window.scoreCount;
     return count;
   }
 
@@ -135,6 +135,12 @@ export class ModelCalibration implements ModelView {
     this.labelled++;
     this.width ??= outcome.width;
     const key = this.bursts.place(outcome, this.predictions + outcome.untallied);
+    this.traffic.scored?.add(outcome, 1);
+    if (hasScores(outcome)) this.enter(outcome, key);
+    return key;
+  }
+
+  private enter(outcome: Outcome, key: number): void {
     const burst = this.bursts.state.number;
     const guardWeight = this.traffic.weightOf(outcome);
     this.decider?.record(outcome, guardWeight, this.predictions + outcome.untallied);
@@ -146,16 +152,21 @@ export class ModelCalibration implements ModelView {
       this.noteUnlisted(stratum);
     }
     this.reviewBands();
-    return key;
   }
 
-  /** A score that moves to the window of another class is the newest there. */
+  /** A score that moves to the window of another class is the newest there, as are an event's first scores. */
   correct({ before, after }: Correction): void {
     const { pooled, bursts, bands, traffic } = this;
+    traffic.scored?.add(before, -1);
+    if (after) traffic.scored?.add(after, 1);
+    if (!hasScores(before)) {
+      if (after && hasScores(after)) this.enter(after, bursts.keyOf(after));
+      return;
+    }
     if (before.weight > 0) this.decider?.correct({ before, after }, (outcome) => traffic.weightOf(outcome));
     const name = this.settings.by && !bands ? this.noteChange(before) : undefined;
     const left = name === undefined ? bands?.of(before.profile) : this.strata.get(name);
-    if (!after) {
+    if (!after || !hasScores(after)) {
       pooled.remove(before);
       left?.remove(before);
       return;
@@ -193,9 +204,11 @@ export class ModelCalibration implements ModelView {
 
   addHeldOut(heldOut: HeldOutScore, strataOnly = false): void {
     this.width ??= heldOut.width;
+    if (!strataOnly) this.traffic.scored?.add(heldOut, 1);
+    if (!hasScores(heldOut)) return;
     for (const stratum of [strataOnly ? undefined : this.pooled, this.stratumToChange(heldOut)]) {
       if (!stratum) continue;
-      stratum.add(heldOut.scores[0], heldOut.weight, heldOut.profile ?? NO_PROFILE);
+      stratum.add(heldOut.scores, heldOut.weight, heldOut.profile ?? NO_PROFILE);
       this.noteUnlisted(stratum);
     }
     this.reviewBands();
@@ -208,7 +221,7 @@ export class ModelCalibration implements ModelView {
   refill(outcomes: readonly Outcome[]): boolean {
     const held = outcomes
       .map((outcome) => weighed(outcome, this.ledger.state))
-      .filter((outcome) => outcome.weight > 0 && this.canHold(outcome));
+      .filter((outcome) => outcome.weight > 0 && hasScores(outcome) && this.canHold(outcome));
     const isPooledEmpty = this.pooled.window.size === 0;
     for (const outcome of held) {
       const unjudged = { ...outcome, alphas: [] };

@@ -4,7 +4,10 @@ import { type Outcome, tagOf } from '../../records/events.js';
 import type { StratumView, Thresholds } from '../../records/thresholds.js';
 import type { Stratum } from './stratum.js';
 
-/** An entry is six numbers in a row: a score, then these. A held-out score has burst 0. */
+/**
+ * An entry is six numbers in a row: a score, then these. A held-out score has burst 0. An event's further scores follow
+ * it as entries with no weight.
+ */
 const WEIGHT = 1;
 const PROFILE = 2;
 const TAG = 3;
@@ -36,7 +39,9 @@ export class SparseStratum implements StratumView {
   }
 
   get size(): number {
-    return this.entries.length / FIELDS;
+    let size = 0;
+    for (let at = 0; at < this.entries.length; at = this.endOf(at)) size++;
+    return size;
   }
 
   get effectiveCount(): number {
@@ -54,38 +59,35 @@ export class SparseStratum implements StratumView {
     return window.pValue(score);
   }
 
-  add(score: number, weight: number, profile: number): void {
+  add(scores: readonly number[], weight: number, profile: number): void {
     // Unlike push, concat leaves no spare room.
-    this.entries = this.entries.concat([score, weight, profile, NO_TAG, 0, 0]);
+    this.entries = this.entries.concat(entriesOf(scores, [weight, profile, NO_TAG, 0, 0]));
   }
 
   record(outcome: Outcome, burst: number, key: number): void {
-    this.entries = this.entries.concat([
-      outcome.scores[0],
-      outcome.weight,
-      outcome.profile,
-      tagOf(outcome),
-      burst,
-      key,
-    ]);
+    const { scores, weight, profile } = outcome;
+    this.entries = this.entries.concat(entriesOf(scores, [weight, profile, tagOf(outcome), burst, key]));
   }
 
   replace(outcome: Outcome): void {
+    const { scores, weight, profile } = outcome;
     const at = this.find(outcome);
-    if (at !== undefined) this.entries.splice(at, 3, outcome.scores[0], outcome.weight, outcome.profile);
+    if (at === undefined) return;
+    const own = entriesOf(scores, [weight, profile, ...this.entries.slice(at + TAG, at + FIELDS)]);
+    this.entries.splice(at, this.endOf(at) - at, ...own);
   }
 
   remove(outcome: Outcome): void {
     const at = this.find(outcome);
-    if (at !== undefined) this.entries.splice(at, FIELDS);
+    if (at !== undefined) this.entries.splice(at, this.endOf(at) - at);
   }
 
   /** Hands its scores to a new stratum, in the order and the bursts that they came in. */
   fill(stratum: Stratum): void {
     const { entries } = this;
-    for (let at = 0; at < entries.length; at += FIELDS)
+    for (let at = 0; at < entries.length; at = this.endOf(at))
       stratum.admit(
-        entries[at],
+        entries.slice(at, this.endOf(at)).filter((_, field) => field % FIELDS === 0),
         entries[at + WEIGHT],
         entries[at + TAG],
         entries[at + BURST],
@@ -94,9 +96,23 @@ export class SparseStratum implements StratumView {
       );
   }
 
+  /** Where the next event begins. */
+  private endOf(start: number): number {
+    const { entries } = this;
+    let end = start + FIELDS;
+    while (end < entries.length && entries[end + WEIGHT] === 0) end += FIELDS;
+    return end;
+  }
+
   private find(outcome: Outcome): number | undefined {
     const tag = tagOf(outcome);
     for (let at = 0; at < this.entries.length; at += FIELDS) if (this.entries[at + TAG] === tag) return at;
     return undefined;
   }
+}
+
+function entriesOf(scores: readonly number[], fields: readonly number[]): number[] {
+  const entries = [scores[0], ...fields];
+  for (let at = 1; at < scores.length; at++) entries.push(scores[at], 0, 0, NO_TAG, 0, 0);
+  return entries;
 }

@@ -1,16 +1,16 @@
 import type { GuardState } from '../../conformal/window/guard.js';
 import { Guard } from '../../conformal/window/guard.js';
-import type { RecentState } from '../../conformal/window/recency-queue.js';
 import { NO_TAG } from '../../conformal/window/recency-queue.js';
-import { RollingWindow } from '../../conformal/window/window.js';
+import { RollingWindow, type WindowState } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView, Thresholds } from '../../records/thresholds.js';
 
-export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'>;
+export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'> &
+  Partial<Pick<Settings, 'hasScoreLists'>>;
 
 export interface StratumState {
-  window: RecentState;
+  window: WindowState;
   /** By alpha, as is `beforeBurst`. */
   guards: Map<number, GuardState>;
   burst: number;
@@ -34,7 +34,7 @@ export class Stratum implements StratumView {
     private readonly settings: StratumSettings,
     guarded = settings.guard,
   ) {
-    this.window = new RollingWindow(settings.window);
+    this.window = new RollingWindow(settings.window, settings.hasScoreLists);
     this.guards = guarded ? settings.missRates.map(({ alpha }) => new Guard(alpha)) : [];
     const { missRates } = settings;
     this.cached = {
@@ -77,18 +77,26 @@ export class Stratum implements StratumView {
     return true;
   }
 
-  add(score: number, weight: number, profile: number): void {
-    this.window.add(score, weight, NO_TAG, profile);
-    this.isStale = true;
+  add(scores: readonly number[], weight: number, profile: number): void {
+    this.admit(scores, weight, NO_TAG, 0, 0, profile);
   }
 
-  /** Takes a score into the window alone. Burst 0 is for one that came in no burst. */
-  admit(score: number, weight: number, tag: number, burst: number, key: number, profile: number): void {
+  /** Takes an event into the window alone. Burst 0 is for one that came in no burst. */
+  admit(
+    scores: readonly number[],
+    weight: number,
+    tag: number,
+    burst: number,
+    key: number,
+    profile: number,
+  ): void {
     if (this.settings.guard && burst > 0) {
       if (burst !== this.burst) this.beginBurst(burst);
-      this.window.addToBurst(score, weight, key, tag, profile);
+      this.window.addEvent(scores, weight, key, tag, profile);
     } else {
-      this.window.add(score, weight, tag, profile);
+      this.window.endBurst();
+      this.window.addEvent(scores, weight, 0, tag, profile);
+      this.window.endBurst();
     }
     this.isStale = true;
   }
@@ -98,7 +106,7 @@ export class Stratum implements StratumView {
     const { scores, weight, alphas, losses, profile } = outcome;
     const { guards } = this;
     const tag = tagOf(outcome);
-    this.admit(scores[0], weight, tag, burst, key, profile);
+    this.admit(scores, weight, tag, burst, key, profile);
     for (let i = 0; i < guards.length; i++) {
       const at = alphas.indexOf(guards[i].alpha);
       if (at >= 0) guards[i].judge(losses[at], this.levelUsed(outcome, at, i), guardWeight, key, tag);
@@ -109,7 +117,7 @@ export class Stratum implements StratumView {
   replace(outcome: Outcome, guardWeight: number): void {
     const { scores, weight, alphas, losses, profile } = outcome;
     const tag = tagOf(outcome);
-    this.window.replace(tag, scores[0], weight, profile);
+    this.window.replaceEvent(tag, scores, weight, profile);
     this.isStale = true;
     for (const [i, guard] of this.guards.entries()) {
       const at = alphas.indexOf(guard.alpha);

@@ -2,7 +2,7 @@ import { parse } from 'npyjs';
 import { ConfigError, messageOf, RecordError } from '../../errors.js';
 import { LIMITS } from '../../limits.js';
 import type { InputRecord } from '../../records/records.js';
-import { hotPlace } from '../class-lists.js';
+import { hotPlace, tagFlags } from '../class-lists.js';
 import type { FileOptions } from '../options.js';
 import { toProbabilities } from '../probabilities.js';
 import type { RecordBatch, SourceRole } from '../types.js';
@@ -42,7 +42,9 @@ export async function* readNpy(
         for (let column = 0; column < width; column++)
           cells[column] = values[at * rowStep + column * columnStep];
         const id = rowId(++row, options.idsAfter);
-        addRow(batch, row, () => (role === 'labels' ? labelOf(id, cells) : predictionOf(id, cells, options)));
+        addRow(batch, row, () =>
+          role === 'labels' ? labelOf(id, cells, options) : predictionOf(id, cells, options),
+        );
         if (at < count - 1 && (batch.records.length + batch.refusals.length) * width < BATCH_VALUES) continue;
         yield { ...batch, numbering: { rows: row } };
         batch = emptyBatch();
@@ -172,8 +174,12 @@ function predictionOf(id: string, cells: unknown[], options: FileOptions): Input
   return { id, probs: toProbabilities(typeof cells[0] === 'bigint' ? cells.map(Number) : cells, options) };
 }
 
-/** A row of several numbers is one-hot. NaN, or no text, is a label that is missing. */
-function labelOf(id: string, cells: unknown[]): InputRecord | undefined {
+/** A row of several numbers is one-hot, or a flag for each tag. NaN, or no text, is a label that is missing. */
+function labelOf(id: string, cells: unknown[], { task }: FileOptions): InputRecord | undefined {
+  if (task === 'multi-label') {
+    const flags = tagFlags(cells);
+    return flags && { id, label: flags };
+  }
   const label = cells.length > 1 ? hotPlace(cells) : Number.isNaN(cells[0]) ? '' : String(cells[0]);
   return label === undefined || label === '' ? undefined : { id, label };
 }

@@ -2,6 +2,7 @@ import { RecordError } from '../../errors.js';
 import { passedFields } from '../../records/passed-fields.js';
 import { DEFAULT_MODEL } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
+import { tasksIn } from '../../records/task-options.js';
 import { applyConnectSchema, isDeletion } from '../connect.js';
 import { decimalWithoutScale } from '../decimals.js';
 import { isObject } from '../json.js';
@@ -74,7 +75,9 @@ function readPredictions(paths: Mapping['predictions'], scope: PathScope, option
   let batch: unknown[] = isList && (typeof found[0] === 'object' || scale === 'binary') ? found : [found];
   // A binary model's batch may come as one line of numbers.
   if (scale === 'binary' && preset === 'sagemaker' && batch.length === 1) batch = batch.flat();
-  const rows = batch.map((row): Fields => ({ probs: toProbabilities(row, options) }));
+  const rows = batch.map(
+    (row): Fields => ({ probs: toProbabilities(row, options, Array.isArray(model) ? model[0] : model) }),
+  );
   const classes = paths.classes(scope);
   const classesByRow = Array.isArray(classes) && Array.isArray(classes[0]);
   spread(rows, 'classes', classes === undefined || classesByRow ? classes : rows.map(() => classes));
@@ -88,7 +91,10 @@ function readLabels(paths: Mapping['labels'], scope: PathScope, options: Mapping
   const found = paths.label(scope);
   const retract = paths.retract(scope);
   if (found === undefined && retract === undefined) return [];
-  const batch = Array.isArray(found) && (options.labelPreset || options.labelFrom) ? found : [found];
+  const isList = Array.isArray(found) && (options.labelPreset || options.labelFrom);
+  // Where a model has tags, a list of them is one label, unless there is a list of ids too.
+  const areTags = isList && !Array.isArray(found[0]) && tasksIn(options).includes('multi-label');
+  const batch = isList && (!areTags || Array.isArray(paths.id(scope))) ? found : [found];
   const rows = batch.map((label): Fields => (label === undefined ? {} : { label }));
   spread(rows, 'retract', retract);
   for (const field of ['sampleRate', 'time'] as const) spread(rows, field, paths[field](scope));

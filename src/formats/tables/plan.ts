@@ -20,6 +20,7 @@ import {
   sampleColumns,
   type Table,
 } from './table.js';
+import { TAG_COLUMNS } from './tags.js';
 
 /** How every row of a table is read. Nothing in it changes once the first row has been. */
 export interface Plan {
@@ -38,7 +39,7 @@ export async function planTable(
   options: FileOptions,
   role: SourceRole,
 ): Promise<Plan> {
-  const task = CLASS_COLUMNS;
+  const task = options.task === 'multi-label' ? TAG_COLUMNS : CLASS_COLUMNS;
   const sorted = sortColumns(sampleColumns(headings, rows, options.scale), task, options, role);
   const sample: Sample = { ...sorted, role, hasHeader, ahead };
   const { fields, passed } = sample;

@@ -19,7 +19,7 @@ export function readClassTruth(label: unknown): Truth {
   if (label.length <= 1) return label.map(readLabelName);
   const [hot, rival] = label.filter((flag) => flag !== 0);
   return label.length > 2 && hot === 1 && rival === undefined
-    ? String(label.indexOf(1))
+    ? [String(label.indexOf(1))]
     : readLabelName(label);
 }
 

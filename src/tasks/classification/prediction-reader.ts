@@ -20,9 +20,8 @@ export class PredictionReader {
   constructor(private readonly configuredClasses: (model: string) => ClassList | undefined) {}
 
   readonly readBody = (record: UncheckedRecord, model: string): ClassPrediction => {
-    const named = isNamed(record.probs);
-    const row = rowOf(record.probs, this.rows);
-    const classes = this.classesOf(record, model, row.length);
+    const { row, classes, named } = this.readRow(record, model);
+    checkNotEmpty(row);
     const fingerprint =
       named && classes ? checkAndFingerprintNamed(row, classes.names) : checkAndFingerprint(row);
     const whole = named ? withLeftOut({ row, classes, named }, this.configuredClasses(model)) : undefined;
@@ -31,6 +30,14 @@ export class PredictionReader {
     return body;
   };
 
+  /** Its numbers are not checked. Only names may be none at all, as when a search finds nothing. */
+  readRow(record: UncheckedRecord, model: string): ClassRow {
+    const named = isNamed(record.probs);
+    const row = rowOf(record.probs, this.rows);
+    if (!named && record.classes == null) checkNotEmpty(row);
+    return { row, classes: this.classesOf(record, model, row.length), named };
+  }
+
   /** Returns a ticket that has yet to be answered. */
   read(record: UncheckedRecord, timeMs: number, id?: string): Ticket<ClassPrediction> {
     return readTicket(record, timeMs, this.readBody, id);
@@ -38,29 +45,30 @@ export class PredictionReader {
 
   /** For a caller that keeps no ticket. */
   peek(record: UncheckedRecord): ClassRow & Pick<Ticket, 'model' | 'group'> {
-    const named = isNamed(record.probs);
     checkPassed(record.passed);
-    const row = rowOf(record.probs, this.rows);
     const model = readModel(record);
-    const classes = this.classesOf(record, model, row.length);
+    const { row, classes, named } = this.readRow(record, model);
+    checkNotEmpty(row);
     checkProbabilities(row, named);
     const whole = withLeftOut({ row, classes, named }, this.configuredClasses(model));
     return { model, group: readGroup(record), ...whole };
   }
 
   private classesOf(record: UncheckedRecord, model: string, width: number): ClassList | undefined {
-    if (isNamed(record.probs)) return this.listOf(namesOf(record.probs as object));
+    if (isNamed(record.probs))
+      return this.listOf(namesOf(record.probs as object), !(record.probs instanceof Map));
     const classes = record.classes == null ? this.configuredClasses(model) : this.listOf(record.classes);
     if (!classes || classes.names.length === width) return classes;
     throw new RecordError(`probs has ${width} values, but there are ${classes.names.length} classes`);
   }
 
-  private listOf(given: unknown): ClassList {
+  private listOf(given: unknown, areKeys = false): ClassList {
     if (!Array.isArray(given)) throw new RecordError(`classes must be a list of names, not ${quote(given)}`);
     const { lastNames } = this;
     if (given.length !== lastNames.length || given.some((name, column) => name !== lastNames[column])) {
       const names = given.map((name) => readName(name, 'a class name'));
-      if (new Set(names).size < names.length) throw new RecordError('the record names one class twice');
+      if (!areKeys && new Set(names).size < names.length)
+        throw new RecordError('the record names one class twice');
       this.lastList = new ClassList(names);
       this.lastNames = [...given];
     }
@@ -84,8 +92,11 @@ function namesOf(named: object): unknown[] {
   return named instanceof Map ? [...named.keys()] : Object.keys(named);
 }
 
+function checkNotEmpty({ length }: Float64Array): void {
+  if (length === 0) throw new RecordError('probs is empty');
+}
+
 function checkWidth(width: number): void {
-  if (!(width > 0)) throw new RecordError('probs is empty');
   if (width > LIMITS.classes)
     throw new RecordError(`probs has ${width} classes; the limit is ${LIMITS.classes}`);
 }
@@ -94,6 +105,7 @@ function checkWidth(width: number): void {
 function rowOf(probs: unknown, rows: ScratchRows): Float64Array {
   const values = isNamed(probs) ? valuesOf(probs) : (probs as unknown[] | Float64Array | Float32Array);
   checkWidth(values.length);
+  if (!(values.length > 0)) return new Float64Array(0);
   if (values instanceof Float64Array) return values;
   const row = rows.of(values.length);
   if (Array.isArray(values)) row.set(onlyNumbers(values));

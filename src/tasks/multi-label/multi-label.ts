@@ -1,7 +1,7 @@
 import type { KeptTicket } from '../../codec/tickets.js';
 import { hashText } from '../../conformal/draw.js';
 import { RecordError } from '../../errors.js';
-import { ClassList } from '../../records/class-list.js';
+import type { ClassList } from '../../records/class-list.js';
 import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../../records/events.js';
 import { NO_PROFILE, profileOfSet, withConfidence } from '../../records/profile.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
@@ -23,8 +23,6 @@ const MOST_NAMED = { tags: 100, characters: 20_000 };
 /** A tagger's own guess is the tags that are at least this likely. */
 const GUESS = 0.5;
 
-const NO_CANDIDATES = new ClassList([]);
-
 /** Any number of true tags for each event, each with a probability of its own, and a set of tags as the answer. */
 export class MultiLabel implements Task<TagPrediction> {
   private readonly reader: PredictionReader;
@@ -35,10 +33,13 @@ export class MultiLabel implements Task<TagPrediction> {
   }
 
   readPrediction(record: UncheckedRecord, model: string): TagPrediction {
-    // A search may find nothing.
-    if (isEmpty(record.probs)) return new TagPrediction(new Float64Array(0), NO_CANDIDATES, true);
     const { row, classes, named } = this.reader.readRow(record, model);
-    const body = new TagPrediction(row, classes, named, classes !== undefined && classes !== this.lastClasses);
+    const body = new TagPrediction(
+      row,
+      classes,
+      named,
+      classes !== undefined && classes !== this.lastClasses,
+    );
     this.lastClasses = classes;
     for (let column = 0; column < row.length; column++) {
       const probability = row[column];
@@ -62,7 +63,10 @@ export class MultiLabel implements Task<TagPrediction> {
     const { missRates, record } = this.settings;
     const { id, model, body } = ticket;
     const stratum = stratumFor(ticket, calibration);
-    const { thresholds, statuses, levels, relativeLevel } = calibration.thresholdsOf(stratum, ticket.sequence - 1);
+    const { thresholds, statuses, levels, relativeLevel } = calibration.thresholdsOf(
+      stratum,
+      ticket.sequence - 1,
+    );
     body.thresholds = thresholds.slice();
     body.levels = levels;
     const { columns, sizes } = body.rank();
@@ -76,7 +80,16 @@ export class MultiLabel implements Task<TagPrediction> {
     );
     const { set, alpha, threshold, status } = first;
     const calibrationCount = stratum.window.size;
-    const answer: PredictionSet = { id, model, set, alpha, threshold, calibrationCount, status, settings: record.id };
+    const answer: PredictionSet = {
+      id,
+      model,
+      set,
+      alpha,
+      threshold,
+      calibrationCount,
+      status,
+      settings: record.id,
+    };
     if (more.length > 0) answer.more = more;
     ticket.size = set.length;
     ticket.profile = profileOfSet(set, relativeLevel);
@@ -125,13 +138,6 @@ export class MultiLabel implements Task<TagPrediction> {
   }
 }
 
-function isEmpty(probs: unknown): boolean {
-  if (probs instanceof Map) return probs.size === 0;
-  if (Array.isArray(probs) || ArrayBuffer.isView(probs)) return (probs as unknown[]).length === 0;
-  for (const _ in probs as object) return false;
-  return typeof probs === 'object' && probs !== null;
-}
-
 function noProbability(row: Float64Array, column: number): RecordError {
   return new RecordError(
     Number.isNaN(row[column])
@@ -174,7 +180,7 @@ function fitOf(prediction: TagPrediction, tags: readonly LabelMatch[]): Fit {
     fit[axis] += share * Math.cos(angle);
     fit[axis + 1] += share * Math.sin(angle);
   };
-  addPoint(0, prediction.nameOf(top), row[top] / Math.max(1, sum, tags.length));
+  addPoint(0, prediction.nameOf(top), row[top] / Math.max(1, sum));
   for (const { className } of tags) addPoint(2, className, 1 / tags.length);
   return fit;
 }

@@ -36,7 +36,9 @@ export function matchTags(
       `label looks like ${truth.length} flags, but probs is no list of that length: give the tags themselves`,
     );
   const matches = areFlags
-    ? placesOf(truth, '1').map(Number).map((column) => ({ column, className: prediction.nameOf(column) }))
+    ? placesOf(truth, '1')
+        .map(Number)
+        .map((column) => ({ column, className: prediction.nameOf(column) }))
     : truth.map((tag) => matchLabel(tag, prediction, configured));
   if (matches.length < 2) return matches;
   withinLimits(matches.map(({ className }) => className));

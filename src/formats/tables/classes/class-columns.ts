@@ -56,7 +56,7 @@ function areDummies(columns: readonly Column[], labels: readonly string[]): bool
   return labels.length > 0 && labels.every((label) => names.find(label) < 0);
 }
 
-function holdsNumbers({ texts, numbers }: Column): boolean {
+export function holdsNumbers({ texts, numbers }: Column): boolean {
   const count = numbers.filter((number) => !Number.isNaN(number)).length;
   return count > 0 && 2 * count >= texts.filter((text) => !isMissing(text)).length;
 }

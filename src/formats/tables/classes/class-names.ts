@@ -7,7 +7,7 @@ import { type Column, listHeadings } from '../table.js';
 const TOKEN = /\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\d+|./gsu;
 
 /** A word which says that a column holds probabilities, and so is no part of a class's name. */
-const QUANTITY = /^(p|pr|prob\w*|pred\w*|scores?|logits?|conf|confidence)$/i;
+export const QUANTITY = /^(p|pr|prob\w*|pred\w*|scores?|logits?|conf|confidence)$/i;
 
 export function tokensOf(heading: string): string[] {
   return heading.match(TOKEN) ?? [];

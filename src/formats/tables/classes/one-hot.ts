@@ -6,7 +6,7 @@ import { columnsNamed, inNumberOrder, namesOf } from './class-names.js';
 import { columnsSummingToOne } from './column-sums.js';
 
 /** A word which says that a column holds the truth, and so is no part of a class's name. */
-const TRUTH = /^(labels?|target|tru[et]h?|actual|gt|class|is|y)$/i;
+export const TRUTH = /^(labels?|target|tru[et]h?|actual|gt|class|is|y)$/i;
 
 /** Labels as a column of flags for each class. Beside probabilities, their headings must name the same classes. */
 export function findOneHot(

@@ -81,13 +81,13 @@ function labelPart(column: Column, classes: ClassNames | undefined): Part {
   };
 }
 
-function wholeRowPart(column: Column, others: readonly Column[], options: FileOptions): Part {
+export function wholeRowPart(column: Column, others: readonly Column[], options: FileOptions): Part {
   const names = others.find(({ heading }) => foldName(heading) === 'classes');
   return {
     columns: names ? [column, names] : [column],
     read(cells, record): void {
       const cell = cells[column.index] ?? '';
-      record.probs = toProbabilities(cell === '' ? numberIn(column, cells) : cell, options);
+      record.probs = toProbabilities(cell === '' ? numberIn(column, cells) : cell, options, record.model);
       record.classes = (names && listIn(cells[names.index])) ?? options.classes;
     },
   };

@@ -39,7 +39,7 @@ export function findRanks({ others, fields }: Sample, options: FileOptions): Par
       read(cells, record): void {
         const [classes, texts] = [names, values].map((group) => itemsOf(group, ({ index }) => cells[index]));
         const numbers = texts.map((cell) => parseQuantity(cell, options.scale) ?? Number.NaN);
-        record.probs = toProbabilities(byName(classes, numbers, options.classes), options);
+        record.probs = toProbabilities(byName(classes, numbers, options.classes), options, record.model);
       },
     };
   }
