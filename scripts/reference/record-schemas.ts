@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../src/limits.js';
 import { ALERT_KINDS } from '../../src/records/alert.js';
-import { modelShape, pipelineShape, STRATIFIERS } from '../../src/records/options.js';
+import { modelShape, pipelineShape, STRATIFIERS, TASK_NAMES } from '../../src/records/options.js';
 import { DECISION_STATUSES } from '../../src/records/records.js';
 import { VERDICTS } from '../../src/records/summary.js';
 import { COUNTER_NAMES } from '../../src/records/tally.js';
@@ -61,18 +61,22 @@ const event = z.object({
 
 const className = z.union([name, z.boolean()]);
 
+const tags = z.array(className).describe('Under --task multi-label: the true tags, which may be none.');
+
 const prediction = event.extend({
   probs: z
     .union([z.array(probability), z.record(z.string(), probability)])
-    .describe('In column order, or by class name.'),
+    .describe('In column order, or by name. Those of tags need not sum to 1.'),
   classes: z.array(name).optional().describe('The names of the columns of this one row.'),
   model: name.optional(),
   group: name.optional(),
-  label: className.optional().describe('Calibrates after the set is made.'),
+  label: z.union([className, tags]).optional().describe('Calibrates after the set is made.'),
 });
 
 const label = z.union([
-  event.extend({ label: className.describe("The true class's name, or its column counted from 0.") }),
+  event.extend({
+    label: z.union([className.describe("The true class's name, or its column counted from 0."), tags]),
+  }),
   event.omit({ sampleRate: true }).extend({ retract: z.literal(true).describe("Withdraws the id's label.") }),
 ]);
 
@@ -149,17 +153,26 @@ const breakdown = z
       name: z.string().nullable(),
       total: judged,
       recent: judged,
+      precision: z
+        .object({ total: judged, recent: judged })
+        .optional()
+        .describe('For a tag, whose coverage is its recall.'),
       status: status.optional().describe('Where --by gives it a window of its own.'),
       threshold: threshold.optional(),
     }),
   )
   .meta({ id: 'breakdown' });
 
+const share = z.object({ total: judged.nullable(), recent: judged.nullable() });
+
 const alphaBrief = z.object({
   alpha,
-  total: judged.nullable(),
-  recent: judged.nullable(),
+  ...share.shape,
   warmingLabels: count,
+  recall: share
+    .optional()
+    .describe('For tags, in the place of coverage: the mean over events that have a true tag.'),
+  precision: share.optional().describe('The same over events whose set is not empty.'),
 });
 
 const alphaDetail = z.object({
@@ -209,6 +222,7 @@ const decisions = actedOn.extend({
 
 const model = z.object({
   model: z.string(),
+  task: z.enum(TASK_NAMES),
   verdict: z.enum(VERDICTS),
   status,
   predictions: count,

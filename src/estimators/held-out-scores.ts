@@ -26,9 +26,9 @@ export class HeldOutScores {
     this.pooled = new Stratum(settings);
     this.strata = new Strata(settings, Infinity);
     for (let row = 0; row < scores.length; row++)
-      this.pooled.add(scores[row], weights ? weights[row] : 1, NO_PROFILE);
+      this.pooled.add([scores[row]], weights ? weights[row] : 1, NO_PROFILE);
     for (let row = 0; names && row < scores.length; row++)
-      this.strata.makeRoom(names[row])?.add(scores[row], weights ? weights[row] : 1, NO_PROFILE);
+      this.strata.makeRoom(names[row])?.add([scores[row]], weights ? weights[row] : 1, NO_PROFILE);
   }
 
   /** The pooled one, unless both the scores and the question have names. */

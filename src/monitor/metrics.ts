@@ -69,6 +69,14 @@ function modelFamilies({ models }: Summary): Family[] {
     ],
     ['recent_coverage_low_ratio', 'The bottom of its 95% interval.', (m) => m.recent?.low],
     ['recent_coverage_high_ratio', 'The top of its 95% interval.', (m) => m.recent?.high],
+    ['recall_ratio', 'For tags: recall since the start.', (m) => supportedCoverage(m.recall?.total ?? null)],
+    ['recent_recall_ratio', 'The same, lately.', (m) => supportedCoverage(m.recall?.recent ?? null)],
+    [
+      'precision_ratio',
+      'For tags: precision since the start.',
+      (m) => supportedCoverage(m.precision?.total ?? null),
+    ],
+    ['recent_precision_ratio', 'The same, lately.', (m) => supportedCoverage(m.precision?.recent ?? null)],
     ['checked_ratio', 'The share of predictions that have a label.', (m) => m.checkedShare],
     ['unverified_ratio', 'The share of recent traffic that no labels speak for.', (m) => m.unverifiedShare],
     [

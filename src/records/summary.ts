@@ -1,5 +1,5 @@
 import type { Alert } from './alert.js';
-import type { Stratifier } from './options.js';
+import type { Stratifier, TaskName } from './options.js';
 import { quote } from './read-fields.js';
 import type { DecisionStatus, SetStatus } from './records.js';
 import type { SettingsRecord } from './settings-record.js';
@@ -101,6 +101,9 @@ export type Verdict = (typeof VERDICTS)[number];
 /** No verdict is better than `unchecked` until this many sets, warming ones aside, have met their label. */
 export const FEWEST_CHECKED_LABELS = 100;
 
+/** A share, which stands in the place of `coverage`, over each period. Null until it has had a label. */
+export type Share = Record<'total' | 'recent', Judged | null>;
+
 /** The sets that were made at one alpha. */
 export interface AlphaBrief {
   alpha: number;
@@ -110,6 +113,9 @@ export interface AlphaBrief {
   recent: Judged | null;
   /** How many of the labels were for warming sets. */
   warmingLabels: number;
+  /** Only for tags. Each is a mean over events: those that have a true tag, and those whose set is not empty. */
+  recall?: Share;
+  precision?: Share;
 }
 
 /** A class with its last 200 to 400 labels. */
@@ -123,6 +129,7 @@ export interface ShortClass {
 /** Figures are for the first alpha. With `by`, the thresholds are those of a pooled window that makes no sets. */
 export interface ModelBrief extends AlphaBrief {
   model: string;
+  task: TaskName;
   /** On the `recent` labels and the open alerts. */
   verdict: Verdict;
   /** Why it needs a look, where no alert says so. */
@@ -195,6 +202,8 @@ export interface BreakdownFigures {
   total: Judged;
   /** Its own last 200 labels or more. Either interval runs from 0 to 1 where labels do not stand for the traffic. */
   recent: Judged;
+  /** For a tag, whose coverage is its recall: how often it was true when it was in the set. */
+  precision?: Record<'total' | 'recent', Judged>;
   /** Only where `by` gives it a window of its own. */
   status?: SetStatus;
   threshold?: number | null;

@@ -1,8 +1,11 @@
 import type { AlertKind } from '../../records/alert.js';
+import type { TaskName } from '../../records/options.js';
 import { quote } from '../../records/read-fields.js';
 import { UNRELATED_CAUSES } from './fit-watch.js';
 
-const ADVICE: Record<AlertKind, (model: string, cause?: string) => string> = {
+type Advice = Record<AlertKind, (model: string, cause?: string) => string>;
+
+const ADVICE: Advice = {
   coverage: (model) =>
     `The sets of model ${model} miss the true class more often than promised. Send more cases to a person until this ends, and check the model's inputs and the labels for a recent change.`,
   'decision-error': (model) =>
@@ -31,7 +34,24 @@ const ADVICE: Record<AlertKind, (model: string, cause?: string) => string> = {
     `So many labels of model ${model} name a class that it did not list${example ? `, such as ${quote(example)},` : ''} that no set can keep the promise. List more classes in each prediction, check how the labels are spelt, or raise alpha.`,
 };
 
+/** Where the words for classes do not fit a task. */
+const OWN_ADVICE: Partial<Record<TaskName, Partial<Advice>>> = {
+  'multi-label': {
+    coverage: (model) =>
+      `The sets of model ${model} miss more of the true tags than promised. Expect tags to be missing until this ends, and check the model's inputs and the labels for a recent change.`,
+    unreachable: (model, example) =>
+      `So many true tags of model ${model} are not among those that it scored${example === undefined ? '' : `, such as ${quote(example)},`} that no set can keep the promise. Score more candidates in each prediction, check how the labels are spelt, or raise alpha.`,
+    'labels-unrelated': (model) =>
+      `The scores of model ${model} fit their true tags no better than chance, so its sets keep the promise only by their size. The likely causes are labels joined on the wrong id, or columns in another order than the tags. Run coverset check on the same input.`,
+  },
+};
+
 /** What happened, and what to do. */
-export function adviceFor(kind: AlertKind, model: string | undefined, cause?: string): string {
-  return ADVICE[kind](quote(model), cause);
+export function adviceFor(
+  kind: AlertKind,
+  model: string | undefined,
+  cause?: string,
+  task: TaskName = 'classification',
+): string {
+  return (OWN_ADVICE[task]?.[kind] ?? ADVICE[kind])(quote(model), cause);
 }

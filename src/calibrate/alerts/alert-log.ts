@@ -59,11 +59,12 @@ export class AlertLog {
 
   private begin(kind: AlertKind, model: string | undefined, { reason, decisions }: AlertCause): void {
     const unlisted = this.moment.statistics.models.get(model as string)?.counts.unlistedLabelExample;
+    const { task } = this.moment.statistics.settings.forModel(model as string);
     const alert: Alert = {
       id: ++this.lastId,
       kind,
       ...(model === undefined ? {} : { model }),
-      message: adviceFor(kind, model, reason ?? unlisted ?? undefined),
+      message: adviceFor(kind, model, reason ?? unlisted ?? undefined, task),
       atLabel: this.moment.labelled,
       startedAtMs: this.moment.nowMs,
       ...(decisions ? { decisions } : {}),

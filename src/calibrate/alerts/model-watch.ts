@@ -1,4 +1,4 @@
-import type { Correction, HeldOutScore, Outcome } from '../../records/events.js';
+import { type Correction, type HeldOutScore, hasScores, type Outcome } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { FitWatch } from './fit-watch.js';
 import type { GuessState } from './guess-watch.js';
@@ -62,7 +62,9 @@ export class ModelWatch {
     this.lastSeen.burst = burst;
     // With every prediction labelled, no more of the burst can come.
     const endsBurst = this.calibration.labelled >= predictions;
-    if (endsBurst && this.held.isEmpty) {
+    if (!hasScores(outcome)) {
+      if (endsBurst) this.release();
+    } else if (endsBurst && this.held.isEmpty) {
       this.observe(outcome);
     } else {
       this.held.hold(outcome, key);
@@ -70,7 +72,9 @@ export class ModelWatch {
     }
   }
 
-  correct(correction: Correction): void {
+  correct({ before, after }: Correction): void {
+    if (!hasScores(before)) return;
+    const correction = { before, after: after && hasScores(after) ? after : undefined };
     // Corrections are of the labels that fit worst, so they may end this alert, but never begin it.
     if (correction.after && this.fit.state.isUnrelated) this.watchFit(correction.after);
     // Guesses that people go on to correct are being checked after all.
@@ -82,7 +86,7 @@ export class ModelWatch {
   addHeldOut({ scores, weight, profile }: HeldOutScore, draw: number): void {
     const { pooled, traffic } = this.calibration;
     if (redraw(draw, 2) >= weight / pooled.window.heaviestWeight) return;
-    this.tests.addHeldOut(scores[0], redraw(draw, 3));
+    if (scores.length > 0) this.tests.addHeldOut(scores[0], redraw(draw, 3));
     if (profile !== undefined) traffic.shift.addHeldOut(profile);
   }
 

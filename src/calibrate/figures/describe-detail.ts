@@ -75,6 +75,10 @@ function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, ba
       const { statuses, thresholds } = calibration.stratumOf(row.name).current;
       return { ...row, status: statuses[at], threshold: finite(thresholds[at]) };
     });
+  const members = figures.byMember ? describeRows(figures.byMember, basis) : [];
+  const precisions = new Map(members.map(({ name, ...precision }) => [name, precision]));
+  const withPrecision = (row: BreakdownFigures): BreakdownFigures =>
+    row.name !== null && precisions.has(row.name) ? { ...row, precision: precisions.get(row.name) } : row;
   const isWithheld = basis.evenLabels === 0;
   return {
     withheld: isWithheld ? SKEWED : null,
@@ -83,7 +87,7 @@ function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, ba
       basis.auditsOnly,
       isWithheld ? Infinity : basis.evenLabels,
     ),
-    byClass: rowsOf(figures.byTruth, by === 'class'),
+    byClass: rowsOf(figures.byTruth, by === 'class').map(withPrecision),
     byGroup: rowsOf(figures.byGroup, by === 'group'),
     bySetSize: rowsOf(figures.bySize, false),
   };

@@ -1,7 +1,8 @@
 import type { Alert } from '../../records/alert.js';
 import type { SetStatus } from '../../records/records.js';
-import { type AlphaBrief, type ModelBrief, supportedCoverage } from '../../records/summary.js';
+import { type AlphaBrief, type ModelBrief, type Share, supportedCoverage } from '../../records/summary.js';
 import { RECENT_LABELS } from '../ledger/ledger.js';
+import { PRECISION, RECALL } from '../ledger/period.js';
 import { Reading } from '../ledger/reading.js';
 import type { AlphaStatistics } from '../statistics/alpha-statistics.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
@@ -12,6 +13,8 @@ import { describeEvidence } from './describe-evidence.js';
 import { finite, judgedTraffic, type Readings, ratio, setsAt } from './judged.js';
 import { shortClassesOf } from './short-classes.js';
 import { concernOf, verdictOf } from './verdict.js';
+
+const NO_SINGLES = { share: null, recentShare: null, total: null, recent: null };
 
 /** One model, as the Calibrator holds it. */
 export interface Subject {
@@ -36,7 +39,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   const { counts, current, earlier, isForgotten } = statistics;
   const [first, ...later] = current;
   const { alpha, threshold, plainThreshold } = first.spanEnd(calibration);
-  const { by } = calibration.settings;
+  const { by, task } = calibration.settings;
   const status = by ? statusOfStrata(calibration) : calibration.pooled.current.statuses[0];
   const labelled = statistics.all.filter(({ state }) => state.lastLabel > 0);
   const lastLabelAtMs = Math.max(0, ...labelled.map(({ state }) => state.lastLabelAtMs));
@@ -54,6 +57,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   });
   return {
     model,
+    task,
     verdict: verdictOf({
       // A forgotten model is judged on the sets that it made, not on the window that it has lost.
       status: isForgotten ? 'calibrated' : status,
@@ -79,7 +83,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
       return { ...brief, coverage: supportedCoverage(brief.total) };
     }),
     earlier: earlier.map((figures) => alphaBrief(figures, readingsOf(subject, figures.alpha))),
-    singleClass: describeSingles(statistics, readings),
+    singleClass: task === 'classification' ? describeSingles(statistics, readings) : NO_SINGLES,
     decisions,
     firstLabels: { ...counts.firstLabels },
     amended: { ...counts.amended },
@@ -94,10 +98,15 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
 }
 
 function alphaBrief(
-  { state: { alpha, warmingLabels } }: AlphaStatistics,
+  { state: { alpha, warmingLabels }, byMember }: AlphaStatistics,
   { total, recent }: Readings,
 ): AlphaBrief {
-  return { alpha, total: judgedTraffic(total, alpha), recent: judgedTraffic(recent, alpha), warmingLabels };
+  const shareOf = (measure?: number): Share => ({
+    total: judgedTraffic(total, alpha, measure),
+    recent: judgedTraffic(recent, alpha, measure),
+  });
+  const ofTags = byMember && { recall: shareOf(RECALL), precision: shareOf(PRECISION) };
+  return { alpha, ...shareOf(), warmingLabels, ...ofTags };
 }
 
 function statusOfStrata({ establishedStrata }: ModelCalibration): SetStatus {

@@ -1,4 +1,4 @@
-import type { Correction, Outcome } from '../../records/events.js';
+import { type Correction, hasScores, type Outcome } from '../../records/events.js';
 import { labelsIn } from '../../records/evidence.js';
 import type { Settings } from '../../records/settings.js';
 import type { LabelSums } from '../../records/summary.js';
@@ -149,6 +149,7 @@ export class ModelStatistics {
   }
 
   private addToSums(sums: LabelSums, outcome: Outcome, sign: number): void {
+    if (!hasScores(outcome)) return;
     const { weight, losses } = weighed(outcome, this.ledger.state);
     sums.labelled += sign;
     sums.weight += sign * weight;

@@ -1,7 +1,7 @@
-import { type BreakdownFigures, isWeighted } from '../../records/summary.js';
+import { type BreakdownFigures, isWeighted, type Judged } from '../../records/summary.js';
 import { type Child, el, name, nothing, panel, scroller, table } from './dom.js';
 import { coverageText, floorFor, intervalBar } from './figures.js';
-import { count, exactPercent, interval, size } from './format.js';
+import { count, exactPercent, interval, percent, size } from './format.js';
 import { FEWEST_ROW_LABELS, isSupported, type Period } from './least-covered.js';
 import { isShort, type Scene } from './scene.js';
 import { addressWith } from './view.js';
@@ -36,7 +36,8 @@ function breakdownPanel(
   );
   const shown = isPrinting || view.rows === 'all' ? rows : rows.slice(0, MOST_ROWS);
   const floor = floorFor(rows[0][period].coverage, 1 - alpha);
-  const cells = shown.map(({ name: rowName, status, [period]: judged }) => [
+  const areTags = kind === 'tag';
+  const cells = shown.map(({ name: rowName, status, precision, [period]: judged }) => [
     [
       rowName === null ? el('em', {}, 'all others') : name(rowName),
       status && status !== 'calibrated' && el('em', {}, ` ${status}`),
@@ -47,7 +48,7 @@ function breakdownPanel(
       { role: 'img', title: `95% interval ${interval(judged)}` },
       intervalBar(judged, 1 - alpha, floor),
     ),
-    size(judged.meanSetSize),
+    areTags ? precisionText(precision?.[period]) : size(judged.meanSetSize),
     count(judged.labelled),
   ]);
   const short = rows.filter((row) => isShort(row[period], alpha));
@@ -65,7 +66,23 @@ function breakdownPanel(
     ],
     scroller(
       `Coverage by ${kind}`,
-      table(['Name', 'Covered', `${exactPercent(floor)}–100%`, 'Size', 'Labels'], cells, 'breakdown'),
+      table(
+        [
+          'Name',
+          areTags ? 'Recall' : 'Covered',
+          `${exactPercent(floor)}–100%`,
+          areTags ? 'Precision' : 'Size',
+          'Labels',
+        ],
+        cells,
+        'breakdown',
+      ),
     ),
   );
+}
+
+function precisionText(judged: Judged | undefined): Child {
+  if (!judged || !isSupported(judged)) return '–';
+  const title = `In ${count(judged.labelled)} sets. 95% interval ${interval(judged)}`;
+  return el('span', { title }, percent(judged.coverage));
 }

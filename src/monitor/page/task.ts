@@ -1,7 +1,11 @@
+import type { TaskName } from '../../records/options.js';
 import type { ShownModel } from '../frame.js';
 import { CLASSIFICATION } from './classification/classification.js';
+import { MULTI_LABEL } from './multi-label/multi-label.js';
 import type { TaskPage } from './task-page.js';
 
-export function taskOf(_model: ShownModel | undefined): TaskPage {
-  return CLASSIFICATION;
+const PAGES: Record<TaskName, TaskPage> = { classification: CLASSIFICATION, 'multi-label': MULTI_LABEL };
+
+export function taskOf(model: ShownModel | undefined): TaskPage {
+  return PAGES[model?.task ?? 'classification'];
 }

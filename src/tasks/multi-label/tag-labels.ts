@@ -22,7 +22,7 @@ export function readTags(label: unknown): Truth {
   return names.length > 2 && hot.length === 1 ? hot : names;
 }
 
-/** Each true tag once, in the order of their names. */
+/** Each true tag once, in the order of their names, but those that are not listed first. */
 export function matchTags(
   truth: Truth,
   prediction: TagPrediction,
@@ -43,7 +43,7 @@ export function matchTags(
   if (matches.length < 2) return matches;
   withinLimits(matches.map(({ className }) => className));
   return matches
-    .sort((a, b) => (a.className < b.className ? -1 : 1))
+    .sort((a, b) => Number(b.column < 0) - Number(a.column < 0) || (a.className < b.className ? -1 : 1))
     .filter(({ className }, at) => at === 0 || className !== matches[at - 1].className);
 }
 

@@ -66,7 +66,10 @@ function shortfall({ shortClasses }: ShownModel): ReturnType<TaskPage['shortfall
   };
 }
 
-function setSizePanel({ setSizes, predictions, warmingSets, earlier }: ModelSummary): Child {
+export function setSizePanel(
+  { setSizes, predictions, warmingSets, earlier }: ModelSummary,
+  unit = 'Classes',
+): Child {
   if (predictions === 0) return panel('Set sizes', '', nothing('No set has been made.'));
   const bins = setSizes.filter((bin) => bin.count > 0);
   const largest = Math.max(...bins.map((bin) => bin.count));
@@ -82,6 +85,6 @@ function setSizePanel({ setSizes, predictions, warmingSets, earlier }: ModelSumm
   return panel(
     'Set sizes',
     `All ${count(predictions)} sets, ${count(warmingSets)} warm-up sets included.${earlier.length > 0 ? ' Some were made for earlier targets.' : ''}`,
-    table(['Classes', 'Sets', 'Share'], rows, 'sizes'),
+    table([unit, 'Sets', 'Share'], rows, 'sizes'),
   );
 }
