@@ -19,6 +19,7 @@ import { SEEDS } from './report.js';
 import { neverLabelled, sampleRates, skew } from './skew.js';
 import { sortedBursts } from './sorted-bursts.js';
 import { steady } from './steady.js';
+import { tags } from './tags.js';
 import { trafficShift } from './traffic-shift.js';
 
 const PARTS = new Map([
@@ -37,6 +38,7 @@ const PARTS = new Map([
   ['false-alerts', falseAlerts],
   ['detection', detection],
   ['sorted-bursts', sortedBursts],
+  ['tags', tags],
 ]);
 
 const FEWEST_RECORDED_SEEDS = 10;

@@ -101,7 +101,7 @@ function whyWrongSum(classCount: number, sum: number): RowFault {
     };
   }
   return {
-    reason: `${found}: they may be multi-label scores, which have no set, or logits`,
+    reason: `${found}: they may be multi-label scores, or logits`,
     remedy: '--scale logits reads them',
   };
 }

@@ -125,9 +125,11 @@ export class MultiLabel implements Task<TagPrediction> {
   }
 
   holdOut({ model, group, width, sampleRate = 1, body }: Ticket<TagPrediction>, truth: Truth): HeldOutScore {
-    const scores = this.scoresOf(body, matchTags(truth, body, this.settings.classList));
+    const tags = matchTags(truth, body, this.settings.classList);
+    const scores = this.scoresOf(body, tags);
+    const truths = tags.map(({ className }) => className);
     const profile = withConfidence(NO_PROFILE, body.highest);
-    return { model, group, scores, truths: [], weight: 1 / sampleRate, width, profile };
+    return { model, group, scores, truths, weight: 1 / sampleRate, width, profile };
   }
 
   /** A set holds all of the tags exactly if it holds the least likely. */

@@ -12,13 +12,14 @@ let count = 0;
 /** A file is CSV unless it is given as `[extension, content]`. */
 export const pathOf = (file) =>
   Array.isArray(file) ? saved(`${count++}.${file[0]}`, file[1]) : saved(`${count++}.csv`, file);
-const inputOptions = ({ labels, ...options }) => ({
+const inputOptions = ({ labels, task, ...options }) => ({
   ...optionsOf(options),
+  task,
   labels: labels && pathOf(labels),
 });
 
 export async function replayed(file, options = {}) {
-  const pipeline = new EmbeddedPipeline(resolveSettings({ classes: options.classes }));
+  const pipeline = new EmbeddedPipeline(resolveSettings({ classes: options.classes, task: options.task }));
   const refusals = [];
   pipeline.refusals$.subscribe(({ reason }) => refusals.push(reason));
   const sets = [];
@@ -35,7 +36,7 @@ export async function replayed(file, options = {}) {
 
 /** The message that `replay` fails with, after making sure that `check` fails too. */
 export async function refusalOf(file, options = {}): Promise<string> {
-  const inspection = new Inspection(resolveSettings({ classes: options.classes }));
+  const inspection = new Inspection(resolveSettings({ classes: options.classes, task: options.task }));
   const checking = sampleFiles(inspection, pathOf(file), { ...inputOptions(options), sample: 10 }, () => {});
   expect(
     await checking.then(
@@ -64,7 +65,7 @@ export function firstAdvice(message: string) {
 
 /** What `check` prints, and whether it passes. */
 export async function checked(file, options = {}) {
-  const inspection = new Inspection(resolveSettings({ classes: options.classes }));
+  const inspection = new Inspection(resolveSettings({ classes: options.classes, task: options.task }));
   const warnings = [];
   await sampleFiles(inspection, pathOf(file), { ...inputOptions(options), sample: 10_000 }, (text) =>
     warnings.push(text),

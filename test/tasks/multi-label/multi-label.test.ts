@@ -123,7 +123,7 @@ describe('the figures', () => {
     (rate) => {
       const model = tagger();
       const random = seedrandom('sample');
-      const recalls = taggedRows(30_000, { density: 0.1 }).flatMap(({ id, probs, label }) => {
+      const recalls = taggedRows(30_000, { density: 0.07 }).flatMap(({ id, probs, label }) => {
         const { set } = model.predict({ id, probs });
         if (random() < rate) model.observe({ id, label });
         return label.length > 0 ? heldBy(set, label) / label.length : [];

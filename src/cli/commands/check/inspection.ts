@@ -3,16 +3,22 @@ import { FirstRows } from '../../../formats/inputs/first-rows.js';
 import { DELETION } from '../../../formats/types.js';
 import type { Label } from '../../../records/events.js';
 import { quote, readTimeMs } from '../../../records/read-fields.js';
-import { checkIsRecord, hasLabel, readLabel, type UncheckedRecord } from '../../../records/record-reader.js';
+import {
+  checkIsRecord,
+  hasLabel,
+  hasPrediction,
+  readGroup,
+  readLabel,
+  type UncheckedRecord,
+} from '../../../records/record-reader.js';
 import type { Settings } from '../../../records/settings.js';
-import { matchTruth, readClassTruth } from '../../../tasks/classification/match-label.js';
-import { PredictionReader } from '../../../tasks/classification/prediction-reader.js';
+import type { ClassRow } from '../../../tasks/classification/class-prediction.js';
+import { Tasks } from '../../../tasks/index.js';
 
 /** How many records of each kind are shown for one source. */
 const SHOWN = 3;
 const CLASSES_SHOWN = 5;
 
-type Prediction = ReturnType<PredictionReader['peek']>;
 type Kind = 'prediction' | 'label' | 'refused' | 'skipped';
 
 /** What was found in one file or topic. */
@@ -33,19 +39,20 @@ export class SourceFindings {
 /** Reads sample records with the pipeline's own checks, and sees whether their labels would join. */
 export class Inspection {
   readonly sources: SourceFindings[] = [];
-  readonly predictions = new Map<string, Prediction>();
+  readonly predictions = new Map<string, UncheckedRecord>();
   readonly labels: Label[] = [];
   readonly firstRows: FirstRows;
-  private readonly reader: PredictionReader;
+  private readonly tasks: Tasks;
 
-  constructor(private readonly settings: Settings) {
+  constructor(settings: Settings) {
     this.firstRows = new FirstRows(settings);
-    this.reader = new PredictionReader((model) => settings.forModel(model).classList);
+    this.tasks = new Tasks(settings);
   }
 
   get lacksGroups(): boolean {
     return (
-      this.predictions.size > 0 && [...this.predictions.values()].every(({ group }) => group === undefined)
+      this.predictions.size > 0 &&
+      [...this.predictions.values()].every((record) => readGroup(record) === undefined)
     );
   }
 
@@ -71,12 +78,17 @@ export class Inspection {
   }
 
   /** Why a label would not calibrate the prediction of its id, if it would not. It is a miss, or else refused. */
-  mismatchOf({ truth }: Label, prediction: Prediction): { reason: string; isRefused: boolean } | undefined {
+  mismatchOf({ truth }: Label, record: UncheckedRecord): { reason: string; isRefused: boolean } | undefined {
     if (truth === undefined) return undefined;
     try {
-      const match = matchTruth(truth, prediction, this.settings.forModel(prediction.model).classList);
-      if (!match || match.column >= 0) return undefined;
-      return { reason: `${quote(`${truth}`)} is not among ${describeRow(prediction)}`, isRefused: false };
+      const ticket = this.tasks.readTicket(record, 0);
+      const task = this.tasks.of(ticket.model);
+      // A label that stands for none has no fit.
+      if (task.fitOf(ticket.body, truth).length === 0) return undefined;
+      const { scores, truths } = task.holdOut(ticket, truth, ticket);
+      if (scores[0] !== Infinity) return undefined;
+      const name = typeof truth === 'string' ? truth : truths[0];
+      return { reason: `${quote(name)} is not among ${describe(ticket.body, record)}`, isRefused: false };
     } catch (error) {
       if (error instanceof RecordError) return { reason: error.message, isRefused: true };
       throw error;
@@ -87,19 +99,18 @@ export class Inspection {
     checkIsRecord(record);
     this.firstRows.add(record);
     const timeMs = readTimeMs(record.time) ?? 0;
-    if (record.probs != null) {
-      const { id, model, group, body } = this.reader.read(record, timeMs);
-      const prediction = { model, group, row: body.row.slice(), classes: body.classes, named: body.named };
-      this.predictions.set(id, prediction);
+    if (hasPrediction(record)) {
+      const { id, model, group, body } = this.tasks.readTicket(record, timeMs);
+      this.predictions.set(id, record);
       const inGroup = group === undefined ? '' : `, group ${quote(group)}`;
       source.note(
         'prediction',
         place,
-        () => `id ${quote(id)}, model ${quote(model)}${inGroup}: ${describeRow(prediction)}`,
+        () => `id ${quote(id)}, model ${quote(model)}${inGroup}: ${describe(body, record)}`,
       );
     }
     if (hasLabel(record)) {
-      const label = readLabel(record, timeMs, undefined, readClassTruth);
+      const label = readLabel(record, timeMs, undefined, this.tasks.readTruth);
       this.labels.push(label);
       source.note(
         'label',
@@ -110,7 +121,9 @@ export class Inspection {
   }
 }
 
-function describeRow({ row, classes }: Prediction): string {
+function describe(body: object, record: object): string {
+  if (!('row' in body)) return quote(Reflect.get(record, 'prediction'));
+  const { row, classes } = body as ClassRow;
   const likeliest = [...row.keys()].sort((a, b) => row[b] - row[a]).slice(0, CLASSES_SHOWN);
   const parts = likeliest.map(
     (column) =>

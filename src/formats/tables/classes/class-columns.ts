@@ -104,6 +104,7 @@ function notFound(others: readonly Column[], numeric: readonly Column[], scale: 
   const hasNegatives = fractional.some(({ numbers }) => numbers.some((number) => number < 0));
   if (hasNegatives || otherScale !== 'logits') remedies.reverse();
   remedies.splice(single ? 0 : remedies.length, 0, `If one ${asBinary} ${single ?? '--probs-column'}`);
+  remedies.push('If an event can have several tags, use --task multi-label');
   return new ConfigError(
     `the columns ${headings} are not probabilities that sum to 1. ${remedies.join('. ')}`,
   );
