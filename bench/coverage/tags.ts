@@ -15,8 +15,10 @@ interface Scenario {
   /** Rewrites the shuffled stream. */
   change?(rows: Tagged[], random: Random): Tagged[];
   /** The first label of an event, where the true one follows later. */
-  mistake?(row: Tagged, random: Random): number[] | undefined;
+  mistake?(at: number, random: Random): number[] | undefined;
   chanceOfLabel?(row: Tagged): number;
+  /** The first event that counts, if that is later than the warm-up. */
+  from?: number;
 }
 
 const TAGS = 28;
@@ -27,12 +29,18 @@ const TARGET = 0.9;
 
 const confidenceOf = ({ probs }: Tagged): number => Math.max(...probs);
 const anyTag = (random: Random): number => Math.floor(TAGS * random());
+const wrongList = (random: Random): number[] => (random() < 0.5 ? [] : [anyTag(random)]);
 
 const SCENARIOS: Record<string, Scenario> = {
   steady: { isSteady: true },
-  'a tenth of the lists wrong or empty, then corrected': {
+  'after corrections: 30% of the first 3,000 lists were wrong or empty': {
     isSteady: true,
-    mistake: (_, random) => (random() >= 0.1 ? undefined : random() < 0.5 ? [] : [anyTag(random)]),
+    mistake: (at, random) => (at < 3000 && random() < 0.3 ? wrongList(random) : undefined),
+    from: 3000 + LABELS_LATE + CORRECTIONS_LATE,
+  },
+  'amid corrections: 10% of all lists are wrong or empty at first': {
+    isSteady: false,
+    mistake: (_, random) => (random() < 0.1 ? wrongList(random) : undefined),
   },
   'no true tag for most of the less confident half': {
     isSteady: true,
@@ -74,7 +82,7 @@ async function run(scenario: Scenario, cover: 'recall' | 'all', guard: boolean, 
     .sort((a, b) => a.place - b.place)
     .map(({ row }) => row);
   const rows = scenario.change?.(shuffled, random) ?? shuffled;
-  const first = rows.map((row) => scenario.mistake?.(row, random));
+  const first = rows.map((_, at) => scenario.mistake?.(at, random));
   const isLabelled = rows.map((row) => random() < (scenario.chanceOfLabel?.(row) ?? 1));
   const model = new RollingConformalClassifier({ task: 'multi-label', cover, guard });
   const sets: unknown[][] = [];
@@ -94,8 +102,8 @@ async function run(scenario: Scenario, cover: 'recall' | 'all', guard: boolean, 
       }),
     );
   return {
-    kept: keptFrom(WARM_UP),
-    size: mean(sets.slice(WARM_UP).map(({ length }) => length)),
+    kept: keptFrom(scenario.from ?? WARM_UP),
+    size: mean(sets.slice(scenario.from ?? WARM_UP).map(({ length }) => length)),
     errors: reported === null ? [] : [Math.abs(reported - keptFrom(0))],
   };
 }
@@ -129,7 +137,7 @@ export async function tags(): Promise<void> {
     results.every(({ isSteady, kept }) => !isSteady || Math.abs(kept - TARGET) <= 0.01),
   );
   target(
-    'under drift and with skewed labels, each promise is met or at most 0.01 short',
+    'under drift, with skewed labels and amid corrections, each promise is met or at most 0.01 short',
     results.every(({ isSteady, kept }) => isSteady || kept >= TARGET - 0.01),
   );
   target(

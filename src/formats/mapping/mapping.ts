@@ -1,3 +1,4 @@
+import { tasksIn } from '../../records/task-options.js';
 import { type MappingOptions, mappingShape, timeShape } from '../options.js';
 import { compilePath, type Path } from './path.js';
 import {
@@ -26,13 +27,14 @@ export function needsMapping(options: MappingOptions): boolean {
 /** A preset with the user's own paths laid over it, ready to run. */
 export interface Mapping {
   predictions: Record<keyof PredictionMapping | 'wants', Path>;
-  labels: Record<keyof LabelMapping | 'wants', Path>;
+  labels: Record<Exclude<keyof LabelMapping, 'tags'> | 'wants', Path>;
 }
 
 export function compileMapping(options: MappingOptions): Mapping {
   const server: PredictionMapping = options.preset ? PREDICTION_PRESETS[options.preset] : NATIVE_PREDICTIONS;
   const tool: LabelMapping = options.labelPreset ? LABEL_PRESETS[options.labelPreset] : NATIVE_LABELS;
   const sharesId = tool === NATIVE_LABELS && options.idFrom;
+  const label = options.labelFrom ?? ((options.task === 'multi-label' && tool.tags) || tool.label);
   return {
     predictions: compileAll({
       skip: server.skip,
@@ -45,16 +47,19 @@ export function compileMapping(options: MappingOptions): Mapping {
       sampleRate: options.sampleRateFrom ?? server.sampleRate,
       time: options.timeFrom ?? server.time,
     }),
-    labels: compileAll({
-      skip: tool.skip,
-      wants: options.labelsWhere ?? '`true`',
-      claims: options.labelsWhere ?? tool.claims,
-      id: options.labelIdFrom ?? (sharesId ? `(${options.idFrom}) || ${tool.id}` : tool.id),
-      label: options.labelFrom ?? tool.label,
-      retract: options.retractFrom ?? tool.retract ?? 'value.retract',
-      sampleRate: options.sampleRateFrom ?? tool.sampleRate,
-      time: options.timeFrom ?? tool.time,
-    }),
+    labels: {
+      // An empty list of tags is a label.
+      label: compilePath(label, tasksIn(options).includes('multi-label')),
+      ...compileAll({
+        skip: tool.skip,
+        wants: options.labelsWhere ?? '`true`',
+        claims: options.labelsWhere ?? tool.claims,
+        id: options.labelIdFrom ?? (sharesId ? `(${options.idFrom}) || ${tool.id}` : tool.id),
+        retract: options.retractFrom ?? tool.retract ?? 'value.retract',
+        sampleRate: options.sampleRateFrom ?? tool.sampleRate,
+        time: options.timeFrom ?? tool.time,
+      }),
+    },
   };
 }
 

@@ -14,19 +14,19 @@ export interface PathScope {
   scale?: string;
 }
 
-/** Finds one thing in a message. Null, empty text and an empty list all come back as undefined. */
+/** Finds one thing in a message. Null, empty text and, as a rule, an empty list all come back as undefined. */
 export type Path = (scope: PathScope) => unknown;
 
 const ROOTS = ['value', 'key', 'headers', 'classes'];
 
 registerPathFunctions();
 
-export function compilePath(expression: string): Path {
+export function compilePath(expression: string, keepsEmptyList = false): Path {
   const tree = parse(expression);
   return (scope) => {
     try {
       const found = TreeInterpreter.search(tree, scope as unknown as JSONValue);
-      return found === null || found === '' || (Array.isArray(found) && found.length === 0)
+      return found === null || found === '' || (Array.isArray(found) && found.length === 0 && !keepsEmptyList)
         ? undefined
         : found;
     } catch (cause) {

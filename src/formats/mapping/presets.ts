@@ -17,6 +17,8 @@ export interface LabelMapping {
   claims?: string;
   id: string;
   label: string;
+  /** Where a list of tags needs another path. */
+  tags?: string;
   retract?: string;
   sampleRate?: string;
   time?: string;
@@ -131,6 +133,7 @@ export const LABEL_PRESETS = {
     skip: `(value.action || value.annotation || type(value.annotations) == 'array') && !${ANNOTATIONS}`,
     id: 'value.task.data || value.data | prediction_id || id',
     label: `only(${ANNOTATIONS}[].result[].value.choices[])`,
+    tags: `only(${ANNOTATIONS}[].result[].value.choices)`,
   },
   sagemaker: {
     id: 'value.eventMetadata.eventId',
