@@ -73,6 +73,7 @@ async function shapesOfToday() {
     models: {
       a: { by: 'group', alpha: [0.1, 0.2], maxError: 0.3, auditRate: 0.3 },
       b: { by: 'confidence', score },
+      tags: { task: 'multi-label' },
     },
   });
   const events = makeEvents(2400, { classes: 3, sharpness: 7 });
@@ -81,6 +82,8 @@ async function shapesOfToday() {
     ...(at % 4 === 0 ? [{ ...predictionOf(event), model: 'b' }] : []),
     ...(Math.max(...event.probs) < 0.8 || at % 3 === 0 ? [labelOf(event)] : []),
   ]);
+  for (let at = 0; at < 300; at++)
+    records.push({ id: `t${at}`, model: 'tags', probs: events[at].probs, label: [0, 2].slice(at % 3) });
   records.push({ id: events[0].id, model: 'a', probs: events[1].probs }, { id: 'bad', probs: [] });
   const heldOut = makeEvents(30, { classes: 3, prefix: 'held' }).map((row) => ({ ...row, model: 'a' }));
 
