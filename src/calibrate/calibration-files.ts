@@ -11,6 +11,8 @@ type Use = 'replace' | 'add' | 'strata' | 'skip';
 export interface CalibrationFile {
   model: string;
   rows: number;
+  /** How many columns its rows have, named or not, if all have the same ones. */
+  columns?: number;
   /** The same for the same rows, in any order and under any settings. */
   rowsHash: string;
   /** What format 2 knew the whole file by. */
@@ -30,7 +32,7 @@ export interface WarmStartPart {
 }
 
 /** The last file that was offered for a model, and the parts of it that have come. */
-export interface OfferedFile {
+export interface OfferedFile extends Pick<CalibrationFile, 'columns'> {
   rowsHash: string;
   scoreKey: string;
   digests: string[];
@@ -90,7 +92,7 @@ export class CalibrationFiles {
       format2Digests.push(digest);
       return 'add';
     }
-    const { model, rows, rowsHash } = file;
+    const { model, rows, rowsHash, columns } = file;
     const known = byModel.get(model);
     const isNew = this.isNew(part);
     if (!isNew && known?.scoreKey === scoreKey && known.by === by) {
@@ -108,7 +110,7 @@ export class CalibrationFiles {
     const earlier = known
       ? [...(known.earlier ?? []), known.rowsHash].filter((each) => each !== rowsHash)
       : [];
-    byModel.set(model, { rowsHash, scoreKey, by, digests: [digest], use, share, earlier });
+    byModel.set(model, { rowsHash, columns, scoreKey, by, digests: [digest], use, share, earlier });
     return isNew ? 'replace' : use;
   }
 

@@ -7,9 +7,11 @@ import { NO_PROFILE, withConfidence } from '../records/profile.js';
 import { quote, readId } from '../records/read-fields.js';
 import { checkIsRecord, hasPrediction } from '../records/record-reader.js';
 import { type Settings, scoreKeyOf } from '../records/settings.js';
+import { ROWS_THAT_COUNT } from '../records/thresholds.js';
 import { Tasks } from '../tasks/index.js';
 import type { WarmStartPart } from './calibration-files.js';
 import type { Calibrator } from './calibrator.js';
+import { summarize } from './summarize.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
 
 const SCORES_PER_PART = 4000;
@@ -23,6 +25,8 @@ export class WarmStart {
   private readonly models = new Map<string, number | undefined>();
   /** Each model's sum of its rows' hashes, which is exact, and so the same in any order. */
   private readonly rowsHashes = new Map<string, number>();
+  /** The names of each model's columns, as JSON. Undefined once two rows differ, as top-k lists do. */
+  private readonly names = new Map<string, string | undefined>();
   private readonly tasks: Tasks;
 
   /** Rows without ids take their draws from a counter, which starts at `firstRow`. */
@@ -55,6 +59,9 @@ export class WarmStart {
     const truth = this.tasks.readTruthFor(model, record.label);
     const key = record.id == null ? { count: this.firstRow + this.scores.length } : ticket;
     this.scores.push(this.tasks.of(model).holdOut(ticket, truth, key));
+    const { names } = ticket.body;
+    const isAlike = !this.models.has(model) || areSameNames(names, this.names.get(model));
+    this.names.set(model, isAlike ? names : undefined);
     this.models.set(model, modelWidth);
     const rowHash = hashText(`${ticket.fingerprint} ${truth} ${group} ${sampleRate}`, 0);
     this.rowsHashes.set(model, ((this.rowsHashes.get(model) ?? 0) + rowHash) % 2 ** 52);
@@ -65,9 +72,11 @@ export class WarmStart {
     const byModel = new Map(Array.from(this.models.keys(), (model): [string, HeldOutScore[]] => [model, []]));
     for (const score of this.scores) byModel.get(score.model)?.push(score);
     return [...byModel].flatMap(([model, scores]) => {
+      const names = this.names.get(model);
       const file = {
         model,
         rows: scores.length,
+        columns: names ? JSON.parse(names).length : this.models.get(model),
         rowsHash: String(this.rowsHashes.get(model)),
         format2Digest,
       };
@@ -89,20 +98,50 @@ export class WarmStart {
   }
 }
 
+function areSameNames(a: string | undefined, b: string | undefined): boolean {
+  if (a === undefined || b === undefined) return false;
+  return a === b || String(JSON.parse(a).sort()) === String(JSON.parse(b).sort());
+}
+
+function wrongWidth(model: string, found: number | undefined, classes: number | undefined): ConfigError {
+  return new ConfigError(
+    `The calibration rows have ${found} values, but model ${quote(model)} has ${classes} classes. Give rows of the same model, or reset it first if it was retrained.`,
+  );
+}
+
 /** Throws a ConfigError if the rows are not as wide as those that their model has had. */
 export function checkHeldOutWidths(scores: readonly HeldOutScore[], calibrator: Calibrator): void {
   const misfit = scores.find((heldOut) => !calibrator.calibrationOf(heldOut.model).accepts(heldOut.width));
   if (!misfit) return;
-  const { model, width } = misfit;
-  const own = calibrator.calibrationOf(model);
-  throw new ConfigError(
-    `The calibration rows have ${width} values, but model ${quote(model)} has ${own.isEstablished ? own.width : own.widthRun?.width} classes. Give rows of the same model, or reset it first if it was retrained.`,
-  );
+  const own = calibrator.calibrationOf(misfit.model);
+  throw wrongWidth(misfit.model, misfit.width, own.isEstablished ? own.width : own.widthRun?.width);
 }
 
 /** A file that has been taken before is not checked again: its model may have been reset and retrained since. */
 export function checkFileWidths(parts: readonly WarmStartPart[], calibrator: Calibrator): void {
-  for (const part of parts) if (calibrator.files.isNew(part)) checkHeldOutWidths(part.scores, calibrator);
+  for (const part of parts.filter((each) => calibrator.files.isNew(each))) {
+    checkHeldOutWidths(part.scores, calibrator);
+    if (part.file?.columns && part.digest === '0')
+      checkColumns(part.file.model, part.file.columns, calibrator);
+  }
+}
+
+/** A model whose rows have names may gain classes, but one that has lost some is another model. */
+function checkColumns(model: string, columns: number, calibrator: Calibrator): void {
+  const { width, widthRun, isEstablished } = calibrator.calibrationOf(model);
+  const liveWidth = widthRun && widthRun.rows >= ROWS_THAT_COUNT ? widthRun.width : undefined;
+  const fixed = (isEstablished ? width : undefined) ?? liveWidth;
+  if (fixed !== undefined && fixed !== columns) throw wrongWidth(model, columns, fixed);
+  if (fixed !== undefined || !isEstablished) return;
+  const last = calibrator.files.state.byModel.get(model);
+  const classes = (last?.use === 'retired' ? undefined : last?.columns) ?? classesCovered(model, calibrator);
+  if (columns < classes) throw wrongWidth(model, columns, classes);
+}
+
+/** A label may be mistyped, but one that a set has held is a class of the model. */
+function classesCovered(model: string, calibrator: Calibrator): number {
+  const { models } = summarize(calibrator, (each) => each.model === model);
+  return models.flatMap(({ byClass }) => byClass).filter(({ total }) => total.coverage).length;
 }
 
 export function describeReplacement(model: string): string {

@@ -1,4 +1,4 @@
-import { checkHeldOutWidths, type WarmStart } from '../calibrate/warm-start.js';
+import { checkFileWidths, type WarmStart } from '../calibrate/warm-start.js';
 import { ConfigError, UnavailableError } from '../errors.js';
 import { quote } from '../records/read-fields.js';
 import { resolveSettings, type Settings } from '../records/settings.js';
@@ -46,13 +46,13 @@ export async function calibrateModels(
     if (calibration.fold.pending) deployment.log.warn({}, 'Waiting for a change of settings to end.');
     if (!(await calibration.until(() => !calibration.fold.pending))) return;
     const warmStart = await readRows(calibration.calibrator.settings);
-    checkHeldOutWidths(warmStart.scores, calibration.calibrator);
     const parts = warmStart.toParts(digestOf(warmStart)).map((part) => {
       const { model } = part.scores[0];
       const replaces = !rows.has(model);
       rows.set(model, (rows.get(model) ?? 0) + part.scores.length);
       return { ...part, replaces };
     });
+    checkFileWidths(parts, calibration.calibrator);
     await send(parts.map(sealWarmStart));
     if (calibration.calibrator.settings.text !== warmStart.settings.text)
       throw new UnavailableError("The deployment's settings changed meanwhile. Run the command again.");

@@ -85,7 +85,7 @@ export async function startStages(
     const context = await outlastingFailover(log, async () => {
       signal?.throwIfAborted();
       const topics = await prepareTopics(client, options, takesRequests);
-      const context = { ...shared, topics, sizeLimits: new SizeLimits(topics) };
+      const context = { ...shared, topics, sizeLimits: new SizeLimits(options.appId) };
       await chooseStart(context, options.startFrom);
       return context;
     });

@@ -18,7 +18,7 @@ const MESSAGE_KINDS = ['checkpoint', 'join report', 'warm start', 'command'];
 
 /** Optional fields that the run below happens always to fill, and parts that start afresh where they are absent. */
 const MAY_BE_ABSENT = [
-  /\.(by|width|widthRun|sinceMs|undatedSinceMs)$/,
+  /\.(by|width|columns|widthRun|sinceMs|undatedSinceMs)$/,
   /^calibrator\.options$/,
   /^(command\.beat|snapshot\.roster)$|\.byModel\S*\.earlier$/,
   /\.calibration\.(traffic|audits)$/,

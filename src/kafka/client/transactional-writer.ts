@@ -5,12 +5,13 @@ import { explaining, PATIENCE_MS, RebalancedError } from './failures.js';
 import type { Exchange } from './kafkajs.js';
 import { byTopic, partitionKey } from './partitions.js';
 import { Producer, type Queue, toQueues, writeAction } from './producer.js';
-import { CODE, throwFirstError } from './protocol/error-codes.js';
+import { CODE, hasCode, throwFirstError } from './protocol/error-codes.js';
 import { txnOffsetCommitRequest } from './protocol/txn-offset-commit.js';
 import type { GroupMetadata, Position, Transaction, TransactionalWriter } from './types.js';
 import { Alarm, bestEffort, inTurn } from './waiting.js';
 
 const ABORT_WAIT_MS = 1000;
+const NO_SUCH_PARTITION = 2 ** 31 - 1;
 
 export async function openTransactionalWriter(
   cluster: Cluster,
@@ -65,6 +66,17 @@ class ClusterTransactionalWriter implements TransactionalWriter {
       this.#current = transaction;
       return transaction;
     });
+  }
+
+  /** A broker looks at the ACLs before it looks for the partition, so even an abort marker is not written. */
+  async checkAccess(topic: string): Promise<void> {
+    const fields = { ...this.identity, topics: [{ topic, partitions: [NO_SUCH_PARTITION] }] };
+    const asked = this.cluster.askCoordinator(this.#coordinated, (connection) =>
+      connection.request('AddPartitionsToTxn', fields).catch((error) => {
+        if (!hasCode(error, CODE.UNKNOWN_TOPIC_OR_PARTITION)) throw error;
+      }),
+    );
+    await explaining(`write to topic "${topic}"`, asked);
   }
 
   /** Aborts an open transaction if it can, so that readers need not wait for its timeout. */

@@ -73,6 +73,8 @@ export interface Transaction {
 /** The one holder of a transactional id. After any failure it is useless: close it and open another. */
 export interface TransactionalWriter {
   begin(): Promise<Transaction>;
+  /** Throws the ConfigError that a write to the topic would, if an ACL is missing, but writes nothing. */
+  checkAccess(topic: string): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -79,5 +79,7 @@ function encodeValue(value: unknown): OutgoingMessage['value'] {
   if (typeof value === 'string' || value instanceof Uint8Array) return toField(value);
   // JSON would make "{}" of it.
   if (value instanceof Promise) throw new ConfigError("a message's value is a promise. Await it in mergeMap");
-  return JSON.stringify(value);
+  const json = JSON.stringify(value);
+  if (json === undefined) throw new ConfigError(`a message's value has no JSON: it is a ${typeof value}`);
+  return json;
 }

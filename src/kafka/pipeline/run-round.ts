@@ -98,6 +98,8 @@ export async function runRound<Label>(
         arrival.keep(id, label, true);
       }
     } catch (error) {
+      if (sets.has(record as object))
+        throw new Error('toSets was given a set. Pipe each record through it once');
       refuse(arrival, error);
     }
     return set;

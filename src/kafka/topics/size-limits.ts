@@ -1,7 +1,7 @@
 import { RecordError, UnavailableError } from '../../errors.js';
 import { TooLargeError } from '../client/failures.js';
 import { PART_BYTES } from './messages/parts.js';
-import { LARGEST_MESSAGE_BYTES, type Topics } from './topics.js';
+import { LARGEST_MESSAGE_BYTES, ownTopics } from './topics.js';
 
 /** After this long a topic is tried again, in case its limit was raised. */
 const MEMORY_MS = 60_000;
@@ -12,16 +12,16 @@ const MEMORY_MS = 60_000;
  */
 export class SizeLimits {
   private readonly learned = new Map<string, number>();
-  /** A topic that refuses as little as this is of no use, and dead letters would only hide that. */
+  /** One of Coverset's own that refuses as little as this is of no use, and dead letters would only hide that. */
   private readonly leastBytes: Map<string, number>;
 
-  constructor({ sets, join, deadLetters, requests }: Topics) {
-    this.leastBytes = new Map([
-      [sets, 0],
-      [requests, 0],
-      [join, PART_BYTES],
-      [deadLetters, 16 * 1024],
-    ]);
+  constructor(appId: string) {
+    const { join, deadLetters, requests, ...others } = ownTopics(appId);
+    this.leastBytes = new Map(Object.values(others).map((topic) => [topic, Infinity]));
+    this.leastBytes
+      .set(join, PART_BYTES)
+      .set(deadLetters, 16 * 1024)
+      .set(requests, 0);
   }
 
   of(topic: string): number {
@@ -32,7 +32,7 @@ export class SizeLimits {
   learnFrom(error: unknown): unknown {
     if (!(error instanceof TooLargeError)) return error;
     const { topic, bytes } = error;
-    if (bytes <= (this.leastBytes.get(topic) ?? Infinity)) return error;
+    if (bytes <= (this.leastBytes.get(topic) ?? 0)) return error;
     const limit = Math.min(this.of(topic), bytes - 1);
     this.learned.set(topic, limit);
     setTimeout(() => this.learned.get(topic) === limit && this.learned.delete(topic), MEMORY_MS).unref();

@@ -68,7 +68,8 @@ describeWithOwnBroker('the service, as a user with few rights', () => {
       saslUsername: 'guest',
       saslPassword: PASSWORD,
     };
-    return { ...deployment, appId, start: () => deployment.start(options, { warmStart }) };
+    const startAsAdmin = () => deployment.start({ appId, joinPartitions: 1, alpha: 0.3 });
+    return { ...deployment, appId, start: () => deployment.start(options, { warmStart }), startAsAdmin };
   }
 
   const allBut = (missing: string) => ACLS.filter((acl) => acl !== missing);
@@ -85,6 +86,17 @@ describeWithOwnBroker('the service, as a user with few rights', () => {
     const refusalsOf = ({ logs }) => logs.filter(({ message }) => message.includes('ACL'));
     expect(refusalsOf(full)).toEqual([]);
     await expect.poll(() => refusalsOf(untrimmed)[0]?.message, PATIENTLY).toMatch('delete old records');
+  });
+
+  test('changes no option of a running deployment if it may not write sets', async () => {
+    const deployment = await deployWith([...allBut('WRITE TOPIC sets'), 'DESCRIBE TOPIC sets']);
+    const running = await deployment.startAsAdmin();
+    await expect.poll(() => running.summary()?.predictions, PATIENTLY).toBeGreaterThanOrEqual(50);
+    await expect(deployment.start().then(({ done }) => done)).rejects.toThrow(
+      `write to topic "${deployment.setsTopic}": an ACL on the topic is missing`,
+    );
+    expect(await deployment.readJson(`${deployment.appId}-settings`)).toHaveLength(1);
+    expect(running.summary().alpha).toBe(0.3);
   });
 
   test.each(allBut('DELETE TOPIC own'))('stops, and says why, without %s', async (missing) => {

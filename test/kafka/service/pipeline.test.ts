@@ -17,6 +17,7 @@ import {
   toArray,
 } from 'rxjs';
 import { expect, it } from 'vitest';
+import { TooLargeError } from '../../../src/kafka/client/failures.js';
 import { newDriver } from '../../support/driver/driver.js';
 import { coverageOf, labelOf, makeEvents, predictionOf } from '../../support/traffic.js';
 
@@ -136,6 +137,7 @@ it.each([
   ['throws', () => JSON.parse('{'), /failed on .*predictions\[\d]@\d+.*JSON/],
   ['never completes', () => NEVER, /did not complete within 30s/],
   ['emits what is no message', (set) => of({ ...set }), /not \{ topic, value }/],
+  ['emits a value without JSON', () => of({ topic: 'even', value: () => {} }), /has no JSON/],
   ['writes to the sets topic', (set) => of({ topic: 'prediction-sets', value: set }), /Coverset alone/],
 ])('tries again, and says so, while a pipeline %s', async (_, fail, message) => {
   let isBroken = true;
@@ -160,6 +162,50 @@ it.each([
   isBroken = false;
   await until(() => sets().length >= 50 && instance.isReady());
   expect([idsOf(sets()), idsOf(routed())]).toEqual([upTo(50), upTo(50)]);
+});
+
+it('tries again while a topic refuses a message for its size, and lets the records before it through', async () => {
+  const padded = map((set) => ({ ...set, padding: set.id === 'e20' ? 'x'.repeat(5000) : '' }));
+  const { log, start, send, until, routed } = setUp((records$, toSets) =>
+    records$.pipe(toSets, padded, route),
+  );
+  const { endsAfter } = log;
+  log.endsAfter = (messages) => {
+    const large = messages.find(({ topic, value }) => topic === 'even' && value.length > 5000);
+    if (large) throw new TooLargeError('even', large.value.length, undefined);
+    return endsAfter.call(log, messages);
+  };
+  send(50);
+  const { service } = await start();
+  await until(() => /failed on .*too many for topic "even"/.test(service.readiness().reason));
+  expect(routed().length).toBeGreaterThan(0);
+  log.endsAfter = endsAfter;
+  await until(() => routed().length >= 50);
+  expect(idsOf(routed())).toEqual(upTo(50));
+});
+
+it('fails a round, and makes no dead letter of it, where sets pass through toSets again', async () => {
+  const { start, send, until, logs, deadLetters } = setUp((records$, toSets) =>
+    records$.pipe(toSets, toSets),
+  );
+  send(5);
+  await start();
+  await until(() => logs.some(({ message }) => message.includes('toSets was given a set')));
+  expect(deadLetters()).toEqual([]);
+});
+
+it.each([
+  ['drops', (record) => 'probs' in record, 1],
+  ['passes', () => true, 0],
+])('warns once only of a pipeline that lets no label through: this one %s them', async (_, passes, count) => {
+  const { start, send, sendLabels, advance, logs } = setUp((records$, toSets) =>
+    records$.pipe(filter(passes), toSets),
+  );
+  send(300);
+  sendLabels(makeEvents(300).map(labelOf));
+  await start();
+  await advance(10_000);
+  expect(logs.filter(({ message }) => message.includes('No label has reached'))).toHaveLength(count);
 });
 
 it('fits its rounds to slow operators', async () => {

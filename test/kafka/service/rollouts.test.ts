@@ -84,6 +84,44 @@ test.each([
   await deployment.until(() => first.summary().labelled === 500);
 });
 
+describe('a file of fewer named columns', () => {
+  const named = (rows) =>
+    rows.map((row) => ({ ...row, probs: { ...Array.from(row.probs) }, label: String(row.label) }));
+  const narrow = named(fileOf(100, { classes: 3 }));
+
+  test.each([
+    ['a file without names', fileOf(300), []],
+    ['a file with names', named(fileOf(300)), []],
+    ['labelled predictions without names', undefined, makeEvents(300)],
+    ['labelled predictions with names', undefined, named(makeEvents(300))],
+  ])('does not replace the calibration from %s', async (_, file, events) => {
+    const deployment = newDeployment();
+    const first = await deployment.start(OLD, file);
+    deployment.sendPredictions(events);
+    await deployment.until(() => first.summary().labelled === events.length);
+    await deployment.refuse(OLD, narrow);
+    await expect(deployment.calibrate(narrow)).rejects.toThrow(/have 3 values, but .* has 5 classes/);
+    expect((await deployment.probe()).calibrationCount).toBe(300);
+    await deployment.calibrate(named(fileOf(200)));
+    expect((await deployment.probe()).calibrationCount).toBe(200);
+  });
+
+  test("is taken if they are each row's top classes", async () => {
+    const deployment = newDeployment();
+    await deployment.start(OLD, named(fileOf(300)));
+    const topTwo = named(fileOf(100)).map((row) => ({
+      ...row,
+      probs: Object.fromEntries(
+        Object.entries(row.probs)
+          .sort((a, b) => b[1] - a[1])
+          .slice(0, 2),
+      ),
+    }));
+    await deployment.calibrate(topTwo);
+    expect((await deployment.probe()).calibrationCount).toBe(100);
+  });
+});
+
 describe('in a rollout', () => {
   test('an old instance that restarts follows the new options, and says so', async () => {
     const deployment = newDeployment();

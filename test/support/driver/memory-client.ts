@@ -120,7 +120,7 @@ export class MemoryClient implements KafkaClient {
           }),
       };
     };
-    return { begin, close: async () => {} };
+    return { begin, checkAccess: () => this.ask(() => {}), close: async () => {} };
   }
 
   async checkGroup({ groupId, topics }) {

@@ -1,5 +1,6 @@
 import type { WarmStartPart } from '../../../calibrate/calibration-files.js';
 import { checkFileWidths } from '../../../calibrate/warm-start.js';
+import { ownTopics } from '../../topics/topics.js';
 import { type Context, TIMEOUT_MS } from '../context.js';
 import { Health } from '../health.js';
 import { groupOf } from '../stage.js';
@@ -14,14 +15,13 @@ export async function checkStart(
   { calibrator, newestSettings }: Fold,
   parts: readonly WarmStartPart[],
 ): Promise<void> {
-  const { appId, client, settings, topics } = context;
+  const { client, settings, topics } = context;
   checkFileWidths(parts, calibrator);
   if (settings.text === newestSettings.text && !parts.some((part) => calibrator.files.isNew(part))) return;
   await new Health('The start', context).repeat(async () => {
     await client.checkGroup(groupOf(context, 'predict', [...topics.inputs.keys()]));
     await tryReading(context);
-    // Under an id that no task has, so that it fences nobody.
-    await (await client.openTransactionalWriter(`${appId}-start`, TIMEOUT_MS)).close();
+    await tryWriting(context);
     return true;
   });
 }
@@ -36,5 +36,16 @@ async function tryReading({ client, topics }: Context): Promise<void> {
     }
   } finally {
     await reader.close();
+  }
+}
+
+async function tryWriting({ appId, client, topics }: Context): Promise<void> {
+  const { requests: _requests, ...own } = ownTopics(appId);
+  // Under an id that no task has, so that it fences nobody.
+  const writer = await client.openTransactionalWriter(`${appId}-start`, TIMEOUT_MS);
+  try {
+    for (const topic of [topics.sets, ...Object.values(own)]) await writer.checkAccess(topic);
+  } finally {
+    await writer.close();
   }
 }

@@ -4,11 +4,13 @@ import { toMilliseconds } from '../../../parse-options.js';
 import type { Label } from '../../../records/events.js';
 import { DEFAULT_MODEL } from '../../../records/record-reader.js';
 import type { Answer } from '../../../tasks/task.js';
+import { bytesAlone } from '../../client/encode-batch.js';
 import type { Fetched, IncomingMessage } from '../../client/types.js';
 import { defaultKeyOf, encodeOutput, type OutputMessage, PipelineError } from '../../pipeline/pipeline.js';
 import { type RoundHost, type RoundOptions, runRound } from '../../pipeline/run-round.js';
 import { pause } from '../../rounds/repeat.js';
 import { OutputTopics } from '../../topics/output-topics.js';
+import { tooLarge } from '../../topics/size-limits.js';
 import { ownTopics } from '../../topics/topics.js';
 import type { Context } from '../context.js';
 import { NO_MESSAGE } from '../dead-letters.js';
@@ -20,6 +22,7 @@ import { RoundBudget } from './round-budget.js';
 
 /** On a stop, the round in hand gets this long, which leaves time to commit it. */
 const LAST_ROUND_MS = 3000;
+const LABELS_BEFORE_WARNING = 100;
 
 /** The messages of a round, each beside its input. */
 class Intake {
@@ -50,6 +53,8 @@ export class PipedAnswerer {
   /** How many messages of one input this round takes. */
   private share = 0;
   private isFull = false;
+  /** Counts the labels up to the first that reaches `toSets`, or to the warning that none does. */
+  private labelsUnseen: number | undefined = 0;
   /** For each model of the last sets, how many predictions there were to one of its own. */
   private rarities = new Map([[DEFAULT_MODEL, 1]]);
 
@@ -111,7 +116,17 @@ export class PipedAnswerer {
     budget.noteRound(count, performance.now() - startMs, this.isFull);
     if (hasAllTasks) budget.noteRecovery();
     if (intake.predictions > 0) this.rarities = raritiesOf(output.sets.slice(firstSet), intake.predictions);
+    this.warnOfDroppedLabels(count - intake.predictions);
     await this.outputTopics.place(output.emitted);
+  }
+
+  private warnOfDroppedLabels(labels: number): void {
+    if (this.labelsUnseen === undefined) return;
+    this.labelsUnseen += labels;
+    if (this.labelsUnseen < LABELS_BEFORE_WARNING) return;
+    this.labelsUnseen = undefined;
+    const advice = 'records$ holds labels too, and a filter must let them through';
+    this.context.log.warn({}, `No label has reached toSets, so none calibrates: ${advice}`);
   }
 
   private hostOf(intake: Intake, output: Output): RoundHost<Label> {
@@ -133,7 +148,10 @@ export class PipedAnswerer {
       },
       readLabel: (record, at = messageCount) =>
         answerer.readLabel(record, inputs[at], messages[at], timeOf(at)),
-      takeLabel: (label) => output.batchFor(label.idHash).label(label),
+      takeLabel: (label): void => {
+        this.labelsUnseen = undefined;
+        output.batchFor(label.idHash).label(label);
+      },
       write: (emitted, arrivals): void => {
         const { topic, key, value, headers: own } = encodeOutput(emitted);
         if (this.closedTopics.has(topic))
@@ -141,13 +159,10 @@ export class PipedAnswerer {
         const id = hasHeaders && defaultKeyOf((emitted as OutputMessage).value);
         const at = id ? arrivals.messageOfPrediction(id) : undefined;
         const passed = at === undefined ? undefined : answerer.decoder.passedHeaders(messages[at]);
-        output.emitted.push({
-          topic,
-          partition: 0,
-          key,
-          value,
-          headers: passed ? { ...passed, ...own } : own,
-        });
+        const message = { topic, partition: 0, key, value, headers: passed ? { ...passed, ...own } : own };
+        const bytes = bytesAlone(message);
+        if (bytes > this.context.sizeLimits.of(topic)) throw tooLarge('a message', bytes, topic);
+        output.emitted.push(message);
       },
       refuse: (at = messageCount, reasons) => answerer.refuse(inputs[at], messages[at], reasons, output),
     };
