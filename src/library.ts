@@ -6,6 +6,10 @@ export {
   RollingConformalClassifier,
 } from './embedded/rolling-conformal-classifier.js';
 export {
+  RollingConformalRegressor,
+  type RollingRegressorOptions,
+} from './embedded/rolling-conformal-regressor.js';
+export {
   ConfigError,
   CoversetError,
   type ErrorCode,
@@ -19,6 +23,7 @@ export { applyThreshold, type ThresholdSet } from './operators/apply-threshold.j
 export { type ConformityScore, conformityScores } from './operators/conformity-scores.js';
 export { joinLabels, type LabelledPrediction } from './operators/join-labels.js';
 export { type LiveCoverage, liveCoverage, type SetToJudge } from './operators/live-coverage.js';
+export { type PredictionIntervalsOptions, predictionIntervals } from './operators/prediction-intervals.js';
 export { type PredictionSetsOptions, predictionSets } from './operators/prediction-sets.js';
 export { rollingQuantile, type Score } from './operators/rolling-quantile.js';
 export type { StepOptions } from './operators/step-options.js';

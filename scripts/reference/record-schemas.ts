@@ -50,6 +50,24 @@ const predictionSet = z.object({
   passed: z.record(z.string(), z.unknown()).optional().describe('The fields named by --pass-fields.'),
 });
 
+const interval = z.array(figure).length(2).describe('The lowest and the highest value. Null where infinite.');
+const intervalAtAlpha = z.object({ interval, alpha, status });
+
+const predictionInterval = predictionSet
+  .pick({
+    id: true,
+    model: true,
+    group: true,
+    calibrationCount: true,
+    settings: true,
+    audit: true,
+    passed: true,
+  })
+  .extend({
+    ...intervalAtAlpha.shape,
+    more: z.array(intervalAtAlpha).optional().describe('The intervals for the second and later alphas.'),
+  });
+
 const name = z.union([z.string().min(1).max(LIMITS.nameLength), z.number()]);
 const probability = z.number().min(0).max(1);
 
@@ -73,9 +91,27 @@ const prediction = event.extend({
   label: z.union([className, tags]).optional().describe('Calibrates after the set is made.'),
 });
 
+const forecast = prediction
+  .omit({ probs: true, classes: true })
+  .extend({
+    prediction: z.number().optional(),
+    lower: z.number().optional().describe("The model's own lower quantile."),
+    upper: z.number().optional(),
+    label: z.number().optional().describe('Calibrates after the interval is made.'),
+  })
+  .meta({
+    anyOf: ['prediction', 'lower', 'upper'].map((field) => ({
+      properties: { [field]: {} },
+      required: [field],
+    })),
+  });
+
 const label = z.union([
   event.extend({
-    label: z.union([className.describe("The true class's name, or its column counted from 0."), tags]),
+    label: z.union([
+      className.describe("The true class's name, its column counted from 0, or the true number."),
+      tags,
+    ]),
   }),
   event.omit({ sampleRate: true }).extend({ retract: z.literal(true).describe("Withdraws the id's label.") }),
 ]);
@@ -190,6 +226,10 @@ const modelDetail = alphaDetail.extend({
   otherAlphas: z
     .array(alphaDetail.extend({ alpha }))
     .describe('For each alpha of more, and then of earlier.'),
+  forecasts: z
+    .array(z.object({ prediction: z.number(), interval, label: z.number(), group: z.string().optional() }))
+    .optional()
+    .describe('For numbers: the latest to get their labels.'),
   setSizes: z.array(z.object({ from: count, to: figure, count })),
   scores: z.array(z.object({ from: z.number(), to: figure, share: z.number() })),
 });
@@ -227,7 +267,12 @@ const model = z.object({
   status,
   predictions: count,
   warmingSets: count,
-  meanSetSize: figure,
+  meanSetSize: figure.describe('For numbers, the mean width of the intervals that have both ends.'),
+  misses: z
+    .object({ below: z.number(), above: z.number() })
+    .nullable()
+    .optional()
+    .describe('For numbers: the shares of labels beyond each end, since the start.'),
   forgotten: z
     .literal(true)
     .optional()
@@ -300,6 +345,11 @@ export const RECORD_SCHEMAS: Record<string, z.ZodType> = {
   'prediction-set': predictionSet.meta({
     title: 'Prediction set',
     description: 'A value on the sets topic, or a line that replay prints.',
+  }),
+  forecast: forecast.meta({ title: 'Forecast', description: 'A prediction under --task regression.' }),
+  'prediction-interval': predictionInterval.meta({
+    title: 'Prediction interval',
+    description: 'What takes the place of a prediction set under --task regression.',
   }),
   'dead-letter': deadLetterHeaders.meta({
     title: 'Dead letter',

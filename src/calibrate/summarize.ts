@@ -68,12 +68,15 @@ function overview(calibrator: Calibrator): { summary: BriefSummary; readings: Ma
   const traffic = { ...totals.forgotten };
   for (const { total } of readings.values()) addTraffic(traffic, total);
   const { verified, covered, unverified } = traffic;
+  const hasWidths = models.some(({ task }) => task === 'regression');
+  const loneSize = models.length === 1 ? models[0].meanSetSize : null;
   const summary: BriefSummary = {
     predictions: totals.predictions,
     labelled: totals.labelled,
     refused: counters.refused,
     coverage: unverified > MOST_UNVERIFIED_SHARE * (verified + unverified) ? null : ratio(covered, verified),
-    meanSetSize: ratio(totals.setSizeSum, totals.predictions),
+    // Widths have units, so they are never averaged with another model's sizes.
+    meanSetSize: hasWidths ? loneSize : ratio(totals.setSizeSum, totals.predictions),
     alpha: settings.missRates[0].alpha,
     by: settings.by ?? null,
     counters: {

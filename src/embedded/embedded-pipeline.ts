@@ -19,7 +19,7 @@ import type { Alert } from '../records/alert.js';
 import type { HeldOutScore } from '../records/events.js';
 import { withPassed } from '../records/passed-fields.js';
 import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '../records/record-reader.js';
-import type { Origin, PredictionSet, Refusal } from '../records/records.js';
+import type { Answer, Origin, Refusal } from '../records/records.js';
 import type { Settings } from '../records/settings.js';
 import { PREDICTIONS_PER_REVIEW, type Tally } from '../records/tally.js';
 import { readStateFile, writeStateFile } from '../storage/state-file.js';
@@ -83,8 +83,8 @@ export class EmbeddedPipeline {
   }
 
   /** Reads a record of either kind, or of both. What cannot be read goes to `refusals$`. */
-  process(record: unknown, origin?: Origin, wallMs: number = Date.now()): PredictionSet | undefined {
-    let set: PredictionSet | undefined;
+  process(record: unknown, origin?: Origin, wallMs: number = Date.now()): Answer | undefined {
+    let set: Answer | undefined;
     try {
       checkIsRecord(record);
       if (hasPrediction(record)) set = this.predict(record, wallMs);
@@ -98,7 +98,7 @@ export class EmbeddedPipeline {
   }
 
   /** Ignores any label on the record. Throws a RecordError. */
-  predict(given: UncheckedRecord, wallMs: number): PredictionSet {
+  predict(given: UncheckedRecord, wallMs: number): Answer {
     const record = withPassed(given, this.passFields);
     const read = this.predictor.tasks.readTicket(record, this.join.timeOf(record, wallMs));
     const set = this.predictor.answer(read, record.passed);

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { RecordError } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import { hasPrediction } from '../records/record-reader.js';
 import type { InputRecord } from '../records/records.js';
 import { isDeletion } from './connect.js';
 import { isObject, parseJsonExactly, textOf } from './json.js';
@@ -9,7 +10,7 @@ import { hasPaths, needsMapping } from './mapping/mapping.js';
 import type { PathScope } from './mapping/path.js';
 import { FIELD_NAMES, parseNativeRecord, readNativeRecord } from './native-record.js';
 import { readInferResponse } from './open-inference.js';
-import type { FormatOptions } from './options.js';
+import { checkUsed, type FormatOptions } from './options.js';
 import { createHeaderPasser } from './passed-headers.js';
 import { toProbabilities } from './probabilities.js';
 import { frameOf } from './registry/framing.js';
@@ -30,6 +31,7 @@ const OPENING_BRACE = 0x7b;
 const JAVA_LONG_BYTES = 8;
 
 export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}): MessageDecoder {
+  checkUsed(options);
   const caches = new Map<string | undefined, SchemaCache>();
   const readMapped = createMappedReader(options);
   const isNative = !needsMapping(options);
@@ -105,7 +107,10 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
 
 function addOtherFields(record: object, value: unknown): void {
   if (!isObject(value)) return;
+  const isLabel = !hasPrediction(record);
   for (const [name, field] of Object.entries(value)) {
+    // An echo of the prediction must not be answered again.
+    if (isLabel && hasPrediction({ [name]: field })) continue;
     if (name in record || name === 'passed' || FIELD_NAMES.has(name)) continue;
     (record as Record<string, unknown>)[name] = field;
   }

@@ -1,3 +1,4 @@
+import { hasPrediction } from '../records/record-reader.js';
 import type { InputRecord } from '../records/records.js';
 import { foldName } from './fold-name.js';
 import { isObject, parseJson, parseJsonExactly } from './json.js';
@@ -7,6 +8,7 @@ import { toProbabilities } from './probabilities.js';
 import { type Fields, tidyRecord } from './tidy-record.js';
 import type { SourceRole } from './types.js';
 
+export const NUMBER_FIELDS = ['prediction', 'lower', 'upper'] as const;
 const FIELDS = ['id', 'probs', 'label', 'model', 'group', 'classes', 'sampleRate', 'time', 'retract'];
 export const FIELD_NAMES: ReadonlySet<string> = new Set(FIELDS);
 const FIELD_BY_FOLDED_NAME = new Map(FIELDS.map((field) => [foldName(field), field]));
@@ -33,12 +35,13 @@ export function readNativeRecord(record: unknown, role: SourceRole, options: Map
   if (!isObject(record)) throw nothingFound(options, role, record);
   // A review tool may echo the prediction beside its label. That must not be answered again.
   if (record.probs === null || (role === 'labels' && record.probs !== undefined)) delete record.probs;
+  if (role === 'labels' && hasPrediction(record)) for (const field of NUMBER_FIELDS) delete record[field];
   tidyRecord(record);
   // Only --pass-fields may put a producer's text into a set.
   if (record.passed !== undefined) delete record.passed;
   if (record.probs !== undefined) {
     record.probs = toProbabilities(record.probs, options, record.model);
-  } else if (record.label === undefined && record.retract === undefined) {
+  } else if (record.label === undefined && record.retract === undefined && !hasPrediction(record)) {
     throw nothingFound(options, role, record);
   }
   return record as unknown as InputRecord;

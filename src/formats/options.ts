@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import type { TaskName } from '../records/options.js';
 import type { ClassName } from '../records/records.js';
+import { refuseIgnored, tasksIn } from '../records/task-options.js';
 import { compilePath } from './mapping/path.js';
 import { LABEL_PRESETS, PREDICTION_PRESETS } from './mapping/presets.js';
 import { SCALES, type Scaling } from './probabilities.js';
@@ -43,6 +44,9 @@ export const mappingShape = {
   idFrom: path.describe("A prediction's id, as a JMESPath over value, key and headers: value.request_id."),
   probsFrom: path.describe('The path of the probabilities: one row, or a batch of rows.'),
   classesFrom: path.describe("The path of the names of a row's columns."),
+  predictionFrom: path.describe('Regression: the path of the predicted number, or of a batch of them.'),
+  lowerFrom: path.describe("Regression: the path of the model's own lower quantile."),
+  upperFrom: path.describe('Regression: the path of its upper one.'),
   modelFrom: path.describe("The path of the model's name."),
   groupFrom: path.describe('The path of the group.'),
   labelIdFrom: path.describe("The path of a label's id, if it differs from a prediction's."),
@@ -109,6 +113,9 @@ export const fileShape = {
     .describe(
       "A table's one column of probabilities: whole rows, or a binary model's chance of the second class.",
     ),
+  predictionColumn: z.string().optional().describe("Regression: a table's column of predicted numbers."),
+  lowerColumn: z.string().optional().describe("Regression: that of the model's own lower quantile."),
+  upperColumn: z.string().optional().describe('Regression: that of its upper one.'),
   timeColumn: names
     .default([])
     .describe("A table's column of times, if not headed time. Give two if the files differ."),
@@ -131,3 +138,9 @@ export type FileOptions = MappingOptions &
     /** Some of the labels in a second file, which show how much of a heading is its class's name. */
     knownLabels?: readonly string[];
   };
+
+/** Throws a ConfigError for an option of reading that no model's task would use. */
+export function checkUsed(options: MappingOptions): void {
+  const own = Object.entries(options).filter(([key]) => key in formatShape || key in fileShape);
+  refuseIgnored(Object.fromEntries(own), { packed: false }, tasksIn(options));
+}

@@ -5,7 +5,7 @@ import { readJson } from './files/read-json.js';
 import { readLines } from './files/read-lines.js';
 import { splitJsonDocument } from './files/split-json-document.js';
 import { unreadableFile } from './files/unreadable-file.js';
-import type { FileOptions } from './options.js';
+import { checkUsed, type FileOptions } from './options.js';
 import type { RecordBatch, SourceRole } from './types.js';
 
 export interface ReadFileSettings {
@@ -69,6 +69,7 @@ export async function* readRecordFile(
   options: FileOptions,
   { role = 'mixed', onProgress, stored }: ReadFileSettings = {},
 ): AsyncGenerator<RecordBatch> {
+  checkUsed(options);
   if (UNREAD_EXTENSIONS.includes(extensionOf(path)))
     throw new ConfigError(
       `${path}: .${extensionOf(path)} files are not read. Save it as CSV, Parquet or JSON Lines`,

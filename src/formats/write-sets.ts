@@ -1,8 +1,8 @@
-import type { ClassName, PredictionSet } from '../records/records.js';
+import type { Answer, ClassName, PredictionInterval, PredictionSet } from '../records/records.js';
 import { type CsvOptions, createCsvWriter } from './csv/write-csv.js';
 
 /** Turns each batch of sets into whole lines. For CSV, the first lines start with the header. */
-export type SetWriter = (sets: readonly PredictionSet[]) => string;
+export type SetWriter = (sets: readonly Answer[]) => string;
 
 export function createSetWriter(format: 'jsonl' | 'csv', options: CsvOptions = {}): SetWriter {
   if (format === 'csv') return createCsvWriter(options);
@@ -14,7 +14,8 @@ export function createSetWriter(format: 'jsonl' | 'csv', options: CsvOptions = {
 }
 
 /** A set as one JSON object. The usual set is put together by hand, from parts that rarely change. */
-export function setToJson(set: PredictionSet): string {
+export function setToJson(set: Answer): string {
+  if ('interval' in set) return intervalToJson(set);
   const { threshold } = set;
   const hasExtras = set.more || set.audit || set.pValues || set.passed;
   if (threshold === undefined || hasExtras || set.u !== undefined || set.decision !== undefined)
@@ -24,6 +25,14 @@ export function setToJson(set: PredictionSet): string {
   for (let i = 0; i < members.length; i++)
     text += i === 0 ? nameToJson(members[i]) : `,${nameToJson(members[i])}`;
   return text + tailOf(set);
+}
+
+function intervalToJson(answer: PredictionInterval): string {
+  if (answer.more || answer.audit || answer.passed) return JSON.stringify(answer);
+  const { id, model, group, interval, alpha, calibrationCount, status, settings } = answer;
+  const ofGroup = group === undefined ? '' : `,"group":${toJsonText(group)}`;
+  const figures = `"alpha":${alpha},"calibrationCount":${calibrationCount},"status":"${status}"`;
+  return `{"id":${toJsonText(id)},"model":${toJsonText(model)}${ofGroup},"interval":[${interval[0]},${interval[1]}],${figures},"settings":"${settings}"}`;
 }
 
 let lastMiddle = { model: '', group: undefined as string | undefined, text: '' };

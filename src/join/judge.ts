@@ -119,6 +119,7 @@ function isAlike(first: Outcome, second: Outcome): boolean {
     first.weight === second.weight &&
     isSameTruth(first.truths, second.truths) &&
     first.scores.length === second.scores.length &&
-    first.scores.every((score, at) => score === second.scores[at])
+    first.scores.every((score, at) => score === second.scores[at]) &&
+    first.details.every((detail, at) => Object.is(detail, second.details[at]))
   );
 }

@@ -1,4 +1,4 @@
-export type { PredictionSet } from '../records/records.js';
+export type { Answer, PredictionInterval, PredictionSet } from '../records/records.js';
 export type { ConnectionOptions } from './client/options.js';
 export { type FromKafkaOptions, fromKafka } from './from-kafka.js';
 export type { DeadLetterFunction, OutputMessage, Pipeline } from './pipeline/pipeline.js';

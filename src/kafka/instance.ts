@@ -13,7 +13,7 @@ import type { Alert } from '../records/alert.js';
 import { pipelineSchema } from '../records/options.js';
 import { resolveSettings } from '../records/settings.js';
 import type { Answer } from '../tasks/task.js';
-import type { Pipeline } from './pipeline/pipeline.js';
+import type { AnyPipeline } from './pipeline/pipeline.js';
 import { startSchema } from './run-options.js';
 import type { RunningService, StartOptions } from './running-service.js';
 import { type Service, startStages } from './service.js';
@@ -36,7 +36,7 @@ class ObservedInstance extends InstanceStats {
 }
 
 /** The stages, with their log, their calibration file and their HTTP server. */
-export async function startInstance(given: StartOptions, pipeline?: Pipeline): Promise<RunningService> {
+export async function startInstance(given: StartOptions, pipeline?: AnyPipeline): Promise<RunningService<Answer>> {
   const options = parseOptions(startSchema, given);
   if (pipeline !== undefined && typeof pipeline !== 'function')
     throw new ConfigError(

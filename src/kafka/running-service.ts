@@ -1,9 +1,8 @@
 import type { Observable } from 'rxjs';
 import type * as z from 'zod';
 import type { Alert } from '../records/alert.js';
-import type { ClassNames } from '../records/records.js';
+import type { ClassNames, PredictionSet } from '../records/records.js';
 import type { BriefSummary } from '../records/summary.js';
-import type { Answer } from '../tasks/task.js';
 import type { startSchema } from './run-options.js';
 
 /** Every option of `coverset run`, under the configuration file's names. Variables and the file are not read. */
@@ -18,7 +17,7 @@ export interface StartOptions<Classes extends ClassNames = ClassNames>
 }
 
 /** One instance of the service. Its Observables give what happens while subscribed, and complete when it stops. */
-export interface RunningService<Result extends object = Answer> {
+export interface RunningService<Result extends object = PredictionSet> {
   /** The sets that this instance has committed. */
   sets$: Observable<Result>;
   /** The whole deployment's figures, once a second. */

@@ -1,5 +1,5 @@
 import { RecentQuantiles } from '../calibrate/statistics/recent-quantiles.js';
-import type { ClassName, PredictionSet, SetStatus } from '../records/records.js';
+import type { Answer, ClassName, IntervalAtAlpha, SetStatus } from '../records/records.js';
 import type { Quantiles } from '../records/summary.js';
 
 const RECENT_SETS = 8;
@@ -15,6 +15,7 @@ export interface RecentSet {
   status: SetStatus;
   size: number;
   likeliest: ClassName[];
+  interval?: IntervalAtAlpha['interval'];
 }
 
 export interface RecentRefusal {
@@ -37,6 +38,12 @@ export interface InstanceFigures {
   recentRefusals: RecentRefusal[];
 }
 
+function describeAnswer(answer: Answer): RecentSet {
+  const { id, model, status } = answer;
+  if ('interval' in answer) return { id, model, status, size: 0, likeliest: [], interval: answer.interval };
+  return { id, model, status, size: answer.set.length, likeliest: answer.set.slice(0, SHOWN_CLASSES) };
+}
+
 /** This process's own figures. The stages feed it once per batch. */
 export class InstanceStats {
   private answeredCount = 0;
@@ -46,12 +53,12 @@ export class InstanceStats {
   private setsUntilSample = 0;
   private readonly lags = new Map<string, number>();
   private completeUntilMs: number | undefined;
-  private sets: PredictionSet[] = [];
+  private sets: Answer[] = [];
   private refusals: RecentRefusal[] = [];
 
   constructor(private readonly now: () => number = Date.now) {}
 
-  answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void {
+  answered(sets: readonly Answer[], latenciesMs: readonly number[]): void {
     this.answeredCount += sets.length;
     this.sets = [...this.sets, ...sets.slice(-RECENT_SETS)].slice(-RECENT_SETS);
 
@@ -95,13 +102,7 @@ export class InstanceStats {
       latencyMs: this.latenciesMs.read(),
       lag: Array.from(this.lags, ([stage, records]) => ({ stage, records })),
       behindMs: this.completeUntilMs === undefined ? null : Math.max(0, this.now() - this.completeUntilMs),
-      recentSets: this.sets.toReversed().map(({ id, model, status, set }) => ({
-        id,
-        model,
-        status,
-        size: set.length,
-        likeliest: set.slice(0, SHOWN_CLASSES),
-      })),
+      recentSets: this.sets.toReversed().map(describeAnswer),
       recentRefusals: this.refusals,
     };
   }

@@ -77,6 +77,8 @@ function modelFamilies({ models }: Summary): Family[] {
       (m) => supportedCoverage(m.precision?.total ?? null),
     ],
     ['recent_precision_ratio', 'The same, lately.', (m) => supportedCoverage(m.precision?.recent ?? null)],
+    ['missed_below_ratio', 'For numbers: the share of labels below their interval.', (m) => m.misses?.below],
+    ['missed_above_ratio', 'The share above it. Both are since the start.', (m) => m.misses?.above],
     ['checked_ratio', 'The share of predictions that have a label.', (m) => m.checkedShare],
     ['unverified_ratio', 'The share of recent traffic that no labels speak for.', (m) => m.unverifiedShare],
     [

@@ -24,7 +24,7 @@ export class ConformalStream<Classes extends ClassNames = ClassNames> extends Tr
         warnOfRefusal(refusal, ++this.unheardRefusals);
     };
     this.lease = leaseClassifier({ ...options, onRefused });
-    this.classifier = this.lease.classifier as RollingConformalClassifier<Classes>;
+    this.classifier = this.lease.model as RollingConformalClassifier<Classes>;
   }
 
   override _transform(record: unknown, _encoding: BufferEncoding, done: TransformCallback): void {

@@ -37,8 +37,10 @@ export class Predictor {
     if (decider && ticket.handling === 'undecided' && (undecided ?? 'audit') === 'audit')
       undecided = 'unsure';
     if (group !== undefined) answer.group = group;
-    if (decider) answer.decision = undecided ? null : task.decisionOf?.(answer);
-    if (undecided) answer.undecided = undecided;
+    if (decider && 'set' in answer) {
+      answer.decision = undecided ? null : task.decisionOf?.(answer);
+      if (undecided) answer.undecided = undecided;
+    }
     if (isDrawn && (!decider || ticket.handling !== 'undecided')) answer.audit = true;
     if (settings.explain) task.explain?.(ticket, calibration, answer);
     if (passed != null) answer.passed = passed as Record<string, unknown>;

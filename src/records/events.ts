@@ -186,6 +186,7 @@ export function tagOf({ sequence, draw }: Outcome): number {
 /** What a task makes of a held-out row, which goes to the windows and nowhere else. */
 export interface HeldOutScore extends Pick<Outcome, 'model' | 'scores' | 'truths' | 'weight'> {
   group?: string;
+  details?: readonly number[];
   /** Absent where only the score is known. */
   profile?: number;
   guess?: Pick<Outcome, 'confidence' | 'isTopClass'>;

@@ -16,7 +16,7 @@ export const STRATIFIERS = ['class', 'group', 'confidence'] as const;
 export type Stratifier = (typeof STRATIFIERS)[number];
 
 /** The kinds of thing that a model can predict. Each is a folder of `tasks`. */
-export const TASK_NAMES = ['classification', 'multi-label'] as const;
+export const TASK_NAMES = ['classification', 'regression', 'multi-label'] as const;
 
 export type TaskName = (typeof TASK_NAMES)[number];
 
@@ -52,6 +52,12 @@ export const modelShape = {
     .describe(
       "Multi-label: sets hold on average 1 - alpha of an event's true tags (recall, the default), or all of them with that chance.",
     ),
+  sides: z
+    .enum(['both', 'lower', 'upper'])
+    .optional()
+    .describe('Regression: the ends that an interval has, both by default. With upper it says "at most".'),
+  floor: z.number().optional().describe('Regression: no label is below this, and so no bound is.'),
+  ceiling: z.number().optional().describe('Regression: no label is above this, and so no bound is.'),
   explain: z.boolean().default(false).describe('Add the draw u and the p-values to each set.'),
   maxError: maxErrorSchema,
   auditRate: z

@@ -31,6 +31,10 @@ export function profileOfSet(set: readonly ClassName[], relativeLevel: number): 
   const sizeKind = size <= 3 ? size : size <= 5 ? 3 : 4;
   const first = size > 0 ? set[0] : 0;
   const answer = (typeof first === 'number' ? first : hashText(first, 0)) & (ANSWERS - 1);
+  return profileOf(sizeKind, answer, relativeLevel);
+}
+
+export function profileOf(sizeKind: number, answer: number, relativeLevel: number): number {
   const level = Math.round(relativeLevel * LEVEL_STEPS);
   return ((sizeKind + 1) << SIZE_SHIFT) | (answer << ANSWER_SHIFT) | (level << LEVEL_SHIFT);
 }

@@ -5,13 +5,13 @@ import { checkPassed } from './nesting.js';
 import { NO_PROFILE } from './profile.js';
 import { quote, readId, readLabelName, readName, readSampleRate, timeMsIn } from './read-fields.js';
 import { NO_RECIPE } from './recipe.js';
-import type { LabelRecord, Origin, PredictionRecord, RetractionRecord } from './records.js';
+import type { ForecastRecord, LabelRecord, Origin, PredictionRecord, RetractionRecord } from './records.js';
 
 export const DEFAULT_MODEL = 'default';
 
 /** A record as it arrives, before any of it is trusted. */
 export type UncheckedRecord = {
-  [Field in keyof (PredictionRecord & LabelRecord & RetractionRecord)]?: unknown;
+  [Field in keyof (PredictionRecord & ForecastRecord & LabelRecord & RetractionRecord)]?: unknown;
 };
 
 export function checkIsRecord(value: unknown): asserts value is UncheckedRecord {
@@ -22,11 +22,14 @@ export function checkIsRecord(value: unknown): asserts value is UncheckedRecord 
   if (record.retract != null && typeof record.retract !== 'boolean')
     throw new RecordError(`retract must be true or false, not ${quote(record.retract)}`);
   if (!hasPrediction(record) && !hasLabel(record))
-    throw new RecordError('the record has neither "probs" nor "label"');
+    throw new RecordError('the record has neither "probs" nor "label", nor a "prediction"');
 }
 
-export function hasPrediction({ probs }: UncheckedRecord): boolean {
-  return probs != null;
+export function hasPrediction(record: UncheckedRecord): boolean {
+  if (record.probs != null) return true;
+  const number = record.prediction ?? record.lower ?? record.upper;
+  // Beside a label that is a name, a review tool may echo the model's guess at that name.
+  return number != null && (typeof record.label !== 'string' || !Number.isNaN(Number(number)));
 }
 
 /** Whether it gives a label, or withdraws one. */

@@ -59,6 +59,24 @@ export type InputRecord =
 /** A held-out row for a warm start. It needs no id. */
 export type CalibrationRow = Omit<PredictionRecord & LabelRecord, 'id'> & Partial<Pick<EventFields, 'id'>>;
 
+/** A predicted number, the model's own quantiles, or both. */
+export type ForecastRecord = Omit<PredictionRecord, 'probs' | 'classes'> &
+  Partial<Record<'prediction' | 'lower' | 'upper', number>> &
+  ({ prediction: number } | { lower: number } | { upper: number });
+
+export interface NumberLabelRecord extends EventFields {
+  label: number;
+}
+
+/** What `InputRecord` is for `task: 'regression'`. */
+export type RegressionRecord =
+  ForecastRecord | NumberLabelRecord | RetractionRecord | (ForecastRecord & NumberLabelRecord);
+
+export type RegressionRow = Omit<ForecastRecord & NumberLabelRecord, 'id'> & Partial<Pick<EventFields, 'id'>>;
+
+/** A record of any task. */
+export type AnyRecord = InputRecord | RegressionRecord;
+
 export type SetStatus = 'calibrated' | 'warming' | 'unreachable';
 
 /** Whether a model's confident events are being decided, or else why not. */
@@ -97,6 +115,23 @@ export interface PredictionSet<Name extends ClassName = ClassName> extends SetAt
   pValues?: number[] | Record<string, number>;
   passed?: Record<string, unknown>;
 }
+
+export interface IntervalAtAlpha {
+  /** Both ends are included. One that is infinite is null. */
+  interval: [low: number | null, high: number | null];
+  alpha: number;
+  status: SetStatus;
+}
+
+export interface PredictionInterval
+  extends IntervalAtAlpha,
+    Pick<PredictionSet, 'id' | 'model' | 'group' | 'calibrationCount' | 'settings' | 'audit' | 'passed'> {
+  /** The intervals for the second and later alphas. */
+  more?: IntervalAtAlpha[];
+}
+
+/** The record that is emitted for a prediction, of any task. */
+export type Answer = PredictionSet | PredictionInterval;
 
 /** A line of a command's input, or of its second file, of labels. */
 export type FileLine = number | { labelsLine: number };

@@ -65,6 +65,8 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
   const options = withoutIgnored(given, DEFAULTS, task);
   const alphas = [options.alpha].flat();
   if (new Set(alphas).size < alphas.length) throw new ConfigError(`${where}alpha: lists one value twice`);
+  if ((options.floor ?? -Infinity) > (options.ceiling ?? Infinity))
+    throw new ConfigError(`${where}floor: ${options.floor} is above the ceiling of ${options.ceiling}`);
   const missRates = alphas.map((alpha) => new MissRate(alpha));
   for (const { alpha, fewestScores } of missRates) {
     if (options.window < fewestScores) {
@@ -82,7 +84,7 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
     classList: options.classes && new ClassList(options.classes.map(String)),
     horizonMs: toMilliseconds(options.labelHorizon),
     forgetModelsAfterMs: toMilliseconds(options.forgetModelsAfter),
-    scoreKey: task === 'multi-label' ? `${task}, cover ${options.cover ?? 'recall'}` : scoreKeyOf(options),
+    scoreKey: scoreKeyFor(task, options),
     hasScoreLists: task === 'multi-label',
     scoresToEstablish: Math.min(
       MOST_SCORES_TO_ESTABLISH,
@@ -117,6 +119,11 @@ export function changedOptions(before: Settings, after: Settings): string {
     .filter((key) => show(old[key]) !== show(now[key]))
     .map((key) => (show(now[key]).length > LONGEST_VALUE_SHOWN ? key : `${key} ${show(now[key])}`))
     .join(', ');
+}
+
+function scoreKeyFor(task: TaskName, options: Options): string {
+  if (task === 'regression') return `${task}, sides ${options.sides ?? 'both'}`;
+  return task === 'multi-label' ? `${task}, cover ${options.cover ?? 'recall'}` : scoreKeyOf(options);
 }
 
 /** Names just the settings that change a score, in words fit for a message. */

@@ -1,7 +1,7 @@
 import type { Alert } from './alert.js';
 import type { Stratifier, TaskName } from './options.js';
 import { quote } from './read-fields.js';
-import type { DecisionStatus, SetStatus } from './records.js';
+import type { DecisionStatus, IntervalAtAlpha, SetStatus } from './records.js';
 import type { SettingsRecord } from './settings-record.js';
 import type { Counters } from './tally.js';
 
@@ -141,8 +141,10 @@ export interface ModelBrief extends AlphaBrief {
   forgotten?: true;
   predictions: number;
   warmingSets: number;
-  /** Over all predictions, labelled or not. */
+  /** Over all predictions, labelled or not. For numbers it is the width, of the intervals that have both ends. */
   meanSetSize: number | null;
+  /** Only for numbers: the shares of labels beyond each end since the start. Null unless labels stand for the traffic. */
+  misses?: { below: number; above: number } | null;
   /** The second and later alphas. `coverage` is since the start. */
   more: (AlphaBrief & { coverage: number | null })[];
   /** Alphas that are no longer promised, with the sets that were made at them. */
@@ -220,7 +222,16 @@ export interface AlphaDetail {
   bySetSize: BreakdownFigures[];
 }
 
+/** A labelled event of a model of numbers, with its interval at the first alpha. */
+export interface RecentForecast extends Pick<IntervalAtAlpha, 'interval'> {
+  prediction: number;
+  label: number;
+  group?: string;
+}
+
 export interface ModelDetail extends AlphaDetail {
+  /** Only for numbers: the latest to get their labels, in the order of their predictions. */
+  forecasts?: RecentForecast[];
   /** The options that its sets are made under now. Null where detail was not asked for. */
   settings: SettingsRecord | null;
   /** For each alpha of `more`, and then of `earlier`. */

@@ -33,7 +33,9 @@ export function zeroCounters(): Counters {
 export const SET_SIZE_BINS: readonly number[] = [0, 1, 2, 3, 4, 8, 16, 32, 64, 128, Infinity];
 
 function setSizeBin(size: number): number {
-  return size <= 4 ? size : Math.min(34 - Math.clz32(size - 1), SET_SIZE_BINS.length - 1);
+  return size <= 4
+    ? Math.ceil(size)
+    : Math.min(34 - Math.clz32(Math.min(Math.ceil(size), 2 ** 30) - 1), SET_SIZE_BINS.length - 1);
 }
 
 /** A model's traffic is compared with its labels at each prediction whose sequence is a multiple of this. */
@@ -60,6 +62,7 @@ export interface Traffic {
   conflicts: number;
   /** Those that had come before, and so need no label. */
   repeats: number;
+  /** These two leave out answers of infinite size. */
   setSizeSum: number;
   setSizes: number[];
   sightings: Sightings;
@@ -106,8 +109,10 @@ export function countTicket(tally: Tally, ticket: TicketHead): void {
   traffic.warming += Number(ticket.warming);
   if (ticket.handling === 'decided') traffic.decided++;
   else if (ticket.handling === 'audited') traffic.audited++;
-  traffic.setSizeSum += size;
-  traffic.setSizes[setSizeBin(size)]++;
+  if (size < Infinity) {
+    traffic.setSizeSum += size;
+    traffic.setSizes[setSizeBin(size)]++;
+  }
   if (width !== undefined) {
     if (traffic.widthRun?.width === width) traffic.widthRun.rows++;
     else traffic.widthRun = { width, rows: 1 };

@@ -8,6 +8,7 @@ export interface TaskOptions {
 
 const CLASSES: readonly TaskName[] = ['classification'];
 const TAGS: readonly TaskName[] = ['multi-label'];
+const NUMBERS: readonly TaskName[] = ['regression'];
 const PROBABILITIES = [...CLASSES, ...TAGS];
 
 /** The options that only some tasks use, by name or as `name value`. Any other option serves all tasks. */
@@ -31,6 +32,16 @@ const TASKS_OF_OPTION: Record<string, readonly TaskName[] | undefined> = {
   probsFrom: PROBABILITIES,
   classesFrom: PROBABILITIES,
   probsColumn: PROBABILITIES,
+  preset: PROBABILITIES,
+  sides: NUMBERS,
+  floor: NUMBERS,
+  ceiling: NUMBERS,
+  predictionFrom: NUMBERS,
+  lowerFrom: NUMBERS,
+  upperFrom: NUMBERS,
+  predictionColumn: NUMBERS,
+  lowerColumn: NUMBERS,
+  upperColumn: NUMBERS,
 };
 
 /** Undefined if one of these tasks uses the option, and else its name with the tasks that would. */

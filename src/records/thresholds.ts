@@ -1,5 +1,6 @@
 import type { Cut } from '../conformal/decisions/error-curve.js';
 import type { RollingWindow } from '../conformal/window/window.js';
+import type { HeldOutScore, Outcome } from './events.js';
 import type { DecisionStatus, SetStatus } from './records.js';
 import type { Settings } from './settings.js';
 
@@ -25,6 +26,26 @@ export interface Thresholds {
   levels: number[];
   /** At the first alpha: the share of the window that may lie above the threshold, over alpha. */
   relativeLevel: number;
+  /** What the stratum's learner offers, if it has one. Only its task can read it. */
+  learnt?: unknown;
+}
+
+/**
+ * What a task learns for one stratum, in the place of the guard. It must depend only on the calls that it has had, and
+ * not on their order within a burst, nor on when it was read.
+ */
+export interface Learner {
+  readonly current: unknown;
+  /** For use while a large burst, which may be sorted, is arriving. */
+  readonly duringBurst: unknown;
+  addHeldOut(heldOut: HeldOutScore): void;
+  /** Before the stratum's window takes the outcome. Burst 0 is for one that came in no burst. */
+  record(outcome: Outcome, burst: number, key: number, guardWeight: number): void;
+  replace(outcome: Outcome, guardWeight: number): void;
+  remove(tag: number): void;
+  /** Plain data. */
+  save(): unknown;
+  restore(state: unknown): void;
 }
 
 /** One window: a whole model's, or one class's, group's or band's. */

@@ -1,22 +1,35 @@
 import type { ByteReader } from '../codec/bytes.js';
 import { FORMAT_VERSION } from '../codec/envelope.js';
 import { type KeptTicket, readStoredTicket } from '../codec/tickets.js';
+import type { RollingWindow } from '../conformal/window/window.js';
 import { RecordError } from '../errors.js';
 import type { Ticket, Truth } from '../records/events.js';
 import { TASK_NAMES, type TaskName } from '../records/options.js';
 import { readTicket, type UncheckedRecord } from '../records/record-reader.js';
 import { resolveSettings, type Settings } from '../records/settings.js';
+import type { Learner } from '../records/thresholds.js';
 import { Classification } from './classification/classification.js';
 import { readOldTicket } from './classification/old-tickets.js';
 import { MultiLabel } from './multi-label/multi-label.js';
+import { IntervalLearner } from './regression/interval-learner.js';
+import { describeForecast, Regression } from './regression/regression.js';
 import type { Prediction, Task } from './task.js';
 
-export { readOldTicket };
+export { describeForecast, readOldTicket };
 
 const TASKS: Record<TaskName, new (settings: Settings) => Task> = {
   classification: Classification,
+  regression: Regression,
   'multi-label': MultiLabel,
 };
+
+/** Undefined for a task that leaves a stratum's adapting to the guard. `window` is the stratum's own. */
+export function newLearner(
+  settings: Pick<Settings, 'window' | 'missRates'> & { task?: TaskName },
+  window: RollingWindow,
+): Learner | undefined {
+  return settings.task === 'regression' ? new IntervalLearner(settings, window) : undefined;
+}
 
 /** The task of each model. Each holds scratch memory, so every machine has its own. */
 export class Tasks {

@@ -1,11 +1,10 @@
 import type { KeptTicket, TicketBody } from '../codec/tickets.js';
 import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../records/events.js';
 import type { UncheckedRecord } from '../records/record-reader.js';
-import type { PredictionSet } from '../records/records.js';
+import type { Answer, PredictionSet } from '../records/records.js';
 import type { ModelView } from '../records/thresholds.js';
 
-/** The record that is emitted for a prediction, of any task. */
-export type Answer = PredictionSet;
+export type { Answer };
 
 /** What a task has read of a prediction record. It is the body of the ticket, where the task also notes its answer. */
 export interface Prediction extends TicketBody, Pick<Ticket, 'fingerprint' | 'width'> {
@@ -42,7 +41,7 @@ export type HeldOutKey = { idHash: number } | { count: number };
  * All that depends on what kind of thing a model predicts, under one model's settings. The methods throw a RecordError
  * to refuse a record.
  */
-export interface Task<Body extends Prediction = Prediction> {
+export interface Task<Body extends Prediction = Prediction, Own extends Answer = Answer> {
   /** What it returns is valid until the next call. */
   readPrediction(record: UncheckedRecord, model: string): Body;
   /** A label does not say which model it is for, so tasks that take the same value must give the same truth. */
@@ -53,11 +52,11 @@ export interface Task<Body extends Prediction = Prediction> {
    * Fills in the ticket's size, profile and effective count. It notes on the body all that `judge` will need of the
    * answer, and of the calibration as it is now. It may take back a decision, by making the ticket undecided.
    */
-  answer(ticket: Ticket<Body>, calibration: ModelView): Answer;
+  answer(ticket: Ticket<Body>, calibration: ModelView): Own;
   /** With `maxError`: what to act on, if the event is decided. */
-  decisionOf?(answer: Answer): Answer['decision'];
+  decisionOf?(answer: Own): PredictionSet['decision'];
   /** With `explain`: adds to the answer. */
-  explain?(ticket: Ticket<Body>, calibration: ModelView, answer: Answer): void;
+  explain?(ticket: Ticket<Body>, calibration: ModelView, answer: Own): void;
   /** Scores the truth under today's settings, and judges the answers that were emitted. Undefined if it means no label. */
   judge(ticket: KeptTicket, truth: Truth): Judgement | undefined;
   /** The `fit` that `judge` gives, for a prediction that was never answered. */

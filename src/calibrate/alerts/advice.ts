@@ -36,6 +36,20 @@ const ADVICE: Advice = {
 
 /** Where the words for classes do not fit a task. */
 const OWN_ADVICE: Partial<Record<TaskName, Partial<Advice>>> = {
+  regression: {
+    coverage: (model) =>
+      `The intervals of model ${model} miss their labels more often than promised. Allow a wider margin until this ends, see on the dashboard whether the misses are above or below, and check the model's inputs and the labels' unit for a recent change.`,
+    drift: (model) =>
+      `The errors of model ${model} have grown, so its intervals are moving or widening to keep the promise. Look for a change in the traffic or the labelling, and retrain the model if the change is here to stay.`,
+    'label-bias': (model) =>
+      `The labelled events of model ${model} differ from the rest in the width of its own quantiles. Label a random share of all events (--audit-rate), and give each label its sampleRate.`,
+    'labels-stalled': (model) =>
+      `Model ${model} keeps predicting, but its labels have stopped, so its intervals rest on old errors. Check the job that sends the labels.`,
+    'labels-unrelated': (model) =>
+      `The predictions of model ${model} vary, but their labels do not follow them, so its intervals keep the promise only by their width. The likely causes are labels joined on the wrong id, or another column read as the prediction. Run coverset check on the same input.`,
+    'id-conflict': (model) =>
+      `Model ${model} gave different predictions for one id, and such ids calibrate nothing. Give each forecast an id of its own, from its series, its time and its horizon.`,
+  },
   'multi-label': {
     coverage: (model) =>
       `The sets of model ${model} miss more of the true tags than promised. Expect tags to be missing until this ends, and check the model's inputs and the labels for a recent change.`,

@@ -14,6 +14,7 @@ import type { Span } from '../statistics/history.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import type { Stratum } from '../windows/stratum.js';
+import { withForecasts } from './describe-intervals.js';
 import { finite, isFairSample, judgedOf, type Readings } from './judged.js';
 
 const SCORE_BINS = 30;
@@ -50,7 +51,7 @@ export function describeDetail(
 ): ModelDetail {
   const basis = basisOf(readings);
   const [first, ...others] = statistics.all;
-  return {
+  const detail: ModelDetail = {
     ...alphaDetail(first, calibration, basis),
     otherAlphas: others.map((figures) => ({
       alpha: figures.alpha,
@@ -64,6 +65,7 @@ export function describeDetail(
     settings: calibration.settings.record,
     scores: scoreHistogram(calibration.pooled),
   };
+  return calibration.settings.task === 'regression' ? withForecasts(detail, statistics) : detail;
 }
 
 function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, basis: Basis): AlphaDetail {

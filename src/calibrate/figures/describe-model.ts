@@ -5,11 +5,12 @@ import { RECENT_LABELS } from '../ledger/ledger.js';
 import { PRECISION, RECALL } from '../ledger/period.js';
 import { Reading } from '../ledger/reading.js';
 import type { AlphaStatistics } from '../statistics/alpha-statistics.js';
-import type { ModelStatistics } from '../statistics/model-statistics.js';
+import { type ModelStatistics, sizedOf } from '../statistics/model-statistics.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { describeDecisions, describeSingles } from './describe-decisions.js';
 import { basisOf } from './describe-detail.js';
 import { describeEvidence } from './describe-evidence.js';
+import { missesOf } from './describe-intervals.js';
 import { finite, judgedTraffic, type Readings, ratio, setsAt } from './judged.js';
 import { shortClassesOf } from './short-classes.js';
 import { concernOf, verdictOf } from './verdict.js';
@@ -46,7 +47,8 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   const atFirst = alphaBrief(first, readings);
   const evidence = describeEvidence(statistics, calibration, readings);
   const decisions = describeDecisions(statistics, calibration, readings);
-  const shortClasses = shortClassesOf(first.byTruth, alpha, basisOf(readings));
+  const basis = basisOf(readings);
+  const shortClasses = task === 'regression' ? [] : shortClassesOf(first.byTruth, alpha, basis);
   const concern = concernOf({
     recent: setsAt(readings.recent, alpha).counts,
     alpha,
@@ -75,7 +77,8 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
     ...(isForgotten ? { forgotten: true } : {}),
     predictions: counts.predictions,
     warmingSets: counts.warming,
-    meanSetSize: ratio(counts.setSizeSum, counts.predictions),
+    meanSetSize: ratio(counts.setSizeSum, sizedOf(counts)),
+    ...(task === 'regression' && { misses: missesOf(first.byTruth, basis) }),
     ...atFirst,
     ...evidence,
     more: later.map((figures) => {

@@ -8,6 +8,7 @@ import type { ModelCalibration } from '../windows/model-calibration.js';
 import { AlphaStatistics, type AlphaStatisticsState, newAlphaState } from './alpha-statistics.js';
 import type { RowBudget } from './breakdown.js';
 import { LABELS_PER_SPAN } from './history.js';
+import { type LatestEvent, LatestEvents } from './latest-events.js';
 
 const MOST_EARLIER_ALPHAS = 4;
 
@@ -34,16 +35,23 @@ export interface ModelStatisticsState {
   };
   decisions?: DecisionCounts;
   ledger: LedgerState;
+  latest?: LatestEvent[];
   /** Today's alphas, and then earlier ones. */
   byAlpha: AlphaStatisticsState[];
 }
 
 export const isUnlisted = (outcome: Outcome | undefined): boolean => outcome?.scores[0] === Infinity;
 
+/** How many answers had a finite size. */
+export function sizedOf({ setSizes }: Pick<Traffic, 'setSizes'>): number {
+  return setSizes.reduce((sum, count) => sum + count, 0);
+}
+
 /** All that is counted of one model. */
 export class ModelStatistics {
   readonly counts: ModelStatisticsState['counts'];
   readonly ledger: Ledger;
+  readonly latest: LatestEvents;
   /** For each of today's alphas, in their order. */
   readonly current: AlphaStatistics[];
   /** For the latest of those that are no longer promised, whose sets may still be waiting for labels. */
@@ -69,6 +77,7 @@ export class ModelStatistics {
       amended: { labelled: 0, weight: 0, coveredWeight: 0 },
     };
     this.ledger = new Ledger(state?.ledger);
+    this.latest = new LatestEvents(state?.latest);
     if (state?.decisions?.maxError === maxError) {
       this.decisions = state?.decisions;
     } else if (maxError !== undefined) {
@@ -96,6 +105,7 @@ export class ModelStatistics {
     const { ledger, counts } = this;
     const { alphas } = outcome;
     this.countUnlisted(outcome);
+    this.latest.add(outcome);
     this.addToSums(counts.firstLabels, outcome, 1);
     for (let at = 0; at < alphas.length; at++) {
       const figures = this.figuresFor(alphas[at]);
@@ -116,6 +126,7 @@ export class ModelStatistics {
     }
     if (!hasCounted) return;
     ledger.correct(correction);
+    this.latest.correct(correction);
     this.addToSums(counts.amended, before, -1);
     if (after) this.addToSums(counts.amended, after, 1);
     if (isUnlisted(before)) counts.unlistedLabels--;
@@ -145,7 +156,14 @@ export class ModelStatistics {
 
   save(): ModelStatisticsState {
     const { counts, decisions, ledger } = this;
-    return { counts, decisions, ledger: ledger.state, byAlpha: this.all.map(({ state }) => state) };
+    const latest = this.latest.events.length > 0 && { latest: this.latest.events };
+    return {
+      counts,
+      decisions,
+      ledger: ledger.state,
+      byAlpha: this.all.map(({ state }) => state),
+      ...latest,
+    };
   }
 
   private addToSums(sums: LabelSums, outcome: Outcome, sign: number): void {

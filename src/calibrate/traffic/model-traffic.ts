@@ -93,7 +93,9 @@ export class ModelTraffic {
     this.scanBudget += SCORES_PER_PREDICTION * fresh.length;
     // Part of a sorted burst says little about the rest of it.
     const isQuiet = !windows.isBurstArriving(sequence);
-    const matches = isQuiet && this.scanBudget >= windows.scoreCount;
+    // An interval's confidence is a constant, so there is nothing to match its scores by.
+    const matches =
+      isQuiet && windows.settings.task !== 'regression' && this.scanBudget >= windows.scoreCount;
     if (!matches) this.settle(match);
     this.recent.add(fresh);
     for (const profile of fresh) this.shift.observe(profile);

@@ -209,6 +209,7 @@ export class ModelCalibration implements ModelView {
     for (const stratum of [strataOnly ? undefined : this.pooled, this.stratumToChange(heldOut)]) {
       if (!stratum) continue;
       stratum.add(heldOut.scores, heldOut.weight, heldOut.profile ?? NO_PROFILE);
+      if (stratum instanceof Stratum) stratum.learner?.addHeldOut(heldOut);
       this.noteUnlisted(stratum);
     }
     this.reviewBands();

@@ -4,10 +4,11 @@ import { NO_TAG } from '../../conformal/window/recency-queue.js';
 import { RollingWindow, type WindowState } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
-import type { StratumView, Thresholds } from '../../records/thresholds.js';
+import type { Learner, StratumView, Thresholds } from '../../records/thresholds.js';
+import { newLearner } from '../../tasks/index.js';
 
 export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'> &
-  Partial<Pick<Settings, 'hasScoreLists'>>;
+  Partial<Pick<Settings, 'task' | 'hasScoreLists'>>;
 
 export interface StratumState {
   window: WindowState;
@@ -17,11 +18,13 @@ export interface StratumState {
   /** By alpha: the share of its level that the traffic leaves. Empty where that is all of it. */
   levelShares: Map<number, number>;
   beforeBurst: Map<number, { threshold: number; level: number }>;
+  learner?: unknown;
 }
 
 /** One window and its guards: a whole model's, or one class's or group's. */
 export class Stratum implements StratumView {
   readonly window: RollingWindow;
+  readonly learner: Learner | undefined;
   private readonly guards: Guard[];
   private beforeBurst: Pick<Thresholds, 'thresholds' | 'levels'>;
   /** For each alpha, the share of its level that is left once the scores are weighted to match the traffic. */
@@ -35,13 +38,15 @@ export class Stratum implements StratumView {
     guarded = settings.guard,
   ) {
     this.window = new RollingWindow(settings.window, settings.hasScoreLists);
-    this.guards = guarded ? settings.missRates.map(({ alpha }) => new Guard(alpha)) : [];
+    this.learner = guarded ? newLearner(settings, this.window) : undefined;
+    this.guards = guarded && !this.learner ? settings.missRates.map(({ alpha }) => new Guard(alpha)) : [];
     const { missRates } = settings;
     this.cached = {
       thresholds: missRates.map(() => Infinity),
       statuses: missRates.map(() => 'warming'),
       levels: [],
       relativeLevel: 0,
+      learnt: undefined,
     };
     this.beforeBurst = { thresholds: [...this.current.thresholds], levels: this.current.levels };
   }
@@ -53,6 +58,7 @@ export class Stratum implements StratumView {
 
   get duringBurst(): Thresholds {
     const { current } = this;
+    if (this.learner) return { ...current, learnt: this.learner.duringBurst };
     const before = this.beforeBurst.thresholds;
     // An alpha that was warming before the burst has no threshold to keep. Keeping only the others could make a looser
     // alpha's sets larger than a stricter one's.
@@ -106,6 +112,7 @@ export class Stratum implements StratumView {
     const { scores, weight, alphas, losses, profile } = outcome;
     const { guards } = this;
     const tag = tagOf(outcome);
+    this.learner?.record(outcome, burst, key, guardWeight);
     this.admit(scores, weight, tag, burst, key, profile);
     for (let i = 0; i < guards.length; i++) {
       const at = alphas.indexOf(guards[i].alpha);
@@ -119,6 +126,7 @@ export class Stratum implements StratumView {
     const tag = tagOf(outcome);
     this.window.replaceEvent(tag, scores, weight, profile);
     this.isStale = true;
+    this.learner?.replace(outcome, guardWeight);
     for (const [i, guard] of this.guards.entries()) {
       const at = alphas.indexOf(guard.alpha);
       if (at >= 0) guard.replace(tag, losses[at], this.levelUsed(outcome, at, i), guardWeight);
@@ -129,6 +137,7 @@ export class Stratum implements StratumView {
     const tag = tagOf(outcome);
     this.window.remove(tag);
     this.isStale = true;
+    this.learner?.remove(tag);
     for (const guard of this.guards) guard.remove(tag);
   }
 
@@ -137,6 +146,7 @@ export class Stratum implements StratumView {
     const { thresholds, levels } = this.beforeBurst;
     return {
       window: this.window.save(),
+      ...(this.learner && { learner: this.learner.save() }),
       guards: new Map(guards.map((guard) => [guard.alpha, guard.save()])),
       burst,
       levelShares: new Map(this.levelShares?.map((share, i) => [this.settings.missRates[i].alpha, share])),
@@ -149,6 +159,7 @@ export class Stratum implements StratumView {
   /** On a new stratum. The guard for an alpha that was not saved starts afresh. */
   restore(state: StratumState): void {
     this.window.restore(state.window);
+    if (state.learner) this.learner?.restore(state.learner);
     this.burst = state.burst;
     if (this.guards.length > 0 && state.levelShares.size > 0)
       this.levelShares = this.guards.map(({ alpha }) => state.levelShares.get(alpha) ?? 1);
@@ -201,7 +212,7 @@ export class Stratum implements StratumView {
       if (i === 0) current.relativeLevel = status === 'warming' ? 0 : widenedLevel / missRate.alpha;
     }
     current.levels = levels;
-
+    current.learnt = this.learner?.current;
     this.isStale = false;
   }
 

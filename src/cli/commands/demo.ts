@@ -21,6 +21,7 @@ export default defineCommand({
   examples: [
     'coverset demo',
     'coverset demo --by group --rate 1000',
+    'coverset demo --task regression',
     'coverset demo --brokers 127.0.0.1:9092',
   ],
   shape: {
@@ -49,7 +50,9 @@ export default defineCommand({
     ),
     ...unusedIf(
       brokers && trafficOnly,
-      { ...demoPipelineShape, ...monitorShape, ...deploymentShape },
+      Object.keys({ ...demoPipelineShape, ...monitorShape, ...deploymentShape }).filter(
+        (key) => key !== 'task',
+      ),
       'with --traffic-only: give it to the service',
     ),
   ],

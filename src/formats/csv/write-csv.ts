@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
-import type { PredictionSet, SetAtAlpha } from '../../records/records.js';
+import type { Answer, IntervalAtAlpha, PredictionSet, SetAtAlpha } from '../../records/records.js';
+import { type TaskOptions, tasksIn } from '../../records/task-options.js';
 
-interface ModelOptions {
+interface ModelOptions extends Pick<TaskOptions, 'task'> {
   auditRate?: number;
   maxError?: number;
 }
@@ -12,12 +13,15 @@ export interface CsvOptions extends ModelOptions {
   passFields?: readonly string[];
 }
 
-type CsvColumn = [heading: string, cell: (set: PredictionSet) => unknown];
+type AtAlpha = Partial<SetAtAlpha & IntervalAtAlpha>;
+/** An answer of any task, as far as a row of the table knows. */
+type Row = Omit<Partial<PredictionSet>, 'more'> & AtAlpha & { more?: AtAlpha[] };
+type CsvColumn = [heading: string, cell: (set: Row) => unknown];
 
 /** Spreadsheets run a cell that starts with one of these. An apostrophe in front makes it text. */
 const FORMULA = /^\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20]|^[\t\r]/;
 
-export function createCsvWriter(options: CsvOptions): (sets: readonly PredictionSet[]) => string {
+export function createCsvWriter(options: CsvOptions): (sets: readonly Answer[]) => string {
   const { unparse }: typeof import('papaparse') = createRequire(import.meta.url)('papaparse');
   let columns: CsvColumn[] | undefined;
   return (sets) => {
@@ -38,18 +42,22 @@ function toCell(value: unknown): unknown {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
-function csvColumns(
-  first: PredictionSet,
-  { models = {}, passFields = [], ...shared }: CsvOptions,
-): CsvColumn[] {
+function csvColumns(first: Row, { models = {}, passFields = [], ...shared }: CsvOptions): CsvColumn[] {
   const everyModel = [shared, ...Object.values(models)];
   const decides = everyModel.some(({ maxError }) => maxError !== undefined);
   const audits = decides || everyModel.some(({ auditRate }) => auditRate);
-  const field = (name: keyof PredictionSet): CsvColumn => [name, (set) => set[name]];
-  const atAlpha = (suffix: string, of: (set: PredictionSet) => SetAtAlpha | undefined): CsvColumn[] => [
+  const field = (name: keyof Row): CsvColumn => [name, (set) => set[name]];
+  const tasks = tasksIn({ ...shared, models });
+  const ofSets = (suffix: string, of: (set: Row) => AtAlpha | undefined): CsvColumn[] => [
     [`set${suffix}`, (set) => of(set)?.set],
-    [`size${suffix}`, (set) => of(set)?.set.length],
+    [`size${suffix}`, (set) => of(set)?.set?.length],
     [`threshold${suffix}`, (set) => of(set)?.thresholds ?? of(set)?.threshold],
+  ];
+  const ofIntervals: typeof ofSets = (suffix, of) =>
+    ['lower', 'upper'].map((end, at) => [end + suffix, (set) => of(set)?.interval?.[at]]);
+  const atAlpha: typeof ofSets = (suffix, of) => [
+    ...(tasks.some((task) => task !== 'regression') ? ofSets(suffix, of) : []),
+    ...(tasks.includes('regression') ? ofIntervals(suffix, of) : []),
     [`status${suffix}`, (set) => of(set)?.status],
   ];
   return [

@@ -1,5 +1,6 @@
 import { ConfigError, orRefusal, RecordError } from '../../errors.js';
 import { parseNumber } from '../../records/spelling.js';
+import { tasksIn } from '../../records/task-options.js';
 import { rankedFields } from '../class-lists.js';
 import { foldName } from '../fold-name.js';
 import { isObject, parseJsonExactly } from '../json.js';
@@ -8,6 +9,7 @@ import { likelyPaths } from '../mapping/nothing-found.js';
 import { parseNativeRecord } from '../native-record.js';
 import type { FileOptions } from '../options.js';
 import { describePandasLayout, describePandasSeries } from '../pandas-layout.js';
+import { isForecastRow } from '../tables/numbers.js';
 import { type Rows, SAMPLE_ROWS } from '../tables/table.js';
 import type { Fields } from '../tidy-record.js';
 import type { RecordBatch, SourceRole } from '../types.js';
@@ -70,6 +72,13 @@ async function flatRows(
     Object.keys(row).some((key) => foldName(key) === foldName(field));
   const [first] = objectsIn(await file.first(1, isFilled));
   if (!first) return undefined;
+  if (tasksIn(options).includes('regression') && !has(first, 'probs')) {
+    if (!isForecastRow(Object.keys(first), options)) return undefined;
+    const rows = objectsIn(await file.first(SAMPLE_ROWS, isFilled));
+    return rows.some((row) => 'label' in row) && !('label' in first) && 'prediction' in first
+      ? undefined
+      : rows;
+  }
   const likely = Object.entries(first).flatMap(([key, value]) => {
     const number = typeof value === 'string' ? parseNumber(value) : value;
     const fits = typeof number === 'number' && (scale !== undefined || (number >= 0 && number <= 1));

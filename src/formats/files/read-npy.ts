@@ -171,7 +171,17 @@ function parseArray(name: string, bytes: Uint8Array<ArrayBuffer>): ReturnType<ty
 }
 
 function predictionOf(id: string, cells: unknown[], options: FileOptions): InputRecord {
+  if (options.task === 'regression') return { id, ...forecastIn(cells) } as InputRecord;
   return { id, probs: toProbabilities(typeof cells[0] === 'bigint' ? cells.map(Number) : cells, options) };
+}
+
+/** A row is a prediction, two quantiles, or all three in any order. */
+function forecastIn(cells: unknown[]): object {
+  if (cells.length > 3)
+    throw new RecordError(`the row has ${cells.length} values, but --task regression reads at most 3`);
+  const sorted = [...Float64Array.from(cells, Number).sort()];
+  const prediction = cells.length === 2 ? undefined : sorted[cells.length >> 1];
+  return cells.length === 1 ? { prediction } : { prediction, lower: sorted[0], upper: sorted.at(-1) };
 }
 
 /** A row of several numbers is one-hot, or a flag for each tag. NaN, or no text, is a label that is missing. */

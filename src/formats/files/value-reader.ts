@@ -1,3 +1,4 @@
+import { hasPrediction } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
 import { isDeletion } from '../connect.js';
 import { foldName } from '../fold-name.js';
@@ -72,7 +73,7 @@ export class ValueReader {
     const spareId = rowId(this.rowCount, options.idsAfter);
     const scope = { value, key: undefined, headers: {}, classes: options.classes };
     for (const record of readMapped(scope, role, spareId)) {
-      this.isNumbered ||= 'probs' in record && record.id === spareId;
+      this.isNumbered ||= hasPrediction(record) && record.id === spareId;
       this.add(record, batch);
     }
   }
@@ -87,13 +88,13 @@ export class ValueReader {
       const name = names.find((each) => each && Object.hasOwn(fields, each));
       if (name) fields[field] = fields[name];
       // Where the truth is in another field, a prediction's own `label` is its guess.
-      else if (field === 'label' && labelColumn && !isLabels && 'probs' in fields) delete fields.label;
+      else if (field === 'label' && labelColumn && !isLabels && hasPrediction(fields)) delete fields.label;
     }
   }
 
   private add(record: InputRecord, batch: RecordBatch): void {
     if ('label' in record) {
-      const hasProbs = 'probs' in record;
+      const hasProbs = hasPrediction(record);
       if (record.id == null && (hasProbs || (this.role === 'labels' && this.isBareLabel(record)))) {
         record.id = rowId(this.rowCount, this.options.idsAfter);
         this.isNumbered = true;

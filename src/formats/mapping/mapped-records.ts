@@ -2,10 +2,11 @@ import { RecordError } from '../../errors.js';
 import { passedFields } from '../../records/passed-fields.js';
 import { DEFAULT_MODEL } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
-import { tasksIn } from '../../records/task-options.js';
+import { taskOf, tasksIn } from '../../records/task-options.js';
 import { applyConnectSchema, isDeletion } from '../connect.js';
 import { decimalWithoutScale } from '../decimals.js';
 import { isObject } from '../json.js';
+import { NUMBER_FIELDS } from '../native-record.js';
 import type { MappingOptions } from '../options.js';
 import { toProbabilities } from '../probabilities.js';
 import { isListOfPairs } from '../row-shapes.js';
@@ -64,10 +65,37 @@ function isBareDecimal(id: unknown, value: unknown): boolean {
 }
 
 function readPredictions(paths: Mapping['predictions'], scope: PathScope, options: MappingOptions): Fields[] {
-  const { models, preset, probsFrom, scale, passFields } = options;
+  const { models, scale, passFields } = options;
   const model = paths.model(scope);
   scope.classes = models?.[String(model ?? DEFAULT_MODEL)]?.classes ?? scope.classes;
   scope.scale = scale;
+  const task = taskOf(options, Array.isArray(model) ? model[0] : model);
+  const numbers = task === 'regression' ? readNumbers(paths, scope) : [];
+  const rows = numbers.length > 0 ? numbers : readRows(paths, scope, options, model);
+  if (rows.length === 0) return rows;
+  spread(rows, 'model', model);
+  for (const field of ['group', 'sampleRate', 'time'] as const) spread(rows, field, paths[field](scope));
+  spread(rows, 'passed', passedFields(scope.value, passFields));
+  return rows;
+}
+
+function readNumbers(paths: Mapping['predictions'], scope: PathScope): Fields[] {
+  const found = NUMBER_FIELDS.map((field) => paths[field](scope));
+  const first = found.find((each) => each !== undefined);
+  const rows = (first === undefined ? [] : [first].flat()).map((): Fields => ({}));
+  // A server gives a batch of one output as a column: [[1.5], [2.5]].
+  for (const [at, field] of NUMBER_FIELDS.entries())
+    spread(rows, field, Array.isArray(found[at]) ? found[at].flat() : found[at]);
+  return rows;
+}
+
+function readRows(
+  paths: Mapping['predictions'],
+  scope: PathScope,
+  options: MappingOptions,
+  model: unknown,
+): Fields[] {
+  const { preset, probsFrom, scale } = options;
   const found = paths.probs(scope);
   if (found === undefined) return [];
   // Coverset's own records hold one row, never a batch.
@@ -81,9 +109,6 @@ function readPredictions(paths: Mapping['predictions'], scope: PathScope, option
   const classes = paths.classes(scope);
   const classesByRow = Array.isArray(classes) && Array.isArray(classes[0]);
   spread(rows, 'classes', classes === undefined || classesByRow ? classes : rows.map(() => classes));
-  spread(rows, 'model', model);
-  for (const field of ['group', 'sampleRate', 'time'] as const) spread(rows, field, paths[field](scope));
-  spread(rows, 'passed', passedFields(scope.value, passFields));
   return rows;
 }
 

@@ -26,7 +26,7 @@ export function needsMapping(options: MappingOptions): boolean {
 
 /** A preset with the user's own paths laid over it, ready to run. */
 export interface Mapping {
-  predictions: Record<keyof PredictionMapping | 'wants', Path>;
+  predictions: Record<keyof PredictionMapping | 'wants' | 'prediction' | 'lower' | 'upper', Path>;
   labels: Record<Exclude<keyof LabelMapping, 'tags'> | 'wants', Path>;
 }
 
@@ -41,6 +41,9 @@ export function compileMapping(options: MappingOptions): Mapping {
       wants: options.predictionsWhere ?? '`true`',
       id: options.idFrom ? `(${options.idFrom}) || key` : server.id,
       probs: options.probsFrom ?? server.probs,
+      prediction: options.predictionFrom ?? 'value.prediction',
+      lower: options.lowerFrom ?? 'value.lower',
+      upper: options.upperFrom ?? 'value.upper',
       classes: options.classesFrom ?? server.classes,
       model: options.modelFrom ?? server.model,
       group: options.groupFrom ?? server.group,

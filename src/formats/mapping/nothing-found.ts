@@ -1,4 +1,5 @@
 import { RecordError } from '../../errors.js';
+import { taskOf } from '../../records/task-options.js';
 import { rankedFields } from '../class-lists.js';
 import { isObject } from '../json.js';
 import type { MappingOptions } from '../options.js';
@@ -15,14 +16,27 @@ const FIELDS_TRIED = 50;
 /** Says what was looked for and where, what is there instead, and which options would find it. */
 export function nothingFound(options: MappingOptions, role: SourceRole, value: unknown): RecordError {
   if (typeof value === 'string' && /^\s*\{/.test(value)) return encodedTwice(value, role);
-  const probs = `probabilities ${placeOf(options.probsFrom, options.preset, 'probs')}`;
+  const isNumber = taskOf(options, isObject(value) ? value.model : undefined) === 'regression';
+  const probs = isNumber
+    ? `prediction ${placeOf(options.predictionFrom, undefined, 'prediction')}`
+    : `probabilities ${placeOf(options.probsFrom, options.preset, 'probs')}`;
   const label = `label ${placeOf(options.labelFrom, options.labelPreset, 'label')}`;
   const sought = { predictions: probs, labels: label, mixed: `${probs} and no ${label}` }[role];
-  const flags = role === 'labels' ? '--label-preset or --label-from' : '--preset or --probs-from';
+  const ownFlags = isNumber ? '--prediction-from' : '--preset or --probs-from';
+  const flags = role === 'labels' ? '--label-preset or --label-from' : ownFlags;
   const fields = isObject(value) ? Object.keys(value).slice(0, FIELDS_SHOWN).join(', ').slice(0, 200) : '';
-  const hint = isObject(value) && ((role !== 'labels' && likelyPaths(value)) || describePandasLayout(value));
+  const hint =
+    isObject(value) &&
+    ((role !== 'labels' && !isNumber && (likelyPaths(value) || likelyNumber(value))) ||
+      describePandasLayout(value));
   const advice = hint || `see ${flags}`;
   return new RecordError(`found no ${sought}${fields && ` (the fields are ${fields})`}: ${advice}`);
+}
+
+function likelyNumber({ prediction, yhat }: Fields): string | undefined {
+  return typeof (prediction ?? yhat) === 'number'
+    ? 'if the model predicts a number, use --task regression'
+    : undefined;
 }
 
 /** The flags that read the first field with a row of probabilities, or with a pair for each choice. */

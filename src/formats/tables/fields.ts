@@ -78,6 +78,9 @@ export function sortColumns(
     // Beside a file of labels, --label-column is that file's.
     label: role === 'predictions' ? undefined : named(options.labelColumn, '--label-column'),
     probs: isLabels ? undefined : named(options.probsColumn, '--probs-column'),
+    prediction: isLabels ? undefined : named(options.predictionColumn, '--prediction-column'),
+    lower: isLabels ? undefined : named(options.lowerColumn, '--lower-column'),
+    upper: isLabels ? undefined : named(options.upperColumn, '--upper-column'),
     time: options.timeColumn.flatMap((name) => findColumn(all, name) ?? [])[0],
   };
   for (const [field, headings] of [...Object.entries(HEADINGS), ...Object.entries(task.headings)]) {

@@ -7,6 +7,7 @@ import { type Fields, tidyRecord } from '../tidy-record.js';
 import type { RecordBatch, SourceRole } from '../types.js';
 import { CLASS_COLUMNS } from './classes/plan-classes.js';
 import { type Sample, sortColumns, UNNAMED } from './fields.js';
+import { holdsNumbers, NUMBER_COLUMNS } from './numbers.js';
 import {
   type Cells,
   type Column,
@@ -39,8 +40,10 @@ export async function planTable(
   options: FileOptions,
   role: SourceRole,
 ): Promise<Plan> {
-  const task = options.task === 'multi-label' ? TAG_COLUMNS : CLASS_COLUMNS;
-  const sorted = sortColumns(sampleColumns(headings, rows, options.scale), task, options, role);
+  const columns = sampleColumns(headings, rows, options.scale);
+  const ofProbabilities = options.task === 'multi-label' ? TAG_COLUMNS : CLASS_COLUMNS;
+  const task = holdsNumbers(columns, options, role) ? NUMBER_COLUMNS : ofProbabilities;
+  const sorted = sortColumns(columns, task, options, role);
   const sample: Sample = { ...sorted, role, hasHeader, ahead };
   const { fields, passed } = sample;
   if (role === 'labels' && !hasHeader && sample.others.length === 1) fields.label ??= sample.others.pop();

@@ -3,8 +3,7 @@ import * as z from 'zod';
 import { ConfigError, messageOf, UnavailableError } from '../../errors.js';
 import { duration } from '../../parse-options.js';
 import { idText, quote } from '../../records/read-fields.js';
-import type { InputRecord } from '../../records/records.js';
-import type { Answer } from '../../tasks/task.js';
+import type { Answer, AnyRecord, InputRecord, PredictionSet } from '../../records/records.js';
 import { checkTopicName } from '../client/partitions.js';
 import type { OutgoingMessage } from '../client/types.js';
 
@@ -27,11 +26,13 @@ export type DeadLetterFunction = (record: object, reason: unknown) => Observable
  * Is called for each round of predictions and labels, which is committed when the returned Observable completes.
  * `toSets` takes both kinds of record, and gives each prediction its set.
  */
-export type Pipeline<Result extends object = Answer, Item extends InputRecord = InputRecord> = (
+export type Pipeline<Result extends object = PredictionSet, Item extends AnyRecord = InputRecord> = (
   records$: Observable<Item>,
-  toSets: OperatorFunction<InputRecord, Result>,
+  toSets: OperatorFunction<AnyRecord, Result>,
   deadLetter: DeadLetterFunction,
 ) => Observable<OutputMessage | Result>;
+
+export type AnyPipeline = Pipeline<Answer, AnyRecord>;
 
 export const roundShape = { roundTimeout: duration.default('30s') };
 

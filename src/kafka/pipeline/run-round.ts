@@ -3,10 +3,10 @@ import { messageOf, reasonOf } from '../../errors.js';
 import { toMilliseconds } from '../../parse-options.js';
 import { withPassed } from '../../records/passed-fields.js';
 import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
-import type { InputRecord } from '../../records/records.js';
+import type { AnyRecord } from '../../records/records.js';
 import type { Answer } from '../../tasks/task.js';
 import { type Arrival, Arrivals } from './arrivals.js';
-import type { DeadLetterFunction, Pipeline } from './pipeline.js';
+import type { DeadLetterFunction, AnyPipeline } from './pipeline.js';
 
 /**
  * Where a round's records come from and go to. `message` is a message's place in the round, and is undefined for a record
@@ -15,7 +15,7 @@ import type { DeadLetterFunction, Pipeline } from './pipeline.js';
 export interface RoundHost<Label> {
   readonly messageCount: number;
   /** Is called again for each further subscription. */
-  read(message: number, isFirst: boolean): InputRecord[];
+  read(message: number, isFirst: boolean): AnyRecord[];
   predict(record: UncheckedRecord, message: number | undefined): Answer;
   readLabel(record: UncheckedRecord, message: number | undefined): Label;
   /** In the order of the input, so that a correction follows its label whatever the operators did. */
@@ -27,7 +27,7 @@ export interface RoundHost<Label> {
 }
 
 export interface RoundOptions {
-  pipeline: Pipeline;
+  pipeline: AnyPipeline;
   passFields: readonly string[];
   roundTimeout: string;
   /** Fails a round that is still running. */
@@ -56,8 +56,8 @@ export async function runRound<Label>(
     }
   }
 
-  function read(message: number): InputRecord[] {
-    let records: InputRecord[] = [];
+  function read(message: number): AnyRecord[] {
+    let records: AnyRecord[] = [];
     try {
       records = host.read(message, !arrivals.isRead(message));
     } catch (error) {
@@ -68,7 +68,7 @@ export async function runRound<Label>(
   }
 
   // Each record is decoded as it is emitted, so that most are garbage before a collection has to move them.
-  const records$ = new Observable<InputRecord>((subscriber) => {
+  const records$ = new Observable<AnyRecord>((subscriber) => {
     for (let message = 0; message < host.messageCount && !subscriber.closed; message++)
       for (const record of read(message)) subscriber.next(record);
     subscriber.complete();
@@ -109,7 +109,7 @@ export async function runRound<Label>(
     if (isOver) throw new Error('This round is over. A pipeline must not complete before its work is done.');
   }
 
-  const toSets = (source$: Observable<InputRecord>): Observable<Answer> =>
+  const toSets = (source$: Observable<AnyRecord>): Observable<Answer> =>
     new Observable((subscriber) => {
       const turns = new Map<string, number>();
       return source$.subscribe({

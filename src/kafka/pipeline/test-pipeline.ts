@@ -6,27 +6,31 @@ import { parseOptions } from '../../parse-options.js';
 import { readPassFields } from '../../records/passed-fields.js';
 import { checkIsRecord, type UncheckedRecord } from '../../records/record-reader.js';
 import type {
+  AnyRecord,
   CalibrationRow,
   ClassNames,
   InputRecord,
   NameIn,
+  PredictionInterval,
   PredictionSet,
+  RegressionRecord,
+  RegressionRow,
 } from '../../records/records.js';
 import type { Answer } from '../../tasks/task.js';
-import { defaultKeyOf, encodeOutput, type OutputMessage, type Pipeline, roundShape } from './pipeline.js';
+import { defaultKeyOf, encodeOutput, type OutputMessage, type AnyPipeline, type Pipeline, roundShape } from './pipeline.js';
 import { type RoundHost, runRound } from './run-round.js';
 
 export interface TestPipelineOptions<Classes extends ClassNames = ClassNames>
   extends ClassifierOptions<Classes> {
   /** Held-out rows, so that sets are calibrated from the first. */
-  calibration?: Iterable<CalibrationRow>;
+  calibration?: Iterable<CalibrationRow | RegressionRow>;
   /** Records in a round, 100 by default. A round's labels take effect when it ends. */
   roundSize?: number;
   roundTimeout?: string;
 }
 
 /** What the service would have written. */
-export interface PipelineResult<Result extends object = Answer> {
+export interface PipelineResult<Result extends object = PredictionSet> {
   sets: Result[];
   /** As they were emitted, each with its key. */
   messages: OutputMessage[];
@@ -36,6 +40,12 @@ export interface PipelineResult<Result extends object = Answer> {
 
 const testSchema = z.object({ ...roundShape, roundSize: z.int().min(1).default(100) });
 
+/** With `task: 'regression'`, records are numbers and their answers are intervals. */
+export function testPipeline<Item extends RegressionRecord = RegressionRecord>(
+  pipeline: Pipeline<PredictionInterval, Item>,
+  records: Iterable<NoInfer<Item>>,
+  options: TestPipelineOptions & { task: 'regression' },
+): Promise<PipelineResult<PredictionInterval>>;
 /**
  * Runs a pipeline as `startService` would, in rounds, with no broker. It rejects where the service would try a round
  * again.
@@ -43,23 +53,29 @@ const testSchema = z.object({ ...roundShape, roundSize: z.int().min(1).default(1
  * @example
  * const { sets, messages, deadLetters } = await testPipeline(pipeline, records, { alpha: 0.1 });
  */
-export async function testPipeline<
+export function testPipeline<
   Classes extends ClassNames = ClassNames,
-  Item extends InputRecord = InputRecord,
+  Item extends AnyRecord = InputRecord,
+  Result extends Answer = PredictionSet<NameIn<Classes>>,
 >(
-  pipeline: Pipeline<PredictionSet<NameIn<Classes>>, Item>,
+  pipeline: Pipeline<NoInfer<Result>, Item>,
   records: Iterable<NoInfer<Item>>,
-  options: TestPipelineOptions<Classes> = {},
-): Promise<PipelineResult<PredictionSet<NameIn<Classes>>>> {
+  options?: TestPipelineOptions<Classes>,
+): Promise<PipelineResult<NoInfer<Result>>>;
+export async function testPipeline(
+  pipeline: unknown,
+  records: Iterable<AnyRecord>,
+  options: TestPipelineOptions = {},
+): Promise<PipelineResult<Answer>> {
   const { calibration = [], roundSize: _size, roundTimeout: _timeout, passFields, ...settings } = options;
   const { roundSize, roundTimeout } = parseOptions(testSchema, options);
   const round = {
-    pipeline: pipeline as unknown as Pipeline,
+    pipeline: pipeline as AnyPipeline,
     passFields: readPassFields(passFields),
     roundTimeout,
   };
-  const classifier = new RollingConformalClassifier(settings).calibrate(calibration);
-  const result: PipelineResult = { sets: [], messages: [], deadLetters: [] };
+  const classifier = new RollingConformalClassifier(settings).calibrate(calibration as Iterable<CalibrationRow>);
+  const result: PipelineResult<Answer> = { sets: [], messages: [], deadLetters: [] };
   classifier.refusals$.subscribe(({ record, reason }) =>
     result.deadLetters.push({ record: record as InputRecord | undefined, reason }),
   );
@@ -104,5 +120,5 @@ export async function testPipeline<
   } finally {
     await classifier.close();
   }
-  return result as PipelineResult<PredictionSet<NameIn<Classes>>>;
+  return result;
 }

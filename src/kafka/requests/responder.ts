@@ -128,7 +128,7 @@ export class Responder implements ApiBackend {
     readTimeMs(record.time);
     if (role === 'predictions') {
       if (!hasPrediction(record))
-        throw new RecordError('the record has no "probs": labels go to /api/labels');
+        throw new RecordError('the record has no "probs" or "prediction": labels go to /api/labels');
       const { ticket, set } = this.predictor.predict(record, timeMs);
       const setJson = setToJson(set);
       const value = sealRequest({ ticket, setJson });

@@ -1,6 +1,6 @@
 import { UnavailableError } from '../../errors.js';
 import type { Alert } from '../../records/alert.js';
-import type { PredictionSet } from '../../records/records.js';
+import type { Answer } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { KafkaClient, Log } from '../client/types.js';
 import type { SizeLimits } from '../topics/size-limits.js';
@@ -11,7 +11,7 @@ export const TIMEOUT_MS = 10_000;
 
 /** Hears what this one instance does. */
 export interface InstanceObserver {
-  answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void;
+  answered(sets: readonly Answer[], latenciesMs: readonly number[]): void;
   refused(refusal: { reason: string; source: string }): void;
   alerted?(alert: Alert): void;
   setLag(stage: string, records: number): void;

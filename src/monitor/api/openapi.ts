@@ -67,7 +67,7 @@ export function describeApi(): object {
     paths: {
       '/api/predictions': operation(
         'predict',
-        'Store predictions and return their sets',
+        'Store predictions and return their sets or intervals',
         'Prediction',
         json(
           'Kafka has the predictions. Their sets are in the same order, with null for a record that predictionsWhere leaves out.',
@@ -79,9 +79,9 @@ export function describeApi(): object {
     components: {
       securitySchemes: { apiToken: { type: 'http', scheme: 'bearer' } },
       schemas: {
-        Prediction: published('prediction'),
+        Prediction: { anyOf: [published('prediction'), published('forecast')] },
         Label: published('label'),
-        PredictionSet: published('prediction-set'),
+        PredictionSet: { oneOf: [published('prediction-set'), published('prediction-interval')] },
         Error: { type: 'object', properties: { error: { type: 'string' } }, required: ['error'] },
       },
     },

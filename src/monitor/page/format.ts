@@ -19,7 +19,13 @@ export const compact = formatter({ notation: 'compact', maximumSignificantDigits
 export const percent = formatter({ style: 'percent', minimumFractionDigits: 1 });
 /** For a target, which is shown as it was typed. */
 export const exactPercent = formatter({ style: 'percent', maximumFractionDigits: 6 });
-export const size = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const hundredths = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const threeDigits = formatter({ maximumSignificantDigits: 3 });
+/** A width may be tiny in its unit. */
+export const size: typeof count = (value) =>
+  (value && Math.abs(value) < 0.1 ? threeDigits : hundredths)(value);
+export const bounds = ([low, high]: readonly (number | null)[]): string =>
+  `${low === null ? '−∞' : size(low)} to ${high === null ? '∞' : size(high)}`;
 export const score = formatter({ minimumFractionDigits: 3 });
 const rough = formatter({
   maximumSignificantDigits: 2,

@@ -40,7 +40,7 @@ const SIZE: Omit<ChartSpec, 'unit'> = {
   lines: [{ label: 'Mean size', style: 'solid', read: ({ meanSetSize }) => meanSetSize }],
   format: size,
   formatTick: compact,
-  range: (_min, max) => [0, Math.max(1, max) * 1.15],
+  range: (_min, max) => [0, (max || 1) * 1.15],
 };
 
 const THRESHOLD: ChartSpec = {
@@ -63,7 +63,7 @@ export function historyCharts(
   range: string,
 ): HTMLElement {
   const { summary, nowMs, hasTimes, pointedLabel } = scene;
-  const { words } = taskOf(model);
+  const { words, ownChart } = taskOf(model);
   const { points, meanOf } = smooth(pointsIn(history, range, nowMs));
   if (points.length === 0) {
     const latestMs = history.at(-1)?.timeMs;
@@ -97,7 +97,7 @@ export function historyCharts(
   const thresholdNote = summary.by
     ? `For reference, that of all scores pooled. ${capital(words.answer)}s use a threshold for each ${summary.by === 'confidence' ? 'band of confidence' : summary.by}.`
     : `A higher one makes larger ${words.answer}s. The shaded gap is what the guard and the weights add.`;
-  const threshold = panel('Threshold', thresholdNote, chart(THRESHOLD, timeline));
+  const threshold = ownChart?.(model) ?? panel('Threshold', thresholdNote, chart(THRESHOLD, timeline));
   if (withheld) {
     const reason = nothing(`The charts of coverage and ${words.size} are withheld. ${withheld}`);
     return el('div', { class: 'history' }, panel('Coverage', '', reason), threshold);
@@ -112,7 +112,12 @@ export function historyCharts(
       chart({ ...SIZE, unit: words.sizeUnit }, timeline),
     ),
     threshold,
-    el('details', {}, el('summary', { class: 'fold' }, 'These charts as a table'), asTable(timeline)),
+    el(
+      'details',
+      {},
+      el('summary', { class: 'fold' }, 'These charts as a table'),
+      asTable(timeline, !ownChart),
+    ),
   );
 }
 
@@ -134,7 +139,7 @@ function stretchesOf({ summary, run }: Scene, model: string, points: SmoothPoint
 }
 
 /** Each row is the lowest point of its part of the chart, so that no fall drops out between rows. */
-function asTable({ points, hasTimes }: Timeline): Child {
+function asTable({ points, hasTimes }: Timeline, hasThresholds: boolean): Child {
   const stride = Math.ceil(points.length / TABLE_ROWS);
   const rows: Child[][] = [];
   for (let end = points.length; end > 0; end -= stride) {
@@ -144,10 +149,13 @@ function asTable({ points, hasTimes }: Timeline): Child {
       [count(point.atLabel), hasTimes && el('span', { class: 'note' }, ` ${moment(point.timeMs)}`)],
       percent(point.coverage),
       size(point.meanSetSize),
-      score(point.threshold),
-      score(point.plainThreshold),
+      ...(hasThresholds ? [score(point.threshold), score(point.plainThreshold)] : []),
     ]);
   }
-  const headings = ['At label', 'Lowest coverage', 'Size', 'Threshold', 'Window alone'];
+  const headings = [
+    'At label',
+    'Lowest coverage',
+    ...(hasThresholds ? ['Size', 'Threshold', 'Window alone'] : ['Width']),
+  ];
   return scroller('The charts as a table', table(headings, rows, 'numbers'));
 }

@@ -43,7 +43,7 @@ export function modelSections(scene: Scene, focus: ShownModel): Child {
           { class: 'panels' },
           periodPanels(scene, model),
           taskOf(model).panels(model),
-          scorePanel(model),
+          !taskOf(model).ownChart && scorePanel(model),
           modelSettings(model, scene.run),
         ),
       ),

@@ -1,7 +1,7 @@
 import { type Quantiles, suchUnlistedAs } from '../../records/summary.js';
 import type { InstanceFigures } from '../instance-stats.js';
 import { type Child, el, facts, name, nothing, panel, scroller, table } from './dom.js';
-import { count, duration, moment, percent, plural } from './format.js';
+import { bounds, count, duration, moment, percent, plural } from './format.js';
 import type { Scene } from './scene.js';
 
 export function recordPanels({ summary, hasTimes }: Scene): Child {
@@ -57,21 +57,23 @@ export function instancePanels(instance: InstanceFigures): Child {
 }
 
 function recentSets({ recentSets }: InstanceFigures): Child {
-  const rows = recentSets.map(({ id, model, likeliest, size, status }) => [
+  const rows = recentSets.map(({ id, model, likeliest, size, status, interval }) => [
     name(id),
     name(model),
     [
       status !== 'calibrated' && el('em', {}, `${status} `),
-      size === 0 && el('em', {}, 'empty'),
+      interval ? bounds(interval) : size === 0 && el('em', {}, 'empty'),
       size > likeliest.length && el('em', {}, `${count(size)} classes `),
       likeliest.map((each) => [el('span', { class: 'chip' }, name(String(each))), ' ']),
     ],
   ]);
+  const areIntervals = recentSets.length > 0 && recentSets.every(({ interval }) => interval);
+  const title = areIntervals ? 'Recent intervals' : 'Recent sets';
   const content =
     rows.length > 0
-      ? scroller('Recent sets', table(['Id', 'Model', 'Set'], rows, 'sets'))
+      ? scroller(title, table(['Id', 'Model', areIntervals ? 'Interval' : 'Set'], rows, 'sets'))
       : nothing('None yet.');
-  return panel('Recent sets', 'Likeliest class first.', content);
+  return panel(title, !areIntervals && 'Likeliest class first.', content);
 }
 
 function deadLetters({ recentRefusals, refused }: InstanceFigures): Child {

@@ -23,7 +23,7 @@ export function periodFacts(model: ShownModel, period: Period): Fact[] {
       `Left out: ${count(awaited)} newer cases that await labels`,
       estimatedCoverage === null ? 'no estimate' : `about ${percent(estimatedCoverage)} (estimate)`,
     ],
-    ...model.more.map((figures) => targetFact('Also target', figures, period)),
+    ...model.more.map((figures) => targetFact('Also target', figures, period, model)),
     ...weakestFacts('group', model.byGroup, model, period),
     ...task.facts(model, period),
   ];
@@ -40,10 +40,10 @@ export function periodPanels(scene: Scene, model: ShownModel): Child {
       'Each range is a 95% interval.',
       facts(
         [
-          targetFact('Covered, target', model, period),
+          targetFact('Covered, target', model, period, model),
           ...periodFacts(model, period),
           ...(period === 'total' ? model.earlier : []).map((each) =>
-            targetFact('Earlier target', each, period),
+            targetFact('Earlier target', each, period, model),
           ),
         ],
         `facts ${period}`,
@@ -52,7 +52,7 @@ export function periodPanels(scene: Scene, model: ShownModel): Child {
   );
 }
 
-function targetFact(kind: string, figures: AlphaBrief, period: Period): Fact {
+function targetFact(kind: string, figures: AlphaBrief, period: Period, { task }: ShownModel): Fact {
   const judged = tellingFigures(figures, period);
   return [
     `${kind} ${exactPercent(1 - figures.alpha)}`,
@@ -61,7 +61,7 @@ function targetFact(kind: string, figures: AlphaBrief, period: Period): Fact {
           coverageText(judged, figures.alpha),
           supportedCoverage(judged) === null
             ? 'some cases have no labels'
-            : `${interval(judged)}, size ${size(judged.meanSetSize)}`,
+            : `${interval(judged)}, ${task === 'regression' ? 'width' : 'size'} ${size(judged.meanSetSize)}`,
         )
       : 'too few labels',
   ];

@@ -30,6 +30,8 @@ export interface TaskPage {
   /** Lines about one period, which has labels enough for a figure. */
   facts(model: ShownModel, period: Period): Fact[];
   panels(model: ModelSummary): Child;
+  /** For a task whose answers come from no one threshold. It takes the place of the charts of that and of the scores. */
+  ownChart?(model: ShownModel): Child;
   /** A heading, and then a cell for each model. */
   comparisonRows(models: ComparedModel[]): Child[][];
 }

@@ -4,7 +4,7 @@ import { InstanceStats } from '../../../monitor/instance-stats.js';
 import type { MonitorOptions } from '../../../monitor/options.js';
 import { predictionSets } from '../../../operators/prediction-sets.js';
 import type { PipelineOptions } from '../../../records/options.js';
-import type { InputRecord, PredictionSet } from '../../../records/records.js';
+import type { Answer, AnyRecord, InputRecord } from '../../../records/records.js';
 import { startDashboard } from './dashboard.js';
 import { Narrator } from './narrator.js';
 import { pacedSteps, type TrafficOptions } from './traffic.js';
@@ -25,9 +25,9 @@ export async function runEmbedded(
   });
   const narrator = new Narrator(options, monitor.url, summary);
 
-  const records$ = new Subject<InputRecord>();
-  const sets: PredictionSet[] = [];
-  records$.pipe(predictionSets({ classifier })).subscribe((set) => sets.push(set));
+  const records$ = new Subject<AnyRecord>();
+  const sets: Answer[] = [];
+  (records$ as Subject<InputRecord>).pipe(predictionSets({ classifier })).subscribe((set) => sets.push(set));
   try {
     for await (const batch of pacedSteps(options, signal)) {
       const latenciesMs: number[] = [];

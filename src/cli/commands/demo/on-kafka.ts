@@ -7,7 +7,7 @@ import { type Service, startStages } from '../../../kafka/service.js';
 import { InstanceStats } from '../../../monitor/instance-stats.js';
 import type { MonitorOptions } from '../../../monitor/options.js';
 import type { MonitorSource } from '../../../monitor/source.js';
-import type { PredictionSet } from '../../../records/records.js';
+import type { Answer } from '../../../records/records.js';
 import { startDashboard } from './dashboard.js';
 import { type InputTopics, openTraffic, type Send } from './kafka-traffic.js';
 import { Narrator } from './narrator.js';
@@ -22,7 +22,7 @@ class NarratedInstance extends InstanceStats {
   narrator: Narrator | undefined;
   readonly awaited = new Map<string, Scan>();
 
-  override answered(sets: readonly PredictionSet[], latenciesMs: readonly number[]): void {
+  override answered(sets: readonly Answer[], latenciesMs: readonly number[]): void {
     super.answered(sets, latenciesMs);
     for (const set of sets) {
       const scan = this.awaited.get(set.id);

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
 import { packageFile } from '../../../package-file.js';
-import type { LabelRecord, PredictionRecord } from '../../../records/records.js';
+import type { TaskName } from '../../../records/options.js';
+import type { ForecastRecord, LabelRecord, PredictionRecord } from '../../../records/records.js';
 
 const DIGITS = ['zero', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine'];
 const BATCH_INTERVAL_MS = 50;
@@ -21,8 +22,8 @@ interface DigitsFile {
 export interface Scan {
   /** Counts from 1. */
   number: number;
-  prediction: PredictionRecord & { id: string };
-  truth: LabelRecord & { id: string; label: string };
+  prediction: (PredictionRecord | ForecastRecord) & { id: string };
+  truth: LabelRecord & { id: string; label: string | number };
 }
 
 /** What is sent at one moment: a scan, the late label of an earlier one, or both. */
@@ -32,6 +33,7 @@ export interface Step {
 }
 
 export interface TrafficOptions {
+  task?: TaskName;
   events?: number;
   rate: number;
   idPrefix: string;
@@ -56,9 +58,25 @@ function* scans({ events = Infinity, idPrefix }: TrafficOptions): Generator<Scan
   }
 }
 
+/** Made-up minutes to deliver, in two areas. Roadworks come to the busier one, and make its deliveries late and uneven. */
+function* deliveries({ events = Infinity, idPrefix }: TrafficOptions): Generator<Scan> {
+  const random = seedrandom('demo');
+  for (let number = 1; number <= events; number++) {
+    const group = random() < STREAKED_SHARE ? 'centre' : 'suburbs';
+    const prediction = Math.round(30 + 10 * Math.sin(number / 15) + 4 * random());
+    const delay = -2 * Math.log((1 - random()) * (1 - random())) - 4;
+    const label =
+      Math.round(
+        10 * (prediction + (group === 'centre' && number > DRIFT_AT_EVENT ? 5 + 2 * delay : delay)),
+      ) / 10;
+    const id = `${idPrefix}-${number}`;
+    yield { number, prediction: { id, model: 'deliveries', group, prediction }, truth: { id, label } };
+  }
+}
+
 export function* steps(options: TrafficOptions): Generator<Step> {
   const waiting: Scan[] = [];
-  for (const scan of scans(options)) {
+  for (const scan of (options.task === 'regression' ? deliveries : scans)(options)) {
     yield { scan, labelled: waiting.push(scan) > LABEL_DELAY_EVENTS ? waiting.shift() : undefined };
   }
   for (const labelled of waiting) yield { labelled };

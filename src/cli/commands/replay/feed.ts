@@ -5,7 +5,7 @@ import { isOfLabelsFile, lineNumberOf } from '../../../formats/inputs/file-line.
 import { canReadAgain } from '../../../formats/inputs/labels-file.js';
 import { type InputOptions, readInputs } from '../../../formats/inputs/read-inputs.js';
 import type { SetWriter } from '../../../formats/write-sets.js';
-import type { PredictionSet } from '../../../records/records.js';
+import type { Answer } from '../../../records/records.js';
 import { FileRecogniser } from './numbered-files.js';
 import type { Progress } from './progress.js';
 
@@ -47,7 +47,7 @@ export async function feedRecords(
     labelHint ??= batch.possibleLabelColumns;
     isNumbered ||= batch.numbering !== undefined;
     if (deletions) pipeline.countDeletions(deletions);
-    const sets: PredictionSet[] = [];
+    const sets: Answer[] = [];
     const wallMs = Date.now();
     let refused = 0;
     const refuseBefore = (line: number): void => {

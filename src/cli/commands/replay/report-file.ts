@@ -26,28 +26,36 @@ export function nameInputs(paths: Record<string, string | undefined>): Run['inpu
 
 export function describeTotals(summary: Summary, { earlier, stoppedEarly }: Run): string {
   const { predictions, labelled, refused, coverage, meanSetSize, counters, models } = summary;
-  const parts = [`${predictions} sets`, `${labelled} labelled`];
+  const areIntervals = models.length > 0 && models.every(({ task }) => task === 'regression');
+  const answers = areIntervals ? 'intervals' : 'sets';
+  const parts = [`${predictions} ${answers}`, `${labelled} labelled`];
   if (coverage !== null) {
     const hasWeights = models.some(({ total }) => total && isWeighted(total));
     parts.push(`coverage ${coverage.toFixed(3)}${hasWeights ? ' (weighted)' : ''}`);
   } else if (labelled > 0) {
     parts.push('coverage unknown (no labels speak for part of the traffic)');
   }
-  if (meanSetSize !== null) parts.push(`mean set size ${meanSetSize.toFixed(2)}`);
+  if (meanSetSize !== null)
+    parts.push(
+      areIntervals
+        ? `mean width ${Number(meanSetSize.toPrecision(4))}`
+        : `mean set size ${meanSetSize.toFixed(2)}`,
+    );
   const decided = models.flatMap(({ decisions }) => decisions?.decided ?? []);
   if (decided.length > 0) parts.push(`${decided.reduce((sum, each) => sum + each)} decided`);
   const warmingSets = models.reduce((sum, model) => sum + model.warmingSets, 0);
   const troubles = {
     [`labels that name no listed class${suchUnlistedAs(models)}`]: counters.unlistedLabels,
     'labels with no prediction': counters.waitingLabels + counters.expiredLabels,
-    'ids that came with different probabilities': counters.conflicts,
+    [`ids that came with different ${areIntervals ? 'predictions' : 'probabilities'}`]: counters.conflicts,
     refused,
   };
   for (const [trouble, count] of Object.entries(troubles)) if (count > 0) parts.push(`${count} ${trouble}`);
   const hasOtherAlphas = models.some((model) => model.earlier.length > 0);
   const included = [
-    warmingSets > 0 && `${warmingSets} warm-up sets`,
-    earlier && `${earlier.predictions} sets of earlier runs${hasOtherAlphas ? ', some at other alphas' : ''}`,
+    warmingSets > 0 && `${warmingSets} warm-up ${answers}`,
+    earlier &&
+      `${earlier.predictions} ${answers} of earlier runs${hasOtherAlphas ? ', some at other alphas' : ''}`,
   ].filter(Boolean);
   const notes = included.length > 0 ? `. The figures include ${included.join(' and ')}` : '';
   return `${stoppedEarly ? 'Stopped early: ' : ''}${parts.join(', ')}${describeIntervals(summary)}${notes}`;

@@ -1,7 +1,7 @@
 import type { TicketBody } from '../../../codec/tickets.js';
 import { Draw } from '../../../conformal/draw.js';
 import type { Ticket } from '../../../records/events.js';
-import type { PredictionSet } from '../../../records/records.js';
+import type { Answer } from '../../../records/records.js';
 import type { RefusalCauses } from '../../../records/refusal-causes.js';
 import { bytesAlone } from '../../client/encode-batch.js';
 import type { OutgoingMessage } from '../../client/types.js';
@@ -15,7 +15,7 @@ const PARTITION_DRAW = new Draw(0, 'join partition');
 
 /** What a round has made so far. */
 export class Output {
-  readonly sets: PredictionSet[] = [];
+  readonly sets: Answer[] = [];
   readonly setMessages: OutgoingMessage[] = [];
   readonly producedAtMs: number[] = [];
   readonly deadLetters: DeadLetter[] = [];
@@ -34,7 +34,7 @@ export class Output {
   addAnswer(
     { topics, sizeLimits }: Context,
     ticket: Ticket<TicketBody>,
-    set: PredictionSet,
+    set: Answer,
     { value, headers }: Pick<OutgoingMessage, 'value' | 'headers'>,
     inputPartition: number,
   ): void {
