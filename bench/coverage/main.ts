@@ -15,6 +15,7 @@ import { corrections } from './corrections.js';
 import { decisionsDrift, decisionsSteady } from './decisions.js';
 import { drift } from './drift.js';
 import { figures } from './figures.js';
+import { intervals } from './intervals.js';
 import { SEEDS } from './report.js';
 import { neverLabelled, sampleRates, skew } from './skew.js';
 import { sortedBursts } from './sorted-bursts.js';
@@ -38,6 +39,7 @@ const PARTS = new Map([
   ['false-alerts', falseAlerts],
   ['detection', detection],
   ['sorted-bursts', sortedBursts],
+  ['intervals', intervals],
   ['tags', tags],
 ]);
 

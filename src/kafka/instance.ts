@@ -36,7 +36,10 @@ class ObservedInstance extends InstanceStats {
 }
 
 /** The stages, with their log, their calibration file and their HTTP server. */
-export async function startInstance(given: StartOptions, pipeline?: AnyPipeline): Promise<RunningService<Answer>> {
+export async function startInstance(
+  given: StartOptions,
+  pipeline?: AnyPipeline,
+): Promise<RunningService<Answer>> {
   const options = parseOptions(startSchema, given);
   if (pipeline !== undefined && typeof pipeline !== 'function')
     throw new ConfigError(

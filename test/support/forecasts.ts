@@ -1,4 +1,7 @@
-import { RollingConformalRegressor, type RollingRegressorOptions } from '../../src/embedded/rolling-conformal-regressor.js';
+import {
+  RollingConformalRegressor,
+  type RollingRegressorOptions,
+} from '../../src/embedded/rolling-conformal-regressor.js';
 import type { Summary } from '../../src/records/summary.js';
 import { type Random, realStream } from './rows.js';
 import { mean, type Schedule } from './simulate.js';
@@ -62,7 +65,13 @@ export const coveredIn = (rows: ForecastRow[], bounds: Bounds[]): number[] =>
   bounds.map(([low, high], at) => Number(rows[at].label >= low && rows[at].label <= high));
 
 /** The width, plus `2 / alpha` times the distance of a miss (Gneiting and Raftery 2007). */
-export function intervalScore(rows: ForecastRow[], bounds: Bounds[], from: number, to = rows.length, alpha = 0.1): number {
+export function intervalScore(
+  rows: ForecastRow[],
+  bounds: Bounds[],
+  from: number,
+  to = rows.length,
+  alpha = 0.1,
+): number {
   return mean(
     bounds.slice(from, to).map(([low, high], at) => {
       const { label } = rows[from + at];

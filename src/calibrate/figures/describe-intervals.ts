@@ -5,7 +5,10 @@ import type { Breakdown } from '../statistics/breakdown.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
 
 /** A number's truth is the half of the interval that it fell in, so each row's misses are beyond one end. */
-export function missesOf({ rows }: Breakdown, { auditsOnly, isTotalFair }: { auditsOnly: boolean; isTotalFair: boolean }): ModelBrief['misses'] {
+export function missesOf(
+  { rows }: Breakdown,
+  { auditsOnly, isTotalFair }: { auditsOnly: boolean; isTotalFair: boolean },
+): ModelBrief['misses'] {
   const [below, above] = ['below', 'above'].map((half) => {
     const row = rows.get(half);
     return countsOf(row ? [row.earlier, row.previous, row.current] : [], auditsOnly).save();

@@ -6,7 +6,7 @@ import { checkIsRecord, hasLabel, hasPrediction, type UncheckedRecord } from '..
 import type { AnyRecord } from '../../records/records.js';
 import type { Answer } from '../../tasks/task.js';
 import { type Arrival, Arrivals } from './arrivals.js';
-import type { DeadLetterFunction, AnyPipeline } from './pipeline.js';
+import type { AnyPipeline, DeadLetterFunction } from './pipeline.js';
 
 /**
  * Where a round's records come from and go to. `message` is a message's place in the round, and is undefined for a record

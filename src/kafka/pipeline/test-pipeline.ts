@@ -17,7 +17,14 @@ import type {
   RegressionRow,
 } from '../../records/records.js';
 import type { Answer } from '../../tasks/task.js';
-import { defaultKeyOf, encodeOutput, type OutputMessage, type AnyPipeline, type Pipeline, roundShape } from './pipeline.js';
+import {
+  type AnyPipeline,
+  defaultKeyOf,
+  encodeOutput,
+  type OutputMessage,
+  type Pipeline,
+  roundShape,
+} from './pipeline.js';
 import { type RoundHost, runRound } from './run-round.js';
 
 export interface TestPipelineOptions<Classes extends ClassNames = ClassNames>
@@ -35,7 +42,7 @@ export interface PipelineResult<Result extends object = PredictionSet> {
   /** As they were emitted, each with its key. */
   messages: OutputMessage[];
   /** `record` is the input record, unless an operator made it up. */
-  deadLetters: { record: InputRecord | undefined; reason: string }[];
+  deadLetters: { record: AnyRecord | undefined; reason: string }[];
 }
 
 const testSchema = z.object({ ...roundShape, roundSize: z.int().min(1).default(100) });
@@ -74,14 +81,16 @@ export async function testPipeline(
     passFields: readPassFields(passFields),
     roundTimeout,
   };
-  const classifier = new RollingConformalClassifier(settings).calibrate(calibration as Iterable<CalibrationRow>);
+  const classifier = new RollingConformalClassifier(settings).calibrate(
+    calibration as Iterable<CalibrationRow>,
+  );
   const result: PipelineResult<Answer> = { sets: [], messages: [], deadLetters: [] };
   classifier.refusals$.subscribe(({ record, reason }) =>
     result.deadLetters.push({ record: record as InputRecord | undefined, reason }),
   );
-  async function run(input: InputRecord[]): Promise<void> {
+  async function run(input: AnyRecord[]): Promise<void> {
     const recordOf = (message: number | undefined): InputRecord | undefined => input[message ?? -1];
-    const labels: { label: UncheckedRecord; record: InputRecord | undefined }[] = [];
+    const labels: { label: UncheckedRecord; record: AnyRecord | undefined }[] = [];
     const host: RoundHost<(typeof labels)[number]> = {
       messageCount: input.length,
       read(message): InputRecord[] {
