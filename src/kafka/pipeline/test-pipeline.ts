@@ -86,14 +86,14 @@ export async function testPipeline(
   );
   const result: PipelineResult<Answer> = { sets: [], messages: [], deadLetters: [] };
   classifier.refusals$.subscribe(({ record, reason }) =>
-    result.deadLetters.push({ record: record as InputRecord | undefined, reason }),
+    result.deadLetters.push({ record: record as AnyRecord | undefined, reason }),
   );
   async function run(input: AnyRecord[]): Promise<void> {
-    const recordOf = (message: number | undefined): InputRecord | undefined => input[message ?? -1];
+    const recordOf = (message: number | undefined): AnyRecord | undefined => input[message ?? -1];
     const labels: { label: UncheckedRecord; record: AnyRecord | undefined }[] = [];
     const host: RoundHost<(typeof labels)[number]> = {
       messageCount: input.length,
-      read(message): InputRecord[] {
+      read(message): AnyRecord[] {
         checkIsRecord(input[message]);
         return [structuredClone(input[message])];
       },
