@@ -5,7 +5,6 @@ import { resolveSettings, type Settings } from '../records/settings.js';
 import { digestOf } from '../storage/warm-start-digest.js';
 import type { KafkaClient, Log } from './client/types.js';
 import { CalibrateStage } from './stages/calibrate/calibrate-stage.js';
-import { sendToFold } from './stages/calibrate/send-to-fold.js';
 import { sealCommand, sealWarmStart } from './topics/messages/outcome-batch.js';
 import { ownTopics } from './topics/topics.js';
 
@@ -21,12 +20,13 @@ export interface Deployment {
 
 /** Makes every instance forget one model's calibration. Returns false if the signal stopped it. */
 export async function resetModel({ model, ...deployment }: Deployment & { model: string }): Promise<boolean> {
-  await visit(deployment, async ({ calibrator: { models } }, send) => {
+  await visit(deployment, async (calibration) => {
+    const { models } = calibration.calibrator;
     if (!models.has(model)) {
       const known = [...models.keys()].slice(0, MOST_NAMES_SHOWN).map(quote).join(', ');
       throw new ConfigError(`This deployment has no model ${quote(model)}. It has ${known || 'none yet'}.`);
     }
-    await send([sealCommand({ reset: model })]);
+    await calibration.send([sealCommand({ reset: model })]);
   });
   return !deployment.signal.aborted;
 }
@@ -40,7 +40,7 @@ export async function calibrateModels(
   readRows: (settings: Settings) => Promise<WarmStart>,
 ): Promise<Map<string, number> | undefined> {
   const rows = new Map<string, number>();
-  await visit(deployment, async (calibration, send) => {
+  await visit(deployment, async (calibration) => {
     if (!calibration.fold.hasRecordedSettings)
       throw new ConfigError('This deployment has no settings yet. Start an instance first.');
     if (calibration.fold.pending) deployment.log.warn({}, 'Waiting for a change of settings to end.');
@@ -53,7 +53,7 @@ export async function calibrateModels(
       return { ...part, replaces };
     });
     checkFileWidths(parts, calibration.calibrator);
-    await send(parts.map(sealWarmStart));
+    await calibration.send(parts.map(sealWarmStart));
     if (calibration.calibrator.settings.text !== warmStart.settings.text)
       throw new UnavailableError("The deployment's settings changed meanwhile. Run the command again.");
   });
@@ -63,7 +63,7 @@ export async function calibrateModels(
 /** Folds the outcome topic as an instance would, so that `work` can check what it sends there. */
 async function visit(
   { appId, client, log, signal: given }: Deployment,
-  work: (calibration: CalibrateStage, send: (values: Buffer[]) => Promise<void>) => Promise<void>,
+  work: (calibration: CalibrateStage) => Promise<void>,
 ): Promise<void> {
   const own = ownTopics(appId);
   const joinPartitions = await client.partitionCount(own.waiting);
@@ -76,8 +76,7 @@ async function visit(
   const context = { client, log, signal, topics: { ...own, joinPartitions }, settings: resolveSettings({}) };
   const calibration = new CalibrateStage(context);
   async function workOnceCaughtUp(): Promise<void> {
-    if (await calibration.until(() => calibration.isCaughtUp))
-      await work(calibration, (values) => sendToFold(context, calibration, values));
+    if (await calibration.until(() => calibration.isCaughtUp)) await work(calibration);
   }
   await Promise.all([calibration.run(), workOnceCaughtUp()].map((run) => run.finally(() => done.abort())));
 }

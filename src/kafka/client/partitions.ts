@@ -1,9 +1,14 @@
 import { ConfigError } from '../../errors.js';
 import { quote } from '../../records/read-fields.js';
-import type { TopicPartition } from './types.js';
+import type { Position, TopicPartition } from './types.js';
 
 export function partitionKey({ topic, partition }: TopicPartition): string {
   return `${topic}/${partition}`;
+}
+
+/** A copy that stays as it is while its reader moves on. */
+export function copyPosition({ topic, partition, offset, topicId }: Position): Position {
+  return { topic, partition, offset, topicId };
 }
 
 /** In the shape that most requests take. */

@@ -4,7 +4,7 @@ import type { BrokerConnection } from './broker-connection.js';
 import { type Cluster, leaderless } from './cluster.js';
 import { decodeBatches, FetchBudget, holdsWholeBatch } from './decode-batches.js';
 import { ClosedError, explain, explaining, isTransient, PATIENCE_MS, retry } from './failures.js';
-import { groupBy, partitionKey } from './partitions.js';
+import { copyPosition, groupBy, partitionKey } from './partitions.js';
 import { CODE, errorFromCode } from './protocol/error-codes.js';
 import { type FetchPosition, fetchRequest, type PartitionResponse } from './protocol/fetch.js';
 import type { TopicMetadata } from './protocol/metadata.js';
@@ -55,12 +55,7 @@ export class ClusterReader implements Reader {
   async fetch(positions: readonly Position[], options: FetchOptions): Promise<Fetched[]> {
     const deadlineMs = performance.now() + options.maxWaitMs;
     const asked = new Set<string>();
-    const copies = positions.map(({ topic, partition, offset, topicId }) => ({
-      topic,
-      partition,
-      offset,
-      topicId,
-    }));
+    const copies = positions.map(copyPosition);
     for (;;) {
       if (this.#isClosed) throw new ClosedError();
       // Asking comes first even when news is waiting, or a busy broker would starve the others.

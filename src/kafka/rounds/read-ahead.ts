@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { partitionKey } from '../client/partitions.js';
+import { copyPosition, partitionKey } from '../client/partitions.js';
 import type { Fetched, FetchOptions, Position, Reader } from '../client/types.js';
 
 export interface Round {
@@ -15,12 +15,7 @@ export class ReadAhead {
   constructor(private readonly reader: Reader) {}
 
   async take(wanted: readonly Position[], options: FetchOptions): Promise<Round> {
-    const positions = wanted.map(({ topic, partition, offset, topicId }) => ({
-      topic,
-      partition,
-      offset,
-      topicId,
-    }));
+    const positions = wanted.map(copyPosition);
     const { ahead } = this;
     this.ahead = undefined;
     const guessed = await ahead?.round;

@@ -63,6 +63,15 @@ export class Health {
     return firstValueFrom(rounds$, { defaultValue: false });
   }
 
+  /** Tries until `work` succeeds. Resolves to false if the service stops first. */
+  persist(work: () => Promise<unknown>): Promise<boolean> {
+    return this.repeat(async () => {
+      await work();
+      this.progressed();
+      return true;
+    });
+  }
+
   /** Runs `step` until the service stops, or until it returns true. */
   repeat(step: () => Promise<unknown>): Promise<boolean> {
     return this.runRounds(defer(step));

@@ -81,7 +81,7 @@ export class Stage<Owned extends StageTask> {
 
   /** Resolves once the service has been told to stop and the round in hand is committed. */
   async run(): Promise<void> {
-    await this.health.repeat(() => this.joinGroup());
+    await this.health.persist(() => this.joinGroup());
     if (this.state.name !== 'running') return;
     const { membership, ownership } = this.state;
     const round$ = fetchRound(this.context, async () => {
@@ -100,14 +100,13 @@ export class Stage<Owned extends StageTask> {
     }
   }
 
-  private async joinGroup(): Promise<true> {
+  private async joinGroup(): Promise<void> {
     const { context, plan } = this;
     const membership = await context.client.joinGroup(groupOf(context, plan.name, plan.topics));
     const ownership = new Ownership(`The ${plan.name} stage's`, context, membership, (partition) =>
       plan.open(partition, membership),
     );
     this.state = { name: 'running', membership, ownership };
-    return true;
   }
 
   private process(

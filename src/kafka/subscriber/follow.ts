@@ -3,6 +3,7 @@ import { concatMap } from 'rxjs';
 import { ConfigError, messageOf } from '../../errors.js';
 import { connectKafka } from '../client/connect.js';
 import { findGap } from '../client/gaps.js';
+import { copyPosition } from '../client/partitions.js';
 import type { Fetched, IncomingMessage, KafkaClient, Membership, Position } from '../client/types.js';
 import { fetchRound } from '../rounds/source.js';
 import { TIMEOUT_MS } from '../stages/context.js';
@@ -39,9 +40,8 @@ export async function follow(following: Following): Promise<void> {
         throw new ConfigError(`Topic "${topic}" does not exist. Create it, or start what writes to it.`);
     let membership: Membership | undefined;
     signal.addEventListener('abort', giveUp);
-    await healthOf('The subscription', following).repeat(async () => {
+    await healthOf('The subscription', following).persist(async () => {
       if (groupId) membership = await client.joinGroup({ groupId, topics, sessionTimeoutMs: TIMEOUT_MS });
-      return true;
     });
     signal.removeEventListener('abort', giveUp);
     await deliverRounds(client, new Cursor(client, membership, following), following);
@@ -88,7 +88,7 @@ async function deliverRounds(client: KafkaClient, cursor: Cursor, following: Fol
   }
 
   async function commit(): Promise<void> {
-    const delivered = cursor.held.map((position) => ({ ...position }));
+    const delivered = cursor.held.map(copyPosition);
     // RxJS throws an observer's error from a timer. If that ends the process, it must do so before the commit.
     await sleep(0);
     await cursor.commit((await following.confirm?.(delivered)) ?? delivered);

@@ -70,11 +70,10 @@ export class SetSink<Value extends object> implements Sink {
     const send = async (messages: readonly OutgoingMessage[]): Promise<true> => {
       await topics.place(messages);
       await writer.send(messages);
-      health.progressed();
       return true;
     };
     // After the end of a subscription, what is in hand gets one try.
-    this.#write = (messages) => (link.signal.aborted ? send(messages) : health.repeat(() => send(messages)));
+    this.#write = (messages) => (link.signal.aborted ? send(messages) : health.persist(() => send(messages)));
     return true;
   }
 

@@ -96,7 +96,7 @@ export async function prepareTopics(
   // At the first start a missing labels topic is a mistake. Later it must not keep predictions from their sets.
   const hasRunBefore = (await client.partitionCount(own.positions)) !== undefined;
   const needed = new Map([...inputs].filter(([, role]) => !hasRunBefore || role !== 'labels'));
-  const inputPartitions = Math.max(...(await countInputPartitions(client, needed, ConfigError)).values());
+  const inputPartitions = await checkInputTopics(client, needed);
 
   const spec = (topic: string, config: TopicSpec['config'], partitions = 1): TopicSpec => ({
     topic,
@@ -136,23 +136,19 @@ export function joinPartitionsChanged(created: number, found: number): ConfigErr
   );
 }
 
-export async function countInputPartitions(
-  client: KafkaClient,
-  inputs: Topics['inputs'],
-  Missing: new (message: string) => Error,
-): Promise<Map<string, number>> {
-  const counts = new Map<string, number>();
+/** Resolves to the most partitions that any has. Throws if one is missing. */
+export async function checkInputTopics(client: KafkaClient, inputs: Topics['inputs']): Promise<number> {
+  let most = 0;
   for (const [topic, role] of inputs) {
     const count = await client.partitionCount(topic);
-    if (count === undefined) {
-      const flag = role === 'labels' ? '--labels-topic' : '--predictions-topic';
-      throw new Missing(
+    const flag = role === 'labels' ? '--labels-topic' : '--predictions-topic';
+    if (count === undefined)
+      throw new ConfigError(
         `The input topic "${topic}" does not exist. Create it, as coverset run --create-input-topics does, or name another with ${flag}.`,
       );
-    }
-    counts.set(topic, count);
+    most = Math.max(most, count);
   }
-  return counts;
+  return most;
 }
 
 export function rolesOf({

@@ -1,10 +1,10 @@
-import { ConfigError, RecordError, UnavailableError } from '../../../errors.js';
+import { RecordError, UnavailableError } from '../../../errors.js';
 import { createDecoder } from '../../../formats/decoder.js';
 import type { FormatOptions } from '../../../formats/options.js';
 import { connectKafka } from '../../../kafka/client/connect.js';
 import type { ConnectionOptions } from '../../../kafka/client/options.js';
 import type { Fetched, KafkaClient, OffsetRange } from '../../../kafka/client/types.js';
-import { countInputPartitions, rolesOf } from '../../../kafka/topics/topics.js';
+import { checkInputTopics, rolesOf } from '../../../kafka/topics/topics.js';
 import type { Inspection } from './inspection.js';
 
 interface TopicOptions {
@@ -33,7 +33,7 @@ export async function sampleTopics(
   const client = await connectKafka(options);
   try {
     const inputs = rolesOf(options);
-    await countInputPartitions(client, inputs, ConfigError);
+    await checkInputTopics(client, inputs);
     for (const [topic, role] of inputs) {
       const source = inspection.addSource(`topic ${topic}`);
       const whole = await client.offsetRanges(topic);

@@ -38,10 +38,6 @@ export async function openTraffic(
       ...(scan ? [toPrediction(scan.number, scan.prediction)] : []),
       ...(labelled ? [toLabel(labelled.number, labelled.truth)] : []),
     ]);
-    return health.repeat(async () => {
-      await writer.send(messages);
-      health.progressed();
-      return true;
-    });
+    return health.persist(() => writer.send(messages));
   };
 }

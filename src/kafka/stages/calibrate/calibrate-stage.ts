@@ -3,7 +3,7 @@ import type { Calibrator } from '../../../calibrate/calibrator.js';
 import { describeUnusedWarmStart } from '../../../calibrate/warm-start.js';
 import { StateError } from '../../../errors.js';
 import type { Alert } from '../../../records/alert.js';
-import type { Fetched } from '../../client/types.js';
+import type { Fetched, OutgoingMessage, Writer } from '../../client/types.js';
 import { type FetchPlan, fetchRound } from '../../rounds/source.js';
 import { rangeOf } from '../../topics/logs.js';
 import { readOutcomeMessage } from '../../topics/messages/outcome-batch.js';
@@ -26,6 +26,7 @@ export class CalibrateStage {
   recentAlerts: { offset: number; alert: Alert }[] = [];
   private readonly folded$ = new Subject<void>();
   private readonly health: Health;
+  private writer: Writer | undefined;
   private hasWarnedOfWarmStart = false;
   /** The end of the topic at the last restore. Undefined while a restore is due. */
   private catchUpTo: number | undefined;
@@ -62,6 +63,25 @@ export class CalibrateStage {
       map(() => true),
     );
     return firstValueFrom(race(met$, race(ends).pipe(map(() => false))));
+  }
+
+  /** Writes to the outcome topic, after any other messages. Resolves to the offset after them. */
+  async write(values: readonly Buffer[], others: readonly OutgoingMessage[] = []): Promise<number> {
+    const { client, topics } = this.context;
+    this.writer ??= await client.openWriter();
+    if (others.length > 0) await this.writer.send(others);
+    const [end] = await this.writer.send(
+      values.map((value) => ({ topic: topics.outcomes, partition: 0, value })),
+    );
+    return end.offset;
+  }
+
+  /** Writes through any outage, and resolves once this instance has folded that far. */
+  async send(values: readonly Buffer[], others?: readonly OutgoingMessage[]): Promise<void> {
+    if (values.length === 0) return;
+    let end = 0;
+    await new Health('The start', this.context).persist(async () => (end = await this.write(values, others)));
+    await this.until(() => this.fold.offset >= end);
   }
 
   private async planRound(): Promise<FetchPlan> {

@@ -18,11 +18,10 @@ export async function checkStart(
   const { client, settings, topics } = context;
   checkFileWidths(parts, calibrator);
   if (settings.text === newestSettings.text && !parts.some((part) => calibrator.files.isNew(part))) return;
-  await new Health('The start', context).repeat(async () => {
+  await new Health('The start', context).persist(async () => {
     await client.checkGroup(groupOf(context, 'predict', [...topics.inputs.keys()]));
     await tryReading(context);
     await tryWriting(context);
-    return true;
   });
 }
 

@@ -3,14 +3,12 @@ import type { WarmStartPart } from '../../../calibrate/calibration-files.js';
 import type { WarmStart } from '../../../calibrate/warm-start.js';
 import { changedOptions, recordsOf } from '../../../records/settings.js';
 import { digestOf } from '../../../storage/warm-start-digest.js';
-import type { Writer } from '../../client/types.js';
-import { type Command, sealCommand, sealWarmStart } from '../../topics/messages/outcome-batch.js';
+import { sealCommand, sealWarmStart } from '../../topics/messages/outcome-batch.js';
 import type { Context } from '../context.js';
 import { Health } from '../health.js';
 import type { CalibrateStage } from './calibrate-stage.js';
 import { checkStart } from './check-start.js';
 import { BEAT_MS, type Beat, keyOf } from './roster.js';
-import { sendToFold } from './send-to-fold.js';
 
 /** What this instance brings to its deployment: its beats, its options and its calibration file. */
 export class Presence {
@@ -23,7 +21,6 @@ export class Presence {
   private hasEntered = false;
   private readonly beat: Beat;
   private readonly fileOffered: Promise<void>;
-  private writer: Writer | undefined;
 
   constructor(
     private readonly context: Context,
@@ -70,7 +67,7 @@ export class Presence {
       key: record.id,
       value: JSON.stringify(record),
     }));
-    await sendToFold(context, calibration, [sealCommand({ beat, options: settings.text })], records);
+    await calibration.send([sealCommand({ beat, options: settings.text })], records);
     this.hasEntered = true;
   }
 
@@ -81,18 +78,15 @@ export class Presence {
       const { overruled, isOverruled, isCalledOn } = this;
       if (overruled && overruled !== said) context.log.warn({}, overruled);
       said = overruled;
-      await this.send({ beat, options: isCalledOn ? context.settings.text : undefined });
+      await calibration.write([
+        sealCommand({ beat, options: isCalledOn ? context.settings.text : undefined }),
+      ]);
       const hasNews = (): boolean => this.isOverruled !== isOverruled || this.isCalledOn !== isCalledOn;
       await calibration.until(hasNews, BEAT_MS);
     });
     // If this is lost, the others take the instance for dead a little later.
-    if (this.isLeaving) await this.send({ beat: { ...beat, isLeaving: true } }).catch(() => {});
-  }
-
-  private async send(command: Command): Promise<void> {
-    const { client, topics } = this.context;
-    this.writer ??= await client.openWriter();
-    await this.writer.send([{ topic: topics.outcomes, partition: 0, value: sealCommand(command) }]);
+    if (this.isLeaving)
+      await calibration.write([sealCommand({ beat: { ...beat, isLeaving: true } })]).catch(() => {});
   }
 
   /**
@@ -104,6 +98,6 @@ export class Presence {
     if (!(await calibration.until(() => !this.isOverruled && !calibration.fold.pending))) return;
     const { files } = calibration.calibrator;
     const missing = parts.filter((part) => !files.has(part, context.settings.forModel(part.scores[0].model)));
-    if (missing.length > 0) await sendToFold(context, calibration, missing.map(sealWarmStart));
+    await calibration.send(missing.map(sealWarmStart));
   }
 }

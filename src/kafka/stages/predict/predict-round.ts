@@ -1,3 +1,4 @@
+import { copyPosition } from '../../client/partitions.js';
 import type { OutgoingMessage } from '../../client/types.js';
 import type { Writes } from '../../rounds/sink.js';
 import { reportDeadLetters, toDeadLetterMessage } from '../dead-letters.js';
@@ -36,12 +37,7 @@ export function toWrites({ context, pacer }: PredictShared, { tasks, output }: A
   if (!hasMoved && joinMessages.length === 0 && output.deadLetters.length === 0) return undefined;
   const deadLetters = output.deadLetters.map((letter) => toDeadLetterMessage(context, letter));
   // Idle partitions are committed too, or the broker would in time forget their offsets.
-  const offsets = inputs.map(({ topic, partition, offset, topicId }) => ({
-    topic,
-    partition,
-    offset,
-    topicId,
-  }));
+  const offsets = inputs.map(copyPosition);
   return {
     writer,
     messages: output.setMessages.concat(output.emitted, joinMessages, deadLetters, output.positionMessages),
