@@ -61,6 +61,7 @@ export function createDecoder(options: FormatOptions, hooks: DecoderHooks = {}):
 
   function decode(message: RawMessage, role: SourceRole, topic?: string): InputRecord[] {
     const { value } = message;
+    if (message.unreadable) throw new RecordError(message.unreadable);
     if (value === null) return DELETION;
     if (value.length > LIMITS.recordBytes) {
       throw new RecordError(`the value is longer than the limit of ${LIMITS.recordBytes} bytes`);

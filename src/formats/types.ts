@@ -5,6 +5,8 @@ export interface RawMessage {
   value: Buffer | null;
   key?: Buffer | null;
   headers?: Readonly<Record<string, Buffer | Buffer[]>>;
+  /** Why its bytes could not be fetched. */
+  unreadable?: string;
 }
 
 /** What a source is known to hold. A file, or one topic used for both, is `mixed`. */

@@ -6,7 +6,7 @@ import { hasPrediction } from '../../records/record-reader.js';
 import type { InputRecord } from '../../records/records.js';
 import type { IncomingMessage, Position } from '../client/types.js';
 import { pause } from '../rounds/repeat.js';
-import type { Flow, Source } from './flow.js';
+import type { Flow, Sent, Source } from './flow.js';
 import type { Link } from './problems.js';
 import { Stretches } from './stretches.js';
 
@@ -33,11 +33,12 @@ export class RecordEmitter implements Source {
     const { answers } = stretch;
     for (const record of this.#decode(message, source)) {
       if (this.subscriber.closed) throw new Error('The subscription ended inside a message.');
-      const headers = this.decoder.passedHeaders(message);
-      const sent = hasPrediction(record)
-        ? { id: idText(record.id), headers, answers, sequence: flow.sequence + 1, answeredAt: [] }
-        : undefined;
-      if (sent) stretch.predictions++;
+      let sent: Sent | undefined;
+      if (hasPrediction(record)) {
+        const headers = this.decoder.passedHeaders(message);
+        sent = { id: idText(record.id), headers, answers, sequence: flow.sequence + 1, answeredAt: [] };
+        stretch.predictions++;
+      }
       flow.send(sent, () => this.subscriber.next(record));
       stretch.end = flow.sequence;
     }
@@ -69,7 +70,6 @@ export class RecordEmitter implements Source {
 
   #decode(message: IncomingMessage, source: Position): InputRecord[] {
     try {
-      if (message.unreadable) throw new RecordError(message.unreadable);
       return this.decoder.decode(message, 'mixed', source.topic);
     } catch (error) {
       if (error instanceof CoversetError && !(error instanceof RecordError)) throw error;

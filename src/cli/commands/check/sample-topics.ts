@@ -1,4 +1,4 @@
-import { RecordError, UnavailableError } from '../../../errors.js';
+import { UnavailableError } from '../../../errors.js';
 import { createDecoder } from '../../../formats/decoder.js';
 import type { FormatOptions } from '../../../formats/options.js';
 import { connectKafka } from '../../../kafka/client/connect.js';
@@ -44,10 +44,7 @@ export async function sampleTopics(
         await decoder.prepare(messages, signal, topic);
         for (const message of messages) {
           const place = `partition ${partition}, offset ${message.offset}`;
-          inspection.inspect(source, place, () => {
-            if (message.unreadable) throw new RecordError(message.unreadable);
-            return decoder.decode(message, role, topic);
-          });
+          inspection.inspect(source, place, () => decoder.decode(message, role, topic));
         }
       }
     }

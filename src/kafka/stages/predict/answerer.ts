@@ -1,4 +1,4 @@
-import { RecordError, reasonOf } from '../../../errors.js';
+import { reasonOf } from '../../../errors.js';
 import { DELETION, type MessageDecoder } from '../../../formats/types.js';
 import { setToJson } from '../../../formats/write-sets.js';
 import type { Label } from '../../../records/events.js';
@@ -49,7 +49,6 @@ export class Answerer {
 
   /** A deletion holds no record, and is counted in `output`. Throws a RecordError, as the next two do. */
   decode(input: Input, message: IncomingMessage, output: Output | undefined): InputRecord[] {
-    if (message.unreadable) throw new RecordError(message.unreadable);
     const records = this.decoder.decode(message, input.role, input.topic);
     if (records === DELETION && output) output.deletions++;
     return records;
