@@ -27,6 +27,7 @@ import { recoveryRow } from './rows/recovery.js';
 import { replayRow } from './rows/replay.js';
 import { scalingRow } from './rows/scaling.js';
 import { startUpRow } from './rows/start-up.js';
+import { tagsRow } from './rows/tags.js';
 import { windowRow } from './rows/window.js';
 
 const ROWS: Record<string, (run: Run) => Promise<void>> = {
@@ -49,6 +50,7 @@ const ROWS: Record<string, (run: Run) => Promise<void>> = {
   scaling: scalingRow,
   'kafka-formats': kafkaFormatsRow,
   recovery: recoveryRow,
+  tags: tagsRow,
   baseline: baselineRow,
 };
 

@@ -10,6 +10,7 @@ const [checkSet, checkAlert, checkSummary] = ['prediction-set', 'alert', 'summar
 test.each([
   {},
   { by: 'class', classes: ['a', 'b', 'c'], alpha: [0.1, 0.2], explain: true },
+  { task: 'multi-label', alpha: [0.1, 0.2] },
   { by: 'group', auditRate: 0.5, explain: true },
 ])('sets, alerts and summaries under %j fit their schemas', (options) => {
   const classifier = new RollingConformalClassifier({ window: 300, ...options });
@@ -25,7 +26,7 @@ test.each([
     const set = classifier.predict({
       id,
       probs: [top, 0.99 - top, 0.01],
-      label,
+      label: options.task ? [label, 2].slice(0, id % 3) : label,
       group: id % 2,
       passed: id % 3 ? undefined : { n: id },
     });

@@ -95,9 +95,9 @@ export class Deployment {
 
   labelOf(event: number): OutgoingMessage {
     const { labelsTopic: topic, partitions } = this.wiring;
-    const { labels } = this.plan.traffic;
+    const { labels, labelTexts } = this.plan.traffic;
     const key = idOf(event);
-    const value = `{"id":"${key}","label":${labels[event % labels.length]}}`;
+    const value = `{"id":"${key}","label":${labelTexts?.[event % labels.length](key) ?? labels[event % labels.length]}}`;
     return { topic, partition: Math.floor(event / partitions) % partitions, key, value };
   }
 

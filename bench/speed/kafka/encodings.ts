@@ -13,6 +13,8 @@ export interface Traffic {
   encoding: Encoding;
   labels: Int32Array;
   values: ((id: string) => Buffer | string)[];
+  /** The JSON of each row's label, where that is no class. */
+  labelTexts?: ((id: string) => string)[];
 }
 
 export const AS_JSON: Encoding = {

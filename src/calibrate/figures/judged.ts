@@ -39,10 +39,18 @@ export function setsAt(reading: Reading, alpha: number, measure = 0): Estimate {
 }
 
 /** The interval allows the events that no labels speak for to be all covered or all missed. */
-export function intervalOf({ counts, asLabelled, predictions, unverifiedShare }: Estimate): Interval {
+export function intervalOf({
+  counts,
+  asLabelled,
+  predictions,
+  unverifiedShare,
+  judgedShare,
+}: Estimate): Interval {
   const { low, high } = counts.interval();
   if (unverifiedShare === 0) return { low, high };
-  const widened = { low: (1 - unverifiedShare) * low, high: (1 - unverifiedShare) * high + unverifiedShare };
+  // Each of those may count toward the figure, though only some of the others do.
+  const unknown = unverifiedShare / (judgedShare + unverifiedShare * (1 - judgedShare));
+  const widened = { low: (1 - unknown) * low, high: (1 - unknown) * high + unknown };
   const { count, weight, coveredWeight } = asLabelled.save();
   if (weight > count) return widened;
   // What the labels have shown is so, whatever the rest did.

@@ -3,7 +3,7 @@ import { addWeights, EvidenceSum, labelsIn } from '../../records/evidence.js';
 import { type DuePeriod, duesOf } from './due.js';
 import { asAudited, BY_GROUP, FACETS, facetOf } from './kinds.js';
 import type { Ledger } from './ledger.js';
-import type { LabelTable } from './period.js';
+import { type LabelTable, TOP_ANSWER } from './period.js';
 import { type Cell, type Pooling, poolCells } from './pools.js';
 
 /** Picks events by their kind, and by the first sequence of their period. */
@@ -30,6 +30,8 @@ export interface Estimate {
   /** Those that are not awaited, and the share of them that no labels speak for. */
   predictions: number;
   unverifiedShare: number;
+  /** The share of the labels that the figure is about. It leaves out those with no true tag, for one. */
+  judgedShare: number;
 }
 
 const ALL: Filter = () => true;
@@ -135,6 +137,7 @@ export class Reading {
   estimate(blockOf: BlockOf, filter = ALL): Estimate {
     const { facet } = this.pooling;
     const [weighted, asLabelled] = [new EvidenceSum(this.auditsOnly), new EvidenceSum(this.auditsOnly)];
+    const ofTags = new EvidenceSum(this.auditsOnly);
     let [due, lapsed] = [0, 0];
     for (const [at, each] of this.periods.entries()) {
       const { from, tables, predictions } = each.period;
@@ -151,15 +154,23 @@ export class Reading {
           const factor = this.isWeighted && !pool.isUnverified ? pool.due / pool.weight : 1;
           weighted.add(table.evidence, row + block, factor);
           asLabelled.add(table.evidence, row + block);
+          if (table.hasTags) ofTags.add(table.evidence, row + TOP_ANSWER, factor);
         });
       }
     }
     const ofKinds = this.isUnexplained
-      ? Math.max(0, due - asLabelled.weight)
+      ? Math.max(0, due - Math.max(asLabelled.weight, ofTags.weight))
       : Math.max(...this.poolings.map((pooling) => this.unverifiedIn(pooling, filter)));
     const predictions = due + lapsed;
     const unverifiedShare = predictions > 0 ? Math.min(1, (ofKinds + lapsed) / predictions) : 0;
-    return { counts: weighted.counts, asLabelled: asLabelled.counts, predictions, unverifiedShare };
+    const judgedShare = ofTags.weight > weighted.weight ? weighted.weight / ofTags.weight : 1;
+    return {
+      counts: weighted.counts,
+      asLabelled: asLabelled.counts,
+      predictions,
+      unverifiedShare,
+      judgedShare,
+    };
   }
 
   /** The share of the predictions that pass the filter, among those of the periods after this sequence. */

@@ -46,11 +46,11 @@ export interface StatisticsState {
 
 /** Adds a model's sets, each at the first alpha of its time. */
 export function addTraffic(sum: CoveredTraffic, total: Reading): void {
-  const { counts, predictions, unverifiedShare } = total.estimate(({ alphas }) =>
+  const { counts, predictions, unverifiedShare, judgedShare } = total.estimate(({ alphas }) =>
     alphas.length > 0 ? FIRST_ALPHA : -1,
   );
   if (counts.count === 0) return;
-  const verified = Math.round(predictions * (1 - unverifiedShare));
+  const verified = Math.round(predictions * (1 - unverifiedShare) * judgedShare);
   const { weight, coveredWeight } = counts.save();
   sum.verified += verified;
   sum.covered += (coveredWeight * verified) / weight;

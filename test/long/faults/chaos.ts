@@ -6,6 +6,9 @@ import type { Instance } from '../support/instance.js';
 import type { Deployment, Rig } from '../support/rig.js';
 import { waitForCount } from '../support/waiting.js';
 import { BrokerTargets } from './broker-targets.js';
+import { MODEL_OPTIONS } from './traffic.js';
+
+const FLAGS = ['--models', JSON.stringify(MODEL_OPTIONS)];
 
 const INSTANCE_FAULTS = ['kill -9', 'kill -9 and wipe', 'SIGSTOP', 'SIGTERM'] as const;
 /** These strike an instance that is still restoring or joining. */
@@ -50,7 +53,7 @@ export class Chaos {
 
   async start() {
     for (let slot = 0; slot < this.plan.instances; slot++)
-      this.instances[slot] = this.deployment.launch(`disk-${slot}`);
+      this.instances[slot] = this.deployment.launch(`disk-${slot}`, FLAGS);
     await Promise.all(this.instances.map((instance) => instance.ready()));
   }
 
@@ -92,7 +95,7 @@ export class Chaos {
       await this.whileBrokerIsUp(() => {
         // After a crash the new process is part of that fault. After a clean leave, it moves live partitions.
         if (fault === 'SIGTERM') this.note('join', `instance ${slot}`);
-        this.instances[slot] = this.deployment.launch(`disk-${slot}`);
+        this.instances[slot] = this.deployment.launch(`disk-${slot}`, FLAGS);
         return this.instances[slot].connected();
       });
     }

@@ -5,7 +5,16 @@ import { startService } from 'coverset/kafka';
 import { filter, map, mergeMap } from 'rxjs';
 import { isDroppedFirst, routeOf } from './routes.js';
 
-const flags = ['brokers', 'app-id', 'state-dir', 'predictions-topic', 'labels-topic', 'sets-topic', 'port'];
+const flags = [
+  'brokers',
+  'app-id',
+  'state-dir',
+  'predictions-topic',
+  'labels-topic',
+  'sets-topic',
+  'port',
+  'models',
+];
 const { values } = parseArgs({
   options: Object.fromEntries(flags.map((flag) => [flag, { type: 'string' }])),
   allowPositionals: true,
@@ -30,6 +39,7 @@ const options = {
   setsTopic: values['sets-topic'],
   port: Number(values.port),
   apiToken: process.env.COVERSET_API_TOKEN,
+  models: JSON.parse(values.models),
   passFields: ['tier'],
   signal: stop.signal,
 };

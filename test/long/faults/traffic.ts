@@ -5,6 +5,8 @@ import type { Deployment } from '../support/rig.js';
 
 const CLASSES = 10;
 const MODELS = 3;
+/** The models that are no classifiers. */
+export const MODEL_OPTIONS = { 'model-2': { task: 'multi-label' } } as const;
 const TICK_MS = 50;
 const MALFORMED_EVERY = 100;
 const UNREADABLE_LABEL_EVERY = 1000;
@@ -22,15 +24,19 @@ function* steps(count: number, seed: string) {
   const held: string[] = [];
   let index = 0;
   for (const { id, probs, label } of generateEvents(count, { classes: CLASSES, seed })) {
-    const predictions = [JSON.stringify({ id, probs, model: `model-${index % MODELS}` })];
+    const model = `model-${index % MODELS}`;
+    const predictions = [JSON.stringify({ id, probs, model })];
+    // A third of the tagger's classes stand for no tag, a third for one, and a third for two.
+    const labelOf = (column: number) =>
+      model === 'model-2' ? [column, column + 1].slice(0, (column + 1) % 3) : column;
     const labels: string[] = [];
     const isDrifting = Math.floor((index / count) * 20) % 4 === 2;
     const final = isDrifting ? Math.floor(random() * CLASSES) : label;
-    let line = JSON.stringify({ id, label: final });
+    let line = JSON.stringify({ id, label: labelOf(final) });
     const fate = random();
     if (fate < CORRECTED_SHARE + RETRACTED_SHARE) {
       // The key keeps the two in one partition, and so in order.
-      labels.push(`${id}\t${JSON.stringify({ id, label: (final + 1) % CLASSES })}`);
+      labels.push(`${id}\t${JSON.stringify({ id, label: labelOf((final + 1) % CLASSES) })}`);
       line = `${id}\t${fate < CORRECTED_SHARE ? line : JSON.stringify({ id, retract: true })}`;
     }
     if (random() < 0.5) {

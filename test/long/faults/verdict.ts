@@ -36,7 +36,7 @@ export async function readInput(
     corrections: 0,
     retractions: 0,
   };
-  const labels = new Map(http.labels);
+  const labels = new Map<string, number | number[]>(http.labels);
   for (const id of http.returned.keys()) input.sets.add(id, 1);
   for (const topic of [topics.predictions, topics.labels]) {
     await readCommitted(address, topic, '%p/%o\t%s', (line) => {
@@ -46,7 +46,7 @@ export async function readInput(
       if (probs?.every((each) => each >= 0 && each <= 1)) {
         input.predictions++;
         input.sets.add(id, 1);
-      } else if (typeof label === 'number') {
+      } else if (typeof label === 'number' || Array.isArray(label)) {
         input.corrections += Number(labels.has(id));
         labels.set(id, label);
       } else if (retract) {
@@ -126,6 +126,7 @@ export async function checkOutput(
   summaries: Summary[],
 ): Promise<Check[]> {
   let joined = 0;
+  let judged = 0;
   let covered = 0;
   let asReturned = 0;
   const { returned, retries, labelsResent } = input.http;
@@ -134,7 +135,9 @@ export async function checkOutput(
     input.sets.add(id, -1);
     asReturned += Number(returned.has(id) && returned.get(id) === JSON.stringify(JSON.parse(line)));
     joined += Number(input.labels.has(id));
-    covered += Number(set.includes(input.labels.get(id)));
+    const truths = [input.labels.get(id) ?? []].flat();
+    judged += Number(truths.length > 0);
+    covered += truths.filter((truth) => set.includes(truth)).length / (truths.length || 1);
   });
   await readCommitted(address, `${appId}-dead-letters`, '%s\t%h', (line) => {
     const place = ['topic', 'partition', 'offset'].map((name) => line.match(`coverset-${name}=([^,]*)`)?.[1]);
@@ -174,8 +177,8 @@ export async function checkOutput(
     equal('labels still waiting', counters.waitingLabels, 0),
     equal('predictions still waiting', counters.waitingPredictions, input.predictions - joined),
     atMost(
-      `gap between coverage and kcat's ${covered}/${joined}`,
-      Math.abs(coverage - covered / joined),
+      `gap between coverage and kcat's ${covered}/${judged}`,
+      Math.abs(coverage - covered / judged),
       1e-12,
     ),
     equal('models without a threshold', summaries[0].models.filter(({ threshold }) => !threshold).length, 0),

@@ -9,7 +9,7 @@ import {
   supportedCoverage,
 } from '../../../src/records/summary.js';
 import { mean, sum } from '../simulate.js';
-import type { Answered, Played } from './play.js';
+import type { Answered, Played, TaggedAnswer } from './play.js';
 import { isTopClass } from './scenario.js';
 
 /** One figure of a summary, beside an independent count of the written sets. */
@@ -38,9 +38,12 @@ const isDecided = ({ answer }: Answered): boolean => answer.decision != null;
 const isWouldBe = (event: Answered): boolean => isDecided(event) || event.answer.undecided === 'audit';
 
 /** Every figure that the summary does not withhold. */
-export function claimsOf({ summary, answers }: Played): Claim[] {
+export function claimsOf({ summary, answers, tagged }: Played): Claim[] {
   const claims: Claim[] = summary.models.flatMap((model) =>
-    modelClaims(model, answers.get(model.model) as Answered[]).map((claim) => ({
+    (model.task === 'multi-label'
+      ? tagClaims(model, tagged)
+      : modelClaims(model, answers.get(model.model) as Answered[])
+    ).map((claim) => ({
       ...claim,
       model: model.model,
     })),
@@ -49,9 +52,12 @@ export function claimsOf({ summary, answers }: Played): Claim[] {
   claims.push({
     kind: 'overall size',
     shown: summary.meanSetSize,
-    truth: mean(all.map((event) => firstSet(event).length)),
+    truth: mean([...all, ...tagged].map(({ answer }) => answer.set.length)),
   });
-  claims.push({ kind: 'overall coverage', shown: summary.coverage, truth: coverageOf(all, firstSet) });
+  const cover = summary.models.find(({ task }) => task === 'multi-label')?.settings?.cover;
+  const covered = all.map((event) => Number(firstSet(event).includes(event.label)));
+  const keptTags = tagged.flatMap(({ label, answer }) => keptBy(answer.set, label, cover));
+  claims.push({ kind: 'overall coverage', shown: summary.coverage, truth: mean([...covered, ...keptTags]) });
   for (const side of summary.comparisons.flatMap(({ models }) => models)) {
     const events = answers.get(side.model) as Answered[];
     claims.push(...setClaims('comparison', { ...side, labelled: 0, weight: 0 }, events, firstSet));
@@ -101,6 +107,53 @@ function modelClaims(model: ModelSummary, events: Answered[]): Claim[] {
     ),
     ...acted('decision', model.decisions, isDecided, isTopClass),
   ];
+}
+
+type Tags = readonly (string | number)[];
+
+/** The share of some tags that are among others. An empty list has none. */
+const sharesIn = (others: Tags, tags: Tags): number[] =>
+  tags.length > 0 ? [mean(tags.map((tag) => Number(others.includes(tag))))] : [];
+const keptBy = (set: Tags, label: Tags, cover: string | undefined): number[] =>
+  sharesIn(set, label).map((recall) => (cover === 'all' ? Math.floor(recall) : recall));
+
+function tagClaims(model: ModelSummary, events: TaggedAnswer[]): Claim[] {
+  const due = events.slice(0, events.length - model.awaited);
+  const periods = { total: due, recent: due.slice(-(model.recent?.predictions ?? 0)) };
+  return [model, ...model.more].flatMap((brief: AlphaBrief, at) => {
+    const claim = (
+      kind: string,
+      judged: Judged | null | undefined,
+      period: Period,
+      valuesOf: (set: Tags, label: Tags) => number[],
+    ): Claim[] => {
+      const values = periods[period].flatMap(({ answer, label }) =>
+        valuesOf((answer.more?.[at - 1] ?? answer).set, label),
+      );
+      if (!judged || judged.high - judged.low === 1 || values.length === 0) return [];
+      return [
+        {
+          kind: `tags ${period} ${kind}`,
+          shown: supportedCoverage(judged),
+          truth: mean(values),
+          interval: judged,
+        },
+      ];
+    };
+    const overall = (['total', 'recent'] as Period[]).flatMap((period) => [
+      ...claim('coverage', brief[period], period, (set, label) => keptBy(set, label, model.settings?.cover)),
+      ...claim('recall', brief.recall?.[period], period, sharesIn),
+      ...claim('precision', brief.precision?.[period], period, (set, label) => sharesIn(label, set)),
+    ]);
+    const rows = (model.otherAlphas[at - 1] ?? model).byClass.flatMap(({ name, total, precision }) => {
+      const only = (tags: Tags): Tags => tags.filter((tag) => String(tag) === name);
+      return [
+        ...claim('row recall', total, 'total', (set, label) => sharesIn(set, only(label))),
+        ...claim('row precision', precision?.total, 'total', (set, label) => sharesIn(label, only(set))),
+      ];
+    });
+    return [...overall, ...rows];
+  });
 }
 
 function detailClaims(detail: AlphaDetail, events: Answered[], setOf: SetOf): Claim[] {

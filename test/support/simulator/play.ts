@@ -2,29 +2,50 @@ import { RollingConformalClassifier } from '../../../src/embedded/rolling-confor
 import type { PredictionSet } from '../../../src/records/records.js';
 import type { Summary } from '../../../src/records/summary.js';
 import { confidenceOf, type Row, randomFor } from '../rows.js';
-import { DELAYS, isTopClass, LABELLINGS, type Scenario } from './scenario.js';
+import { DELAYS, isTopClass, LABELLINGS, type Scenario, type Tagged } from './scenario.js';
 
 /** One model's answer to one event, beside the truth. */
 export interface Answered extends Row {
   answer: PredictionSet;
 }
 
+export interface TaggedAnswer extends Tagged {
+  answer: PredictionSet;
+}
+
 export interface Played {
   summary: Summary;
   answers: Map<string, Answered[]>;
+  tagged: TaggedAnswer[];
 }
 
 /** Runs the scenario through the library, as its users would. */
-export function play({ seed, labelling, delay, corrects, isCutShort, options, rows }: Scenario): Played {
+export function play(scenario: Scenario): Played {
+  const { seed, labelling, delay, corrects, isCutShort, options, rows } = scenario;
   const classifier = new RollingConformalClassifier(options);
   const random = randomFor(`labels ${seed}`);
-  const { chance, givesRates } = LABELLINGS[labelling];
+  const { chance, givesRates, needsDecisions } = LABELLINGS[labelling];
   const answers = new Map(Array.from(rows.keys(), (model): [string, Answered[]] => [model, []]));
   const [live] = rows.values();
-  const due: { id: number; label: number; sampleRate?: number }[][] = [];
+  const due: { id: number | string; label: number | number[]; sampleRate?: number }[][] = [];
   const send = (at: number, label: (typeof due)[0][0]): void => {
     due[at] = [...(due[at] ?? []), label];
   };
+  /** Its first label may be a wrong one. */
+  const labelBy = (
+    rate: number,
+    at: number,
+    { wrong, ...given }: (typeof due)[0][0] & { wrong: number | number[] },
+  ): void => {
+    if (random() >= rate) return;
+    const labelledAt = at + DELAYS[delay](at, random);
+    const label = { ...given, sampleRate: givesRates && rate };
+    const correctedAt = labelledAt + Math.floor(2000 * random());
+    const isWrongAtFirst = corrects && random() < 0.05 && !(isCutShort && correctedAt >= live.length);
+    if (isWrongAtFirst) send(labelledAt, { ...label, label: wrong });
+    send(isWrongAtFirst ? correctedAt : labelledAt, label);
+  };
+  const tagged: TaggedAnswer[] = [];
   for (const [id, row] of live.entries()) {
     const [set] = Array.from(rows, ([model, { [id]: own }]) => {
       const answer = classifier.predict({ id, model, probs: own.probs, group: own.group });
@@ -39,18 +60,19 @@ export function play({ seed, labelling, delay, corrects, isCutShort, options, ro
       group: row.group as string,
       isWrong: !isTopClass(row),
     });
-    if (random() < rate) {
-      const at = id + DELAYS[delay](id, random);
-      const label = { id, label: row.label, sampleRate: givesRates && rate };
-      const correctedAt = at + Math.floor(2000 * random());
-      const isWrongAtFirst = corrects && random() < 0.05 && !(isCutShort && correctedAt >= live.length);
-      if (isWrongAtFirst) send(at, { ...label, label: (row.label + 1) % row.probs.length });
-      send(isWrongAtFirst ? correctedAt : at, label);
+    labelBy(rate, id, { id, label: row.label, wrong: (row.label + 1) % row.probs.length });
+    if (id < scenario.tagged.length) {
+      const { probs, group, label } = scenario.tagged[id];
+      const answer = classifier.predict({ id: `tags ${id}`, model: 'tagger', probs, group });
+      tagged.push({ probs, group, label, answer });
+      const event = { progress, set: answer, confidence: Math.max(...probs), group, isWrong: false };
+      const wrong = label.length > 0 && id % 2 === 0 ? [] : [0, 5];
+      labelBy(needsDecisions ? 0.2 : chance(event), id, { id: `tags ${id}`, label, wrong });
     }
     for (const label of due[id] ?? []) classifier.observe(label);
   }
   if (!isCutShort) for (const label of due.slice(live.length).flat()) classifier.observe(label);
   const summary = classifier.summary();
   void classifier.close();
-  return { summary, answers };
+  return { summary, answers, tagged };
 }

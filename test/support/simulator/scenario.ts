@@ -56,6 +56,12 @@ export const DELAYS: Record<string, (id: number, random: Random) => number> = {
   bursts: (id) => 999 - (id % 1000),
 };
 
+export interface Tagged {
+  probs: number[];
+  label: number[];
+  group: string;
+}
+
 export interface Scenario {
   seed: string;
   labelling: string;
@@ -67,6 +73,8 @@ export interface Scenario {
   options: PipelineOptions;
   /** For each model, what it makes of each event. The first model is the live one. */
   rows: Map<string, Row[]>;
+  /** A model of another task in the same deployment, with events of its own. */
+  tagged: Tagged[];
 }
 
 const pick = <Item>(items: readonly Item[], random: Random): Item =>
@@ -96,7 +104,18 @@ export function drawScenario(seed: string, labelling: string, events: number): S
     ...(decides ? { maxError: 0.15, auditRate: 0.1 } : {}),
   };
   const delay = pick(Object.keys(DELAYS), random);
-  return { seed, labelling, delay, corrects: random() < 0.4, isCutShort: random() < 0.3, options, rows };
+  const [corrects, isCutShort] = [random() < 0.4, random() < 0.3];
+  const tagged = random() < 0.5 ? live.map(({ group }) => taggedEvent(group as string, random)) : [];
+  options.models = { tagger: { task: 'multi-label', cover: pick(['recall', 'all'] as const, random) } };
+  return { seed, labelling, delay, corrects, isCutShort, options, rows, tagged };
+}
+
+/** The less confident an event is, the likelier it is to have no tag. */
+function taggedEvent(group: string, random: Random): Tagged {
+  const ease = random();
+  const probs = Array.from({ length: 6 }, () => Math.min(0.99, 2 * ease * random() ** 4));
+  const noise = group === 'hard' ? 0.04 : 0;
+  return { probs, group, label: [...probs.keys()].filter((tag) => random() < probs[tag] + noise) };
 }
 
 /** Another model's view of the same event. */
