@@ -127,7 +127,14 @@ function flagsPart(
   { hasHeader, role }: Sample,
 ): Part | undefined {
   const named = names && hasHeader ? columnsNamed(names, flags) : undefined;
-  if (flags.length === 0 || (names && !named && role !== 'labels')) return undefined;
+  if (flags.length === 0) return undefined;
+  if (names && !named && role !== 'labels') {
+    const truths = flags.filter((each) => isHeaded(each, TRUTH));
+    if (truths.length < 2) return undefined;
+    throw new ConfigError(
+      `${listHeadings(truths)} look like labels, but not each of the ${names.length} tags has such a column of flags: add the rest, or leave these out with --ignore-columns`,
+    );
+  }
   const columns = named ?? inNumberOrder(flags) ?? flags;
   const tags = named ? names : hasHeader && !inNumberOrder(flags) && namesOf(columns, names ?? [], TRUTH);
   return {

@@ -111,6 +111,12 @@ describe('files of tags', () => {
     expect(await checked(file, { task, ...options })).toMatchObject({ isSound: true });
   });
 
+  it('are refused if a tag lacks its column of flags', async () => {
+    const headings = [...headed('p_'), ...headed('true_').slice(1)];
+    const file = csv(headings, ({ probs, flags }) => [...probs, ...flags.slice(1)]);
+    await expect(replayed(file, { task })).rejects.toThrow('not each of the 4 tags');
+  });
+
   it('name the scale that other numbers need, and the task that a classifier lacks', async () => {
     const file = (convert) =>
       csv(['id', ...NAMES, 'label'], ({ id, probs, tags }) => [id, ...probs.map(convert), python(tags)]);
