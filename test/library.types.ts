@@ -102,3 +102,13 @@ fromKafka({ topics: ['predictions'] }).pipe(
   predictionSets({ classes, passFields: ['tier'] }),
   toKafka({ topic: ({ set }) => set[0] }),
 );
+await startService({ task: 'multi-label', cover: 'all', classes }, (records$, toSets) =>
+  records$.pipe(
+    toSets,
+    map((set) => {
+      expectTypeOf(set.set).toEqualTypeOf<Names>();
+      return { topic: 'tagged', value: set };
+    }),
+  ),
+);
+await testPipeline(ownFields, [{ id: 1, probs, label: ['a', 'b'] }]);

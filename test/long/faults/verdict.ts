@@ -126,18 +126,20 @@ export async function checkOutput(
   summaries: Summary[],
 ): Promise<Check[]> {
   let joined = 0;
-  let judged = 0;
-  let covered = 0;
+  const byModel = new Map<string, { joined: number; judged: number; covered: number }>();
   let asReturned = 0;
   const { returned, retries, labelsResent } = input.http;
   await readCommitted(address, topics.sets, '%s', (line) => {
-    const { id, set } = JSON.parse(line);
+    const { id, model, set } = JSON.parse(line);
+    const own = byModel.get(model) ?? { joined: 0, judged: 0, covered: 0 };
+    byModel.set(model, own);
     input.sets.add(id, -1);
     asReturned += Number(returned.has(id) && returned.get(id) === JSON.stringify(JSON.parse(line)));
     joined += Number(input.labels.has(id));
     const truths = [input.labels.get(id) ?? []].flat();
-    judged += Number(truths.length > 0);
-    covered += truths.filter((truth) => set.includes(truth)).length / (truths.length || 1);
+    own.joined += Number(input.labels.has(id));
+    own.judged += Number(truths.length > 0);
+    own.covered += truths.filter((truth) => set.includes(truth)).length / (truths.length || 1);
   });
   await readCommitted(address, `${appId}-dead-letters`, '%s\t%h', (line) => {
     const place = ['topic', 'partition', 'offset'].map((name) => line.match(`coverset-${name}=([^,]*)`)?.[1]);
@@ -145,6 +147,15 @@ export async function checkOutput(
   });
 
   const [{ predictions, labelled, refused, coverage, counters }] = summaries;
+  // The overall figure weighs each model by its traffic, of which retractions have left a little unlabelled.
+  const counted = summaries[0].models.map(({ model, total }) => {
+    const { joined, judged, covered } = byModel.get(model);
+    const traffic = Math.round((total.predictions * judged) / joined);
+    return { model, shown: total.coverage, truth: covered / judged, traffic };
+  });
+  const overall =
+    counted.reduce((sum, { truth, traffic }) => sum + truth * traffic, 0) /
+    counted.reduce((sum, { traffic }) => sum + traffic, 0);
   const views = summaries.map(({ models, alerts, counters, coverage }) => {
     const thresholds = models.map(({ model, threshold, plainThreshold }) => [
       model,
@@ -176,10 +187,8 @@ export async function checkOutput(
     ),
     equal('labels still waiting', counters.waitingLabels, 0),
     equal('predictions still waiting', counters.waitingPredictions, input.predictions - joined),
-    atMost(
-      `gap between coverage and kcat's ${covered}/${judged}`,
-      Math.abs(coverage - covered / judged),
-      1e-12,
+    ...[...counted, { model: 'all models', shown: coverage, truth: overall }].map(({ model, shown, truth }) =>
+      atMost(`gap between the coverage of ${model} and kcat's ${truth}`, Math.abs(shown - truth), 1e-12),
     ),
     equal('models without a threshold', summaries[0].models.filter(({ threshold }) => !threshold).length, 0),
     equal(`distinct thresholds, alerts and counters on ${views.length} instances`, new Set(views).size, 1),
