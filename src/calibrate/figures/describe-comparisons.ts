@@ -14,7 +14,7 @@ import { errorOf, isFairSample, type Readings } from './judged.js';
 /** Two models with this share of their labels in common answer the same traffic. */
 const SAME_TRAFFIC = 0.98;
 /** One model's kinds explain the labels far better than another's if their gain is this many times as high, and so much more. */
-const BETTER_EXPLAINED = { times: 1.25, more: 25 };
+const BETTER_EXPLAINED = { times: 1.05, more: 3 };
 /** People look often, so a difference counts only at this many standard errors. */
 const CLEAR_Z = 3.1;
 const CLEARLY_SMALLER = 0.9;

@@ -5,7 +5,7 @@ import { answerOf, hasSet, sizeKindOf, stepOf } from '../../records/profile.js';
 // From the lowest bit:
 //
 //   8 bits  its place in the facet: a step of confidence, the answer, or the group
-//   3 bits  the kind of size. Only the first facet tells apart those other than 1.
+//   3 bits  the kind of size. Only the first facet tells apart those above 1.
 //   2 bits  its handling, as its place in `HANDLINGS`
 //   2 bits  the facet
 
@@ -31,7 +31,7 @@ export function kindOf(facet: number, profile: number, handling: number, groupPl
   const line = (facet << FACET_SHIFT) | ((handling > AUDITED ? UNDECIDED : handling) << HANDLING_SHIFT);
   if (facet === BY_DIFFICULTY) return line | (size << SIZE_SHIFT) | (isKnown ? stepOf(profile) : 0);
   const place = facet === BY_GROUP ? groupPlace : answerOf(profile);
-  return line | ((size === 1 ? 1 : OTHER_SIZE) << SIZE_SHIFT) | place;
+  return line | (Math.min(size, OTHER_SIZE) << SIZE_SHIFT) | place;
 }
 
 export const facetOf = (kind: number): number => kind >> FACET_SHIFT;
