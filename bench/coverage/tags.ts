@@ -137,8 +137,8 @@ export async function tags(): Promise<void> {
     results.every(({ isSteady, kept }) => !isSteady || Math.abs(kept - TARGET) <= 0.01),
   );
   target(
-    'under drift, with skewed labels and amid corrections, each promise is met or at most 0.01 short',
-    results.every(({ isSteady, kept }) => isSteady || kept >= TARGET - 0.01),
+    'under drift, with skewed labels and amid corrections, each promise is at least met',
+    results.every(({ isSteady, kept }) => isSteady || kept >= TARGET),
   );
   target(
     'the reported figure is within 0.015 of the truth',

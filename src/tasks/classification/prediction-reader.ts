@@ -11,6 +11,11 @@ import { ClassPrediction, type ClassRow } from './class-prediction.js';
 import { checkAndFingerprint, checkAndFingerprintNamed } from './fingerprint.js';
 import { withLeftOut } from './left-out-classes.js';
 
+type Values = unknown[] | Float64Array | Float32Array;
+
+/** V8 keeps an object with this many keys as a hash table, which `Object.values` would sort once more. */
+const MANY_KEYS = 128;
+
 /** Checks the probabilities of prediction records. A row is valid until the next record is read. */
 export class PredictionReader {
   private readonly rows = new ScratchRows();
@@ -32,10 +37,15 @@ export class PredictionReader {
 
   /** Its numbers are not checked. Only names may be none at all, as when a search finds nothing. */
   readRow(record: UncheckedRecord, model: string): ClassRow {
-    const named = isNamed(record.probs);
-    const row = rowOf(record.probs, this.rows);
-    if (!named && record.classes == null) checkNotEmpty(row);
-    return { row, classes: this.classesOf(record, model, row.length), named };
+    const { probs } = record;
+    if (isNamed(probs)) {
+      const names = namesOf(probs);
+      const row = rowOf(valuesOf(probs as object, names), this.rows);
+      return { row, classes: this.listOf(names, !(probs instanceof Map)), named: true };
+    }
+    const row = rowOf(probs as Values, this.rows);
+    if (record.classes == null) checkNotEmpty(row);
+    return { row, classes: this.classesOf(record, model, row.length), named: false };
   }
 
   /** Returns a ticket that has yet to be answered. */
@@ -55,8 +65,6 @@ export class PredictionReader {
   }
 
   private classesOf(record: UncheckedRecord, model: string, width: number): ClassList | undefined {
-    if (isNamed(record.probs))
-      return this.listOf(namesOf(record.probs as object), !(record.probs instanceof Map));
     const classes = record.classes == null ? this.configuredClasses(model) : this.listOf(record.classes);
     if (!classes || classes.names.length === width) return classes;
     throw new RecordError(`probs has ${width} values, but there are ${classes.names.length} classes`);
@@ -80,16 +88,18 @@ function isNamed(probs: unknown): boolean {
   return !Array.isArray(probs) && !ArrayBuffer.isView(probs);
 }
 
-function valuesOf(named: unknown): unknown[] {
-  if (named instanceof Map) return [...named.values()];
+function namesOf(named: unknown): unknown[] {
+  if (named instanceof Map) return [...named.keys()];
   if (named == null) throw new RecordError('the record has no "probs"');
-  if (typeof named === 'object' && named !== null) return Object.values(named);
+  if (typeof named === 'object' && named !== null) return Object.keys(named);
   const hint = typeof named === 'number' ? " (--scale binary reads a binary model's one number)" : '';
   throw new RecordError(`probs must be a list, or class names with numbers, not ${quote(named)}${hint}`);
 }
 
-function namesOf(named: object): unknown[] {
-  return named instanceof Map ? [...named.keys()] : Object.keys(named);
+function valuesOf(named: object, names: readonly unknown[]): unknown[] {
+  if (named instanceof Map) return [...named.values()];
+  if (names.length < MANY_KEYS) return Object.values(named);
+  return names.map((name) => (named as Record<string, unknown>)[name as string]);
 }
 
 function checkNotEmpty({ length }: Float64Array): void {
@@ -102,8 +112,7 @@ function checkWidth(width: number): void {
 }
 
 /** Where `probs` is a Float64Array, it is the row. */
-function rowOf(probs: unknown, rows: ScratchRows): Float64Array {
-  const values = isNamed(probs) ? valuesOf(probs) : (probs as unknown[] | Float64Array | Float32Array);
+function rowOf(values: Values, rows: ScratchRows): Float64Array {
   checkWidth(values.length);
   if (!(values.length > 0)) return new Float64Array(0);
   if (values instanceof Float64Array) return values;
