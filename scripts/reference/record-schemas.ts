@@ -192,7 +192,8 @@ const breakdown = z
       precision: z
         .object({ total: judged, recent: judged })
         .optional()
-        .describe('For a tag, whose coverage is its recall.'),
+        .describe('For a tag, whose coverage is its recall, and by class.'),
+      alpha: alpha.optional().describe('Where classAlpha gives it its own.'),
       status: status.optional().describe('Where --by gives it a window of its own.'),
       threshold: threshold.optional(),
     }),
@@ -258,6 +259,9 @@ const decisions = actedOn.extend({
   audited: count,
   auditsOnly: z.boolean().describe('Decided events do not get labels as audits do, so only audits count.'),
   ignoredLabels: count.describe('Labels of decided events that counted for nothing on that account.'),
+  wronglyDecided: z
+    .array(z.object({ name: z.string(), share: z.number(), labelled: count }))
+    .describe('Up to three true classes of which a large share is decided as another.'),
 });
 
 const model = z.object({

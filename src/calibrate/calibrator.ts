@@ -109,6 +109,7 @@ export class Calibrator implements CalibratorView {
     this.statistics.correct({ before, after });
     if (isMissed || !this.live.watches.has(before.model)) return;
     const watch = this.live.activate(before.model);
+    if (watch.calibration.doubts(before)) return;
     // The old score is known to be wrong, even where the new one cannot take its place.
     const entering = after && watch.calibration.canHold(before) ? weighed(after, ledger.state) : undefined;
     const usable = { before: weighed(before, ledger.state), after: entering?.weight ? entering : undefined };
@@ -239,5 +240,7 @@ export class Calibrator implements CalibratorView {
 function enterWindows(watch: ModelWatch, given: Outcome): void {
   const { calibration } = watch;
   const outcome = weighed(given, calibration.ledger.state);
-  if (outcome.weight > 0 && calibration.canHold(outcome)) watch.record(outcome, calibration.record(outcome));
+  // Labels that only the set was offered for are still tested, to see when that ends.
+  if ((outcome.weight > 0 || outcome.auditWeight === 0) && calibration.canHold(outcome))
+    watch.record(outcome, calibration.record(outcome));
 }

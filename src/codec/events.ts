@@ -20,6 +20,10 @@ const WARMING = 4;
 const TOP_CLASS = 8;
 const ID_HANDLING_SHIFT = 4;
 const RANKED = 64;
+const BORDERLINE = 128;
+const NEAR_TIE = 256;
+const AUDITABLE = 512;
+const MEMBERS = 1024;
 
 const readText = (reader: ByteReader): string => reader.recurringText();
 
@@ -82,13 +86,18 @@ export function readStoredLabel(reader: ByteReader, id: string, idHash: number =
 }
 
 export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
-  const { handling, idHandling, warming, isTopClass, ranking } = outcome;
+  const { handling, idHandling, warming, isTopClass, ranking, borderline, nearTie, auditWeight, members } =
+    outcome;
   writer.count(
     HANDLINGS.indexOf(handling) |
       (HANDLINGS.indexOf(idHandling) << ID_HANDLING_SHIFT) |
       (warming ? WARMING : 0) |
       (isTopClass ? TOP_CLASS : 0) |
-      (ranking ? RANKED : 0),
+      (ranking ? RANKED : 0) |
+      (borderline ? BORDERLINE : 0) |
+      (nearTie ? NEAR_TIE : 0) |
+      (members ? MEMBERS : 0) |
+      (auditWeight === undefined ? 0 : AUDITABLE),
   );
   writer.sharedText(outcome.scoreKey);
   writer.sharedText(outcome.model);
@@ -120,6 +129,10 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
   if (idHandling !== 'undecided') writer.float(outcome.idAuditRate);
   writer.float(outcome.timeMs);
   writer.float(outcome.delayMs);
+  if (borderline) writer.float(borderline);
+  if (nearTie) writer.float(nearTie);
+  if (auditWeight !== undefined) writer.float(auditWeight);
+  if (members) writeTexts(writer, members);
 }
 
 let lastAlphas: readonly number[] = [];
@@ -169,5 +182,9 @@ export function readOutcome(reader: ByteReader): Outcome {
     idAuditRate: idHandling ? reader.float() : 0,
     timeMs: reader.float(),
     delayMs: reader.float(),
+    borderline: flags & BORDERLINE ? reader.float() : undefined,
+    nearTie: flags & NEAR_TIE ? reader.float() : undefined,
+    auditWeight: flags & AUDITABLE ? reader.float() : undefined,
+    members: flags & MEMBERS ? reader.list(readText) : undefined,
   };
 }

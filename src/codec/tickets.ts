@@ -25,6 +25,7 @@ const FIXED_BYTES = 65;
 const HANDLING = 3;
 const WARMING = 4;
 const SAMPLED = 8;
+const AUDITABLE = 16;
 
 const bodyReader = new ByteReader(allocateBytes(0), FORMAT_VERSION);
 const recipeIn = remembering(parseRecipe);
@@ -69,7 +70,7 @@ export class StoredBody implements TicketBody {
 export type KeptTicket = Ticket<StoredBody>;
 
 export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): void {
-  const { sampleRate, handling, body } = ticket;
+  const { sampleRate, handling, auditWeight, body } = ticket;
   const at = writer.take(FIXED_BYTES);
   writer.sharedText(ticket.model);
   writer.text(ticket.group ?? '');
@@ -77,6 +78,7 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): voi
   writer.text(ticket.id);
   if (sampleRate) writer.float(sampleRate);
   if (handling !== 'undecided') writer.float(ticket.auditRate);
+  if (auditWeight !== undefined) writer.float(auditWeight);
   writer.float(ticket.doubtRatio);
   writer.float(ticket.sizeRatio);
   writer.sharedText(body.names);
@@ -96,7 +98,10 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): voi
   view.setUint32(at + BODY_LENGTH, writer.length - bodyStart, true);
   view.setUint8(
     at + FLAGS,
-    HANDLINGS.indexOf(handling) | (ticket.warming ? WARMING : 0) | (sampleRate ? SAMPLED : 0),
+    HANDLINGS.indexOf(handling) |
+      (ticket.warming ? WARMING : 0) |
+      (sampleRate ? SAMPLED : 0) |
+      (auditWeight === undefined ? 0 : AUDITABLE),
   );
 }
 
@@ -112,6 +117,7 @@ export function readStoredTicket(reader: ByteReader, likelyId?: string): KeptTic
     id: reader.text(likelyId),
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     auditRate: flags & HANDLING ? reader.float() : 0,
+    auditWeight: flags & AUDITABLE ? reader.float() : undefined,
     doubtRatio: reader.float(),
     sizeRatio: reader.float(),
     body: new StoredBody(reader.sharedText(), reader, bodyLength),

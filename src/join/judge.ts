@@ -91,6 +91,7 @@ export class Judge implements Pairs {
       fit: judgement.fit,
       details: judgement.details,
       ranking: judgement.ranking,
+      members: judgement.members,
       isTopClass: judgement.isTopClass,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       untallied,
@@ -109,6 +110,9 @@ export class Judge implements Pairs {
       idAuditRate: id.idAuditRate,
       timeMs: Math.max(ticket.timeMs, label.timeMs),
       delayMs: Math.max(0, label.timeMs - ticket.timeMs),
+      borderline: judgement.borderline,
+      nearTie: judgement.nearTie,
+      auditWeight: ticket.auditWeight,
     };
   }
 }

@@ -1,6 +1,7 @@
 import { Draw } from '../conformal/draw.js';
-import type { Ticket } from '../records/events.js';
+import { isWouldBeDecision, type Ticket } from '../records/events.js';
 import { withConfidence } from '../records/profile.js';
+import { USUAL_AUDIT_RATE } from '../records/settings.js';
 import type { CalibratorView } from '../records/thresholds.js';
 import { Tasks } from '../tasks/index.js';
 import type { Answer, Prediction } from '../tasks/task.js';
@@ -25,8 +26,8 @@ export class Predictor {
     const { model, group } = ticket;
     const task = this.tasks.of(model);
     const calibration = this.calibrator.calibrationOf(model);
-    const { settings, decider } = calibration;
-    const { auditRate } = settings;
+    const { settings, decider, needsAudits } = calibration;
+    const auditRate = needsAudits ? Math.max(settings.auditRate, USUAL_AUDIT_RATE) : settings.auditRate;
     const latest = this.roster.admit(ticket, calibration);
     ticket.confidence = task.assess(ticket);
     // A Lamport clock: it catches up with what other Predictors, and earlier runs, are known to have answered.
@@ -41,7 +42,8 @@ export class Predictor {
       answer.decision = undecided ? null : task.decisionOf?.(answer);
       if (undecided) answer.undecided = undecided;
     }
-    if (isDrawn && (!decider || ticket.handling !== 'undecided')) answer.audit = true;
+    const auditsAll = auditRate > 0 && (!decider || needsAudits);
+    if (isDrawn && (auditsAll || ticket.handling !== 'undecided')) answer.audit = true;
     if (settings.explain) task.explain?.(ticket, calibration, answer);
     if (passed != null) answer.passed = passed as Record<string, unknown>;
 
@@ -49,6 +51,8 @@ export class Predictor {
     ticket.epoch = calibration.epoch;
     ticket.recipe = settings.recipe;
     ticket.warming = answer.status === 'warming';
+    if (auditsAll && 'set' in answer && !ticket.warming && !isWouldBeDecision(ticket))
+      ticket.auditWeight = Number(isDrawn) / auditRate;
     latest.sequence = ticket.sequence;
     return answer;
   }

@@ -6,6 +6,7 @@ export const ALERT_KINDS = [
   'labels-stalled',
   'labels-unmatched',
   'labels-are-guesses',
+  'labels-follow-sets',
   'labels-unrelated',
   'id-conflict',
   'unreachable',

@@ -58,6 +58,11 @@ interface SetNotes {
   handling: (typeof HANDLINGS)[number];
   /** The chance of an audit that it had. 0 if it is undecided. */
   auditRate: number;
+  /**
+   * For an undecided event that was open to an audit: how many events it stands for as one, or 0 if it was not drawn.
+   * An answer that holds everything needs no audit.
+   */
+  auditWeight?: number;
 }
 
 /** What is counted of every prediction, labelled or not. */
@@ -110,11 +115,23 @@ export interface Judgement {
   levels: readonly number[];
   /** Whether the truth alone had the highest probability. */
   isTopClass: boolean;
+  /**
+   * Where the first answer had a member that the draw put in or left out, and the truth is either that or the top class:
+   * the chance that it had of being in. It is negative if it was left out.
+   */
+  borderline?: number;
+  /**
+   * Where there is no draw, and the truth is the answer's last member or the one that just missed it: the log of the ratio
+   * of their probabilities. It is negative for the one that missed.
+   */
+  nearTie?: number;
   /** Whether the answer holds the truth at any threshold. */
   isAlwaysCovered: boolean;
   fit: Fit;
   /** The task's own numbers, for what it learns from the log. */
   details: readonly number[];
+  /** By class: those classes of the first set whose precision is wanted. */
+  members?: readonly string[];
   /** Only for tags. */
   ranking?: TagRanking;
 }

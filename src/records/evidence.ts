@@ -21,19 +21,23 @@ const ROUNDING = 1e-6;
 export interface Evidence {
   /** Each label counts by its own weight. */
   sums: number[];
-  /** What to add to those where audits stand for the decisions. It ends where the rest would be zeros. */
+  /** What to add to those where audits stand for the events that they were drawn from. It ends where the rest would be zeros. */
   auditShifts: number[];
 }
 
-type Weighed = Pick<Outcome, 'weight' | 'idHandling' | 'idAuditRate'>;
+type Weighed = Pick<Outcome, 'weight' | 'idHandling' | 'idAuditRate' | 'auditWeight'>;
 
 /**
- * A label's weight where only audits are trusted. Other labels of decided events count for nothing: they may be
- * complaints, or the decisions sent back. A sampleRate is the whole chance of a label, so it includes that of an audit.
+ * A label's weight where only audits are trusted. Other labels of the events that they were drawn from count for nothing:
+ * they may be complaints, decisions sent back, or picks from the set. A sampleRate is the whole chance of a label, so it includes that of an audit.
  */
-export function auditWeightOf({ weight, idHandling, idAuditRate }: Weighed): number {
-  if (!idAuditRate) return weight;
+export function auditWeightOf({ weight, idHandling, idAuditRate, auditWeight = weight }: Weighed): number {
+  if (!idAuditRate) return auditWeight && Math.max(weight, auditWeight);
   return idHandling === 'audited' ? Math.max(weight, 1 / idAuditRate) : 0;
+}
+
+export function wasOpenToAudit({ idAuditRate, auditWeight }: Weighed): boolean {
+  return idAuditRate > 0 || auditWeight !== undefined;
 }
 
 export function newEvidence(blocks = 1): Evidence {
@@ -64,10 +68,11 @@ export function addLabel(
 ): void {
   const at = block * COLUMNS;
   addWeight(evidence.sums, at, label.weight, loss, size, sign);
-  if (!label.idAuditRate) return;
+  if (!wasOpenToAudit(label)) return;
   const shifts = shiftsOf(evidence);
   addWeight(shifts, at, label.weight, loss, size, -sign);
-  if (label.idHandling === 'audited') addWeight(shifts, at, auditWeightOf(label), loss, size, sign);
+  const weight = auditWeightOf(label);
+  if (weight > 0) addWeight(shifts, at, weight, loss, size, sign);
 }
 
 /** Whether the first block could hold a label like this one. */

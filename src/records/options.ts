@@ -43,6 +43,16 @@ export const modelShape = {
     .enum(STRATIFIERS)
     .optional()
     .describe('Keep the promise for each class, each group, or each band of confidence.'),
+  classAlpha: z
+    .record(z.string().min(1).max(LIMITS.nameLength), alphaSchema)
+    .optional()
+    .describe('By class: the alpha of some classes, as in { fraud: 0.02 }. The others keep alpha.'),
+  rareClasses: z
+    .enum(['include', 'pool'])
+    .optional()
+    .describe(
+      'By class: a class with too few labels is in every set (include, the default), or shares a threshold with the other such classes.',
+    ),
   classes: classesSchemaOf(z.union([z.string().min(1), z.number()])).describe(
     'Class names, in the order of the probability columns.',
   ),

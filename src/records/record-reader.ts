@@ -100,6 +100,7 @@ export function readTicket<Body extends Pick<Ticket, 'fingerprint' | 'width'>>(
     profile: NO_PROFILE,
     handling: 'undecided',
     auditRate: 0,
+    auditWeight: undefined,
     body,
   };
 }

@@ -11,7 +11,8 @@ import { type SettingsRecord, toSettingsRecord } from './settings-record.js';
 import { refuseIgnored, tasksIn, withoutIgnored } from './task-options.js';
 
 const MOST_SCORES_TO_ESTABLISH = 20;
-const AUDIT_RATE_OF_DECISIONS = 0.05;
+/** The audit rate where something rests on audits. */
+export const USUAL_AUDIT_RATE = 0.05;
 
 const LONGEST_VALUE_SHOWN = 200;
 
@@ -24,6 +25,8 @@ export interface Settings extends Options {
   task: TaskName;
   auditRate: number;
   missRates: MissRate[];
+  /** Those of the strata that have an alpha of their own, by name. */
+  ownMissRates: ReadonlyMap<string, MissRate>;
   classList: ClassList | undefined;
   horizonMs: number;
   forgetModelsAfterMs: number;
@@ -68,7 +71,8 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
   if ((options.floor ?? -Infinity) > (options.ceiling ?? Infinity))
     throw new ConfigError(`${where}floor: ${options.floor} is above the ceiling of ${options.ceiling}`);
   const missRates = alphas.map((alpha) => new MissRate(alpha));
-  for (const { alpha, fewestScores } of missRates) {
+  const ownMissRates = ownMissRatesOf(options, where);
+  for (const { alpha, fewestScores } of [...missRates, ...ownMissRates.values()]) {
     if (options.window < fewestScores) {
       throw new ConfigError(
         `${where}window: ${options.window} scores are too few for alpha ${alpha}, which needs at least ${fewestScores}`,
@@ -79,8 +83,9 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
   return {
     ...options,
     task,
-    auditRate: options.auditRate ?? (options.maxError === undefined ? 0 : AUDIT_RATE_OF_DECISIONS),
+    auditRate: options.auditRate ?? (options.maxError === undefined ? 0 : USUAL_AUDIT_RATE),
     missRates,
+    ownMissRates,
     classList: options.classes && new ClassList(options.classes.map(String)),
     horizonMs: toMilliseconds(options.labelHorizon),
     forgetModelsAfterMs: toMilliseconds(options.forgetModelsAfter),
@@ -94,6 +99,22 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
     record: toSettingsRecord(options),
     ...common,
   };
+}
+
+function ownMissRatesOf(
+  { by, alpha, classes, classAlpha = {}, rareClasses }: Options,
+  where: string,
+): Map<string, MissRate> {
+  const names = Object.keys(classAlpha);
+  if (by !== 'class' && (names.length > 0 || rareClasses === 'pool'))
+    throw new ConfigError(`${where}${names.length > 0 ? 'classAlpha' : 'rareClasses'}: needs --by class`);
+  if (names.length > 0 && [alpha].flat().length > 1)
+    throw new ConfigError(`${where}classAlpha: needs a single alpha, not a list`);
+  const known = classes && new Set(classes.map(String));
+  const unknown = names.find((name) => known && !known.has(name));
+  if (unknown !== undefined)
+    throw new ConfigError(`${where}classAlpha: ${quote(unknown)} is not one of the classes`);
+  return new Map(names.map((name) => [name, new MissRate(classAlpha[name])]));
 }
 
 /** The shared settings, and those of each model that has its own. */

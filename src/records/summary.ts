@@ -91,6 +91,8 @@ export interface DecisionFigures extends ActedOn {
   auditsOnly: boolean;
   /** Labels of decided events that counted for nothing on that account. */
   ignoredLabels: number;
+  /** Up to three true classes of which a large share is decided as another. `maxError` bounds only all classes together. */
+  wronglyDecided: (Omit<ShortClass, 'coverage'> & { share: number })[];
 }
 
 export const VERDICTS = ['failing', 'watch', 'warming', 'unchecked', 'on-target'] as const;
@@ -204,7 +206,9 @@ export interface BreakdownFigures {
   total: Judged;
   /** Its own last 200 labels or more. Either interval runs from 0 to 1 where labels do not stand for the traffic. */
   recent: Judged;
-  /** For a tag, whose coverage is its recall: how often it was true when it was in the set. */
+  /** Only where `classAlpha` gives it a target of its own. */
+  alpha?: number;
+  /** For a tag, whose coverage is its recall, and by class: how often it was true when it was in the set. */
   precision?: Record<'total' | 'recent', Judged>;
   /** Only where `by` gives it a window of its own. */
   status?: SetStatus;

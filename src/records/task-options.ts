@@ -22,6 +22,8 @@ const TASKS_OF_OPTION: Record<string, readonly TaskName[] | undefined> = {
   classes: PROBABILITIES,
   explain: CLASSES,
   maxError: CLASSES,
+  classAlpha: CLASSES,
+  rareClasses: CLASSES,
   'by class': CLASSES,
   'by confidence': CLASSES,
   scale: PROBABILITIES,

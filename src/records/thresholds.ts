@@ -48,13 +48,18 @@ export interface Learner {
   restore(state: unknown): void;
 }
 
+/**
+ * Where thresholds are held, if they are. Part of a sorted burst may be all easy cases, so until the rest has come they
+ * stay at least where they were before the `burst`. While labels may not be the truth, they stay where they were in `calm`.
+ */
+export type Floor = 'burst' | 'calm' | undefined;
+
 /** One window: a whole model's, or one class's, group's or band's. */
 export interface StratumView {
   readonly window: Pick<RollingWindow, 'size' | 'effectiveCount' | 'unlisted' | 'pValue'>;
   /** The next score overwrites it, all but the list of levels, which tickets keep. */
   readonly current: Thresholds;
-  /** Part of a sorted burst may be all easy cases, so until the rest has come it may only widen sets. */
-  readonly duringBurst: Thresholds;
+  held(floor: Floor): Thresholds;
 }
 
 /** Its methods answer for a prediction that follows this many. */
@@ -77,6 +82,8 @@ export interface ModelView {
   /** How many columns its unnamed rows have. */
   readonly width: number | undefined;
   readonly widthRun: Readonly<WidthRun> | undefined;
+  /** Whether its labels have been found to depend on its answers, so that only audits can be trusted. */
+  readonly needsAudits: boolean;
   /** Only with `maxError`. */
   readonly decider: DeciderView | undefined;
   /** Only by confidence. */
@@ -88,7 +95,8 @@ export interface ModelView {
   hasRoomFor(name: string): boolean;
   /** One that has no window yet gets an empty one. */
   stratumOf(name: string): StratumView;
-  /** For a prediction that follows this many. */
+  /** These two are for a prediction that follows this many. */
+  floorAt(predictions: number): Floor;
   thresholdsOf(stratum: StratumView, predictions: number): Thresholds;
 }
 

@@ -23,6 +23,7 @@ const MAY_BE_ABSENT = [
   /^(command\.beat|snapshot\.roster)$|\.byModel\S*\.earlier$/,
   /\.calibration\.(traffic|audits)$/,
   /\.watch\.guess$/,
+  /\.outcomes\[\]\.(borderline|nearTie|auditWeight)$/,
   /\.byAlpha\[\]\.(alpha|history|byClass|byGroup|bySize)$/,
   /^warm start\.(file|scores\[\]\.(profile|guess))$/,
 ];

@@ -23,7 +23,9 @@ const ADVICE: Advice = {
   'labels-unmatched': () =>
     'Many labels find no prediction. Check that both carry the same id, written the same way, and that labels come within the label horizon (--label-horizon).',
   'labels-are-guesses': (model) =>
-    `The labels of model ${model} always agree with it, even where it is unsure, so they look like its own guess and its coverage proves nothing. Check which field is read as the label (--label-from), and that reviewers do not just accept a suggestion.`,
+    `The labels of model ${model} always agree with it, even where it is unsure, so they look like its own guess and its coverage proves nothing. Its thresholds are held meanwhile. Check which field is read as the label (--label-from), and that reviewers do not just accept a suggestion.`,
+  'labels-follow-sets': (model) =>
+    `The labels of model ${model} depend on its sets, as when reviewers are offered nothing else, so they cannot show a miss. Its coverage is withheld, and its thresholds are held unless the guard is off. Show reviewers every class for the events marked audit: true, now at least 5% of all, and both return once those have labels.`,
   'labels-unrelated': (model) =>
     `The predictions of model ${model} fit their labels no better than chance, so its sets keep the promise only by their size. ${UNRELATED_CAUSES}. Run coverset check on the same input.`,
   'id-conflict': (model) =>

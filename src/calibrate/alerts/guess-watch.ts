@@ -1,4 +1,5 @@
 import { isAlwaysCovered } from '../../records/profile.js';
+import type { Guessing } from '../windows/hold.js';
 import type { TestedLabel } from './held-labels.js';
 
 /** A good model is often surer than it says, so its surest events prove nothing by being right. */
@@ -10,6 +11,9 @@ const DUE_FROM_START = 60;
 /** How many must have been due since the last miss, and how many times as many as between earlier misses. */
 const DUE_SINCE_MISS = 40;
 const TIMES_USUAL = 15;
+
+/** Thresholds stop falling at this share of that. */
+const SUSPICIOUS_SHARE = 0.25;
 
 export interface GuessState {
   /** Labels that were not the model's top class, and how many were due among the rest. */
@@ -29,9 +33,19 @@ export class GuessWatch {
   state: GuessState = { misses: 0, due: 0, dueSinceMiss: 0, dueBefore: 0, lastClass: '' };
 
   get isGuess(): boolean {
-    const { misses, due, dueSinceMiss, dueBefore } = this.state;
-    if (misses === 0 && due >= DUE_FROM_START) return true;
-    return dueSinceMiss >= Math.max(DUE_SINCE_MISS, (TIMES_USUAL * dueBefore) / Math.max(1, misses));
+    const { misses, due } = this.state;
+    return (misses === 0 && due >= DUE_FROM_START) || this.runShare >= 1;
+  }
+
+  get guessing(): Guessing {
+    if (this.runShare < SUSPICIOUS_SHARE) return this.isGuess ? 'perhaps' : 'no';
+    return this.isGuess ? 'yes' : 'perhaps';
+  }
+
+  /** How near the run since the last miss has come to raising the alert. */
+  private get runShare(): number {
+    const { misses, dueSinceMiss, dueBefore } = this.state;
+    return dueSinceMiss / Math.max(DUE_SINCE_MISS, (TIMES_USUAL * dueBefore) / Math.max(1, misses));
   }
 
   observe({ isTopClass, confidence, truths, profile }: TestedLabel): void {

@@ -22,6 +22,12 @@ const TESTED_FIELDS = [
   'truths',
   'confidence',
   'profile',
+  'sequence',
+  'warming',
+  'idHandling',
+  'borderline',
+  'nearTie',
+  'auditWeight',
 ] as const;
 
 /** As much of an outcome as the detectors read. */

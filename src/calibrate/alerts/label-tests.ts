@@ -82,8 +82,8 @@ export class LabelTests {
       this.decisions?.withdrawError(share);
     for (const detector of this.coverage) {
       const at = before.alphas.indexOf(detector.alpha);
-      const loss = after?.losses[at] ?? 0;
-      if (loss < before.losses[at]) detector.lowerLoss(before.losses[at], loss, share, before.effectiveCount);
+      const [from, to] = [before, after].map((each) => (each ? this.lossOf(each, at) : 0));
+      if (to < from) detector.lowerLoss(from, to, share, before.effectiveCount);
     }
   }
 
@@ -109,13 +109,21 @@ export class LabelTests {
     this.left = { ...left, decisions: wealth ? left.decisions : 0 };
   }
 
-  private testCoverage({ alphas, losses, effectiveCount }: TestedLabel, share: number): boolean {
+  private testCoverage(outcome: TestedLabel, share: number): boolean {
+    const { alphas, effectiveCount } = outcome;
     let alarmed = false;
     for (const detector of this.coverage) {
       const at = alphas.indexOf(detector.alpha);
-      if (at >= 0 && detector.observe(losses[at], share, effectiveCount)) alarmed = true;
+      if (at >= 0 && detector.observe(this.lossOf(outcome, at), share, effectiveCount)) alarmed = true;
     }
     return alarmed;
+  }
+
+  /** A truth that has a looser alpha of its own may miss that much more often. */
+  private lossOf({ losses, alphas, truths }: TestedLabel, at: number): number {
+    const { ownMissRates } = this.settings;
+    const own = ownMissRates.size > 0 ? ownMissRates.get(truths[0]) : undefined;
+    return own ? losses[at] * Math.min(1, alphas[at] / own.alpha) : losses[at];
   }
 
   private testDecision(detector: DecisionErrorDetector, outcome: TestedLabel, share: number): void {

@@ -31,7 +31,7 @@ export interface ModelWatchState {
   };
 }
 
-/** Raises and ends the alerts of one model. Nothing here shapes a set. */
+/** Raises and ends the alerts of one model. Only what it finds out about the labels' truth shapes a set. */
 export class ModelWatch {
   readonly tests: LabelTests;
   private readonly held = new HeldLabels();
@@ -50,7 +50,7 @@ export class ModelWatch {
     private readonly setAlert: SetAlert,
   ) {
     const { settings } = calibration;
-    this.tests = new LabelTests(settings, calibration.pooled.window, setAlert);
+    this.tests = this.newTests();
     this.stall = new StallWatch(settings.horizonMs);
   }
 
@@ -101,6 +101,7 @@ export class ModelWatch {
     const { labelled, predictions, conflicts, repeats } = calibration;
     if (calibration.bursts.isOver(predictions)) this.release();
     this.tests.report();
+    this.reportTrust();
     setAlert('traffic-shift', calibration.traffic.shift.hasShifted);
     // It begins on clear evidence, and lasts for as long as there is any.
     const skewSurprise = calibration.traffic.weights?.surprise ?? 0;
@@ -125,8 +126,22 @@ export class ModelWatch {
 
   /** Takes each label once its burst is over, and so in an order that says nothing of it. */
   observe(outcome: TestedLabel): void {
+    if (this.calibration.testReviewers(outcome)) {
+      // Beside labels that never missed, honest ones would look like drift.
+      this.tests.restore(this.newTests().save());
+      this.reportTrust();
+    }
+    if (outcome.weight === 0 || this.calibration.doubts(outcome)) return;
     this.tests.observe(outcome);
     this.watchForGuesses(outcome);
+  }
+
+  private newTests(): LabelTests {
+    return new LabelTests(this.calibration.settings, this.calibration.pooled.window, this.setAlert);
+  }
+
+  private reportTrust(): void {
+    this.setAlert('labels-follow-sets', this.calibration.ledger.state.reviewers.trusted === 'none');
   }
 
   private watchFit({ fit }: Outcome): void {
@@ -138,6 +153,7 @@ export class ModelWatch {
   private watchForGuesses(outcome: TestedLabel): void {
     const wasGuess = this.guesses.isGuess;
     this.guesses.observe(outcome);
+    this.calibration.noteGuessing(this.guesses.guessing);
     if (this.guesses.isGuess !== wasGuess) this.setAlert('labels-are-guesses', !wasGuess);
   }
 

@@ -4,10 +4,15 @@ import { FIRST_ALPHA, TOP_ANSWER } from '../ledger/period.js';
 import type { Estimate, Filter, Reading } from '../ledger/reading.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
+import { basisOf } from './describe-detail.js';
 import { errorOf, intervalOf, type Readings, ratio } from './judged.js';
+import { shortClassesOf } from './short-classes.js';
 
 /** Up to this share, the interval of an error only widens. Past it, the interval would be most of what it says. */
 const MOST_UNVERIFIED_SHARE_OF_ERRORS = 0.05;
+
+/** A class is named if far more than this share of it is decided wrongly, or than the limit if that is higher. */
+const TOLERATED_SHARE = 0.15;
 
 const isSingle: Filter = (kind) => sizeOf(kind) === 1;
 const isDecided: Filter = (kind) => handlingOf(kind) === DECIDED;
@@ -24,11 +29,11 @@ export function describeSingles({ counts }: ModelStatistics, readings: Readings)
 }
 
 export function describeDecisions(
-  { counts, decisions, ledger }: ModelStatistics,
+  { counts, decisions, wrongDecisions, ledger }: ModelStatistics,
   { decider, settings, predictions }: ModelCalibration,
   readings: Readings,
 ): DecisionFigures | null {
-  if (!decisions || !decider) return null;
+  if (!decisions || !wrongDecisions || !decider) return null;
   const { maxError, since, decided, audited } = decisions;
   const { boundary, periods } = ledger.state;
   const status = decider.statusAt(predictions);
@@ -52,6 +57,11 @@ export function describeDecisions(
           from > boundary && (isDecided(kind, from) || (reading.auditsOnly && handlingOf(kind) === AUDITED)),
       ),
     ),
+    wronglyDecided: shortClassesOf(
+      wrongDecisions,
+      () => Math.max(TOLERATED_SHARE, maxError),
+      basisOf(readings),
+    ).map(({ coverage, ...named }) => ({ ...named, share: 1 - coverage })),
     auditsOnly,
     ignoredLabels: auditsOnly ? checked.reduce((sum, labels) => sum + labels, 0) : 0,
   };

@@ -20,6 +20,7 @@ import { finite, isFairSample, judgedOf, type Readings } from './judged.js';
 const SCORE_BINS = 30;
 const SKEWED =
   'Some kinds of case are checked more often than others, so the checked ones alone would mislead.';
+const DOUBTED = 'The labels depend on the sets, so they would mislead.';
 
 /** Charts and tables do not know an event's kind. So they stand for the traffic only where labels treat all kinds alike. */
 export interface Basis {
@@ -33,7 +34,7 @@ export interface Basis {
 export function basisOf({ total, recent }: Readings): Basis {
   const { auditsOnly } = total;
   const even = recent.evenPeriods.length < recent.periods.length ? [] : total.evenPeriods;
-  if (even.length === total.periods.length)
+  if (even.length === total.periods.length && total.doubtedEnd === 0)
     return { auditsOnly, isTotalFair: isFairSample(total), evenFrom: -Infinity, evenLabels: Infinity };
   const evenLabels = even.reduce((sum, { period }) => sum + labelsIn(period.labels), 0);
   return {
@@ -69,13 +70,19 @@ export function describeDetail(
 }
 
 function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, basis: Basis): AlphaDetail {
-  const { by, missRates } = calibration.settings;
+  const { by, missRates, ownMissRates } = calibration.settings;
   const at = missRates.findIndex(({ alpha }) => alpha === figures.alpha);
   const rowsOf = (breakdown: Breakdown, hasOwnWindows: boolean): BreakdownFigures[] =>
     describeRows(breakdown, basis).map((row) => {
       if (row.name === null || !hasOwnWindows || at < 0) return row;
-      const { statuses, thresholds } = calibration.stratumOf(row.name).current;
-      return { ...row, status: statuses[at], threshold: finite(thresholds[at]) };
+      const { statuses, thresholds } = calibration.thresholdsOf(calibration.stratumOf(row.name));
+      const own = ownMissRates.get(row.name);
+      return {
+        ...row,
+        ...(own && { alpha: own.alpha }),
+        status: statuses[at],
+        threshold: finite(thresholds[at]),
+      };
     });
   const members = figures.byMember ? describeRows(figures.byMember, basis) : [];
   const precisions = new Map(members.map(({ name, ...precision }) => [name, precision]));
@@ -83,7 +90,7 @@ function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, ba
     row.name !== null && precisions.has(row.name) ? { ...row, precision: precisions.get(row.name) } : row;
   const isWithheld = basis.evenLabels === 0;
   return {
-    withheld: isWithheld ? SKEWED : null,
+    withheld: isWithheld ? (calibration.ledger.state.reviewers.trusted === 'none' ? DOUBTED : SKEWED) : null,
     history: historyOf(
       figures.spans(calibration),
       basis.auditsOnly,

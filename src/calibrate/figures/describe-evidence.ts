@@ -2,6 +2,7 @@ import { answerOf, profileOfSet } from '../../records/profile.js';
 import { quote } from '../../records/read-fields.js';
 import { MOST_UNVERIFIED_SHARE, type ModelBrief } from '../../records/summary.js';
 import { NO_GROUP } from '../../records/thresholds.js';
+import { isDoubted } from '../ledger/due.js';
 import { BY_ANSWER, BY_GROUP, handlingOf, placeOf, sizeOf, UNDECIDED } from '../ledger/kinds.js';
 import type { Cell } from '../ledger/pools.js';
 import type { Reading } from '../ledger/reading.js';
@@ -13,6 +14,8 @@ const MOST_NAMED = 3;
 /** With fewer of the events labelled, the verdict says what it takes of the rest. */
 const MOSTLY_CHECKED = 0.9;
 const AUDIT = 'Have 5% of all cases checked at random (--audit-rate 0.05 marks them).';
+const SHOW_AUDITS =
+  'We cannot tell. Reviewers seem to pick only from the set. Show them every class for the cases marked audit: true, and the figures return once those have labels.';
 
 type EvidenceFigures = Pick<
   ModelBrief,
@@ -29,8 +32,22 @@ export function describeEvidence(
 ): EvidenceFigures {
   const { ledger } = statistics;
   const predictions = ledger.state.periods.reduce((sum, period) => sum + period.predictions, 0);
-  const awaited = Math.max(0, Math.round(predictions - total.predictions));
+  const doubted = ledger.state.periods.reduce(
+    (sum, each, at) => sum + (isDoubted(ledger, at) ? each.predictions : 0),
+    0,
+  );
+  const awaited = Math.max(0, Math.round(predictions - doubted - total.predictions));
   const checkedShare = ratio(total.labels, Math.max(total.labels, predictions));
+  const { trusted } = ledger.state.reviewers;
+  if (trusted === 'none')
+    return {
+      unverifiedShare: 1,
+      advice: SHOW_AUDITS,
+      estimatedCoverage: null,
+      awaited: 0,
+      checkedShare,
+      assumption: null,
+    };
   if (total.labels === 0) {
     const unverifiedShare = Number(predictions > 0 && pooled.window.size === 0);
     const estimatedCoverage = traffic.outlook.shareOutOfReach > 0 ? null : ledger.estimatedCoverage;
@@ -49,7 +66,15 @@ export function describeEvidence(
     estimatedCoverage: unverifiedShare > 0 ? null : ledger.estimatedCoverage,
     awaited,
     checkedShare,
-    assumption: assumptionOf(total, checkedShare ?? 1, awaited),
+    assumption:
+      [
+        trusted === 'audits' && 'Labels depend on the sets, so the figures rest on audits alone.',
+        doubted > 0 &&
+          `${doubted.toLocaleString('en')} cases whose labels could not be trusted are in no figure.`,
+        assumptionOf(total, (checkedShare ?? 1) + doubted / Math.max(1, predictions), awaited),
+      ]
+        .filter(Boolean)
+        .join(' ') || null,
   };
 }
 

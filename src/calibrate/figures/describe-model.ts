@@ -40,18 +40,21 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   const { counts, current, earlier, isForgotten } = statistics;
   const [first, ...later] = current;
   const { alpha, threshold, plainThreshold } = first.spanEnd(calibration);
-  const { by, task } = calibration.settings;
-  const status = by ? statusOfStrata(calibration) : calibration.pooled.current.statuses[0];
+  const { by, task, ownMissRates } = calibration.settings;
+  const status = statusOf(calibration);
   const labelled = statistics.all.filter(({ state }) => state.lastLabel > 0);
   const lastLabelAtMs = Math.max(0, ...labelled.map(({ state }) => state.lastLabelAtMs));
   const atFirst = alphaBrief(first, readings);
   const evidence = describeEvidence(statistics, calibration, readings);
   const decisions = describeDecisions(statistics, calibration, readings);
   const basis = basisOf(readings);
-  const shortClasses = task === 'regression' ? [] : shortClassesOf(first.byTruth, alpha, basis);
+  const shortClasses =
+    task === 'regression'
+      ? []
+      : shortClassesOf(first.byTruth, (name) => ownMissRates.get(name)?.alpha ?? alpha, basis);
   const concern = concernOf({
     recent: setsAt(readings.recent, alpha).counts,
-    alpha,
+    alpha: Math.max(alpha, ...Array.from(ownMissRates.values(), (own) => own.alpha)),
     failsClass: by === 'class' && shortClasses.length > 0,
     decisions,
     spans: first.state.history.spans,
@@ -101,18 +104,20 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
 }
 
 function alphaBrief(
-  { state: { alpha, warmingLabels }, byMember }: AlphaStatistics,
+  { state: { alpha, warmingLabels } }: AlphaStatistics,
   { total, recent }: Readings,
 ): AlphaBrief {
   const shareOf = (measure?: number): Share => ({
     total: judgedTraffic(total, alpha, measure),
     recent: judgedTraffic(recent, alpha, measure),
   });
-  const ofTags = byMember && { recall: shareOf(RECALL), precision: shareOf(PRECISION) };
-  return { alpha, ...shareOf(), warmingLabels, ...ofTags };
+  const hasTags = total.periods.some(({ period }) => period.tables.some((table) => table.hasTags));
+  const ofTags = hasTags && { recall: shareOf(RECALL), precision: shareOf(PRECISION) };
+  return { alpha, ...shareOf(), warmingLabels: total.doubtedEnd > 0 ? 0 : warmingLabels, ...ofTags };
 }
 
-function statusOfStrata({ establishedStrata }: ModelCalibration): SetStatus {
-  const statuses = new Set(establishedStrata.map(({ current }) => current.statuses[0]));
+function statusOf(calibration: ModelCalibration): SetStatus {
+  const strata = calibration.settings.by ? calibration.establishedStrata : [calibration.pooled];
+  const statuses = new Set(strata.map((stratum) => calibration.thresholdsOf(stratum).statuses[0]));
   return (['unreachable', 'calibrated'] as const).find((status) => statuses.has(status)) ?? 'warming';
 }

@@ -76,5 +76,5 @@ export function judgedTraffic(reading: Reading, alpha: number, measure = 0): Jud
 
 /** Whether any part of the labels, taken with their own weights, stands for the same part of the traffic. */
 export function isFairSample(reading: Reading): boolean {
-  return !reading.isWeighted && reading.unverifiedShare <= MOST_UNVERIFIED_SHARE;
+  return !reading.isWeighted && reading.doubtedEnd === 0 && reading.unverifiedShare <= MOST_UNVERIFIED_SHARE;
 }

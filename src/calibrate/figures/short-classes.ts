@@ -12,19 +12,19 @@ const MOST_NAMED = 3;
 /** The brief summary of many models must fit one Kafka message. */
 const LONGEST_NAME = 100;
 
-/** The classes whose recent coverage is far below the target beyond doubt, the clearest first. */
+/** The classes whose recent coverage is far below their target beyond doubt, the clearest first. */
 export function shortClassesOf(
   { rows }: Breakdown,
-  alpha: number,
+  alphaOf: (name: string) => number,
   { auditsOnly, evenFrom }: Basis,
 ): ShortClass[] {
-  const floor = (1 - alpha) ** FAR_SHORT_POWER;
   // Each class that is compared gets an equal part of the false alarms.
   const enough = Math.log(rows.size / FALSE_ALARM_RATE);
   const found: (ShortClass & { surprise: number })[] = [];
   for (const [name, { previous, current, previousFrom }] of rows) {
     if (name === null || previousFrom < evenFrom) continue;
     const { coverage, effectiveCount, count } = countsOf([previous, current], auditsOnly);
+    const floor = (1 - alphaOf(name)) ** FAR_SHORT_POWER;
     const surprise = surpriseAbove(1 - floor, 1 - coverage, effectiveCount);
     if (surprise >= enough) found.push({ name, coverage, labelled: count, surprise });
   }

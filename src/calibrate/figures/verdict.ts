@@ -1,6 +1,7 @@
 import type { CoverageCounts } from '../../conformal/metrics.js';
 import type { Alert, AlertKind } from '../../records/alert.js';
 import { EvidenceSum } from '../../records/evidence.js';
+import { quote } from '../../records/read-fields.js';
 import type { SetStatus } from '../../records/records.js';
 import { type DecisionFigures, FEWEST_CHECKED_LABELS, type Verdict } from '../../records/summary.js';
 import type { Span } from '../statistics/history.js';
@@ -35,7 +36,7 @@ export interface Signs {
   alpha: number;
   /** A class falls far short, though the promise is made for each class. */
   failsClass: boolean;
-  decisions: Pick<DecisionFigures, 'status' | 'decided'> | null;
+  decisions: Pick<DecisionFigures, 'status' | 'decided' | 'wronglyDecided'> | null;
   spans: readonly Span[];
   auditsOnly: boolean;
 }
@@ -44,6 +45,9 @@ export interface Signs {
 export function concernOf({ recent, alpha, failsClass, decisions, spans, auditsOnly }: Signs): string | null {
   if (recent.interval(SHORTFALL_Z).high < 1 - alpha) return 'Recent coverage is clearly below the target.';
   if (failsClass) return 'A class falls far short of its own target.';
+  const [worst] = decisions?.wronglyDecided ?? [];
+  if (worst)
+    return `${Math.round(100 * worst.share)}% of the cases of class ${quote(worst.name)} are decided as another class. With --by class, at most its alpha would be.`;
   if (decisions && decisions.decided > 0 && decisions.status !== 'deciding')
     return 'Decisions have stopped, so every case now goes to review.';
   const [latest, ...earlier] = sizesOfStretches(spans, auditsOnly);

@@ -1,4 +1,4 @@
-import { EvidenceSum, labelsIn } from '../../records/evidence.js';
+import { EvidenceSum, labelsIn, newEvidence } from '../../records/evidence.js';
 import type { Run } from './label-pace.js';
 import type { Ledger } from './ledger.js';
 import type { Period } from './period.js';
@@ -69,7 +69,22 @@ export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean
   });
   discountYoung(dues, auditsOnly);
   for (const [at, each] of dues.entries()) each.lapsed += predictionsIn(at, overdue);
-  return { periods: dues, overdue: overdue.end - overdue.from };
+  return { periods: withoutDoubted(ledger, dues), overdue: overdue.end - overdue.from };
+}
+
+export function isDoubted(ledger: Ledger, at: number): boolean {
+  const { periods, reviewers } = ledger.state;
+  return Math.max(periods[at].from, reviewers.doubtedFrom) < Math.min(ledger.endOf(at), reviewers.doubtedEnd);
+}
+
+/** Labels that depend on the answers leave a gap for as long as that lasts. Afterwards, the figures pass over it. */
+function withoutDoubted(ledger: Ledger, dues: readonly DuePeriod[]): DuePeriod[] {
+  return dues.flatMap((each, at) => {
+    if (!isDoubted(ledger, at)) return each;
+    if (ledger.state.reviewers.trusted !== 'none') return [];
+    const period = { ...each.period, labels: newEvidence(), tables: [] };
+    return { period, due: 0, lapsed: period.predictions, isYoung: false };
+  });
 }
 
 /** Where labels come scattered, a young period has only some of its own. They stand for as many as labels usually do. */

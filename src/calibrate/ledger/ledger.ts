@@ -1,12 +1,13 @@
 import { hashText } from '../../conformal/draw.js';
 import type { Correction, Outcome } from '../../records/events.js';
-import { auditWeightOf, labelsIn } from '../../records/evidence.js';
+import { auditWeightOf, labelsIn, wasOpenToAudit } from '../../records/evidence.js';
 import { PREDICTIONS_PER_REVIEW, REPEAT } from '../../records/tally.js';
 import { NO_GROUP } from '../../records/thresholds.js';
 import { compareWithAudits, type DecidedLabels } from './audits.js';
 import { PLACES } from './kinds.js';
 import { type LabelPace, newLabelPace, noteDelay, notePrediction, noteSettled } from './label-pace.js';
 import { countLabel, countPrediction, mergePeriods, newPeriod, type Period } from './period.js';
+import { newReviewers, type Reviewers } from './reviewers.js';
 
 /** The recent figures are for the latest periods that hold this many labels. */
 export const RECENT_LABELS = 1000;
@@ -29,6 +30,7 @@ export interface LedgerState {
   pace: LabelPace;
   groupPlaces: Map<string, number>;
   decidedLabels: DecidedLabels;
+  reviewers: Reviewers;
   /** What is added to a sequence, since those of a forgotten model begin again. Null until the first has come. */
   base: number | null;
 }
@@ -41,13 +43,18 @@ function newLedgerState(): LedgerState {
     pace: newLabelPace(),
     groupPlaces: new Map([[NO_GROUP, 0]]),
     decidedLabels: 'alike',
+    reviewers: newReviewers(),
     base: 0,
   };
 }
 
+function trustsOnlyAudits({ decidedLabels, reviewers }: LedgerState): boolean {
+  return decidedLabels !== 'alike' || reviewers.trusted === 'audits';
+}
+
 /** The outcome with the weight that it counts at, which may be 0. */
-export function weighed(outcome: Outcome, { decidedLabels }: LedgerState): Outcome {
-  const isOwn = decidedLabels === 'alike' || !outcome.idAuditRate;
+export function weighed(outcome: Outcome, state: LedgerState): Outcome {
+  const isOwn = !wasOpenToAudit(outcome) || !trustsOnlyAudits(state);
   return isOwn ? outcome : { ...outcome, weight: auditWeightOf(outcome) };
 }
 
@@ -63,9 +70,9 @@ export class Ledger {
 
   constructor(readonly state: LedgerState = newLedgerState()) {}
 
-  /** Whether audits alone speak for the latest decisions. */
+  /** Whether audits alone speak for the latest events that were open to one. */
   get auditsOnly(): boolean {
-    return this.state.decidedLabels !== 'alike';
+    return trustsOnlyAudits(this.state);
   }
 
   /** The event's place among all of the model's predictions. */

@@ -55,6 +55,8 @@ export class Reading {
     readonly auditsOnly: boolean,
     /** How many of the newest predictions should have had labels by now. */
     readonly overdue: number,
+    /** The labels of some earlier predictions depended on their answers, and are left out. 0 if none did. */
+    readonly doubtedEnd: number,
     facets: readonly number[],
   ) {
     const isComplete = periods.every(({ period, due }) => labelsIn(period.labels) >= due);
@@ -69,7 +71,9 @@ export class Reading {
   }
 
   static of(ledger: Ledger, { labels, alpha, facets = FACETS, haveStopped = false }: Range): Reading {
-    const auditsOnly = ledger.decidedLabels(labels === Infinity ? 'all' : 'latest') !== 'alike';
+    const { trusted, doubtedFrom, doubtedEnd } = ledger.state.reviewers;
+    const auditsOnly =
+      trusted === 'audits' || ledger.decidedLabels(labels === Infinity ? 'all' : 'latest') !== 'alike';
     const { periods, overdue } = duesOf(ledger, auditsOnly, haveStopped);
     const read = (candidates: DuePeriod[]): Reading => {
       let first = candidates.length;
@@ -77,7 +81,13 @@ export class Reading {
         const { period } = candidates[--first];
         count += new EvidenceSum(auditsOnly).add(period.labels).labels - (period.emptyLabels ?? 0);
       }
-      return new Reading(candidates.slice(first), auditsOnly, overdue, facets);
+      return new Reading(
+        candidates.slice(first),
+        auditsOnly,
+        overdue,
+        doubtedEnd > doubtedFrom ? doubtedEnd : 0,
+        facets,
+      );
     };
     const atAlpha = periods.filter(
       ({ period }) => alpha === undefined || period.tables.some(({ alphas }) => alphas.includes(alpha)),
@@ -125,7 +135,8 @@ export class Reading {
     if (this.isUnexplained) return [];
     const isUneven = (cells: Map<number, Cell>): boolean =>
       new Set([...cells.values()].filter(({ due }) => due > 0).map(({ pool }) => pool)).size > 1;
-    return this.periods.slice(this.cells[this.pooling.facet].findLastIndex(isUneven) + 1);
+    const even = this.periods.slice(this.cells[this.pooling.facet].findLastIndex(isUneven) + 1);
+    return even.filter(({ period }) => period.from >= this.doubtedEnd);
   }
 
   /** Leaves each label to speak only for itself. */

@@ -1,5 +1,5 @@
 import { SIZE_STRATA, sizeStratum } from '../../conformal/metrics.js';
-import { type Correction, hasScores, type Outcome, type TagRanking } from '../../records/events.js';
+import { type Correction, hasScores, type Outcome } from '../../records/events.js';
 import { labelsIn } from '../../records/evidence.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { Breakdown, type BreakdownRows, type RowBudget } from './breakdown.js';
@@ -15,7 +15,7 @@ export interface AlphaStatisticsState {
   byTruth: BreakdownRows;
   byGroup: BreakdownRows;
   bySize: BreakdownRows;
-  /** For tags: the sets that held each one, which miss where it was not true. */
+  /** For tags, and by class: the sets that held each one, which miss where it was not true. */
   byMember?: BreakdownRows;
 }
 
@@ -83,7 +83,9 @@ export class AlphaStatistics {
   }
 
   /** How things stand now. An alpha that is no longer promised has no threshold. */
-  spanEnd({ pooled, settings: { missRates } }: ModelCalibration): SpanEnd {
+  spanEnd(calibration: ModelCalibration): SpanEnd {
+    const { pooled } = calibration;
+    const { missRates } = calibration.settings;
     const { alpha, lastLabel, lastLabelAtMs, warmingLabels } = this.state;
     const at = missRates.findIndex((missRate) => missRate.alpha === alpha);
     return {
@@ -91,7 +93,7 @@ export class AlphaStatistics {
       timeMs: lastLabelAtMs,
       warmingLabels,
       alpha,
-      threshold: at < 0 ? Infinity : pooled.current.thresholds[at],
+      threshold: at < 0 ? Infinity : calibration.thresholdsOf(pooled).thresholds[at],
       plainThreshold: at < 0 ? Infinity : pooled.window.threshold(missRates[at]),
     };
   }
@@ -118,10 +120,10 @@ export class AlphaStatistics {
   }
 
   private addToRows(outcome: Outcome, at: number, sequence: number, sign: number): void {
-    const { truths, group, ranking } = outcome;
+    const { truths, group, ranking, members } = outcome;
     const loss = outcome.losses[at];
     const size = outcome.sizes[at];
-    if (ranking) this.addMembers(outcome, ranking, size, sequence, sign);
+    if (ranking || (members && at === 0)) this.addMembers(outcome, size, sequence, sign);
     if (!hasScores(outcome)) return;
     for (let i = 0; i < truths.length; i++)
       this.byTruth.add(
@@ -137,13 +139,9 @@ export class AlphaStatistics {
       this.bySize.add(SIZE_STRATA[sizeStratum(size)], outcome, loss, size, sequence, sign);
   }
 
-  private addMembers(
-    outcome: Outcome,
-    { names, places }: TagRanking,
-    size: number,
-    sequence: number,
-    sign: number,
-  ): void {
+  private addMembers(outcome: Outcome, size: number, sequence: number, sign: number): void {
+    const { members = [], truths, ranking } = outcome;
+    const { names, places } = ranking ?? { names: members, places: [members.indexOf(truths[0])] };
     this.state.byMember ??= new Map();
     this.byMember ??= new Breakdown(this.budget, this.state.byMember);
     for (let place = 0; place < Math.min(size, names.length); place++)

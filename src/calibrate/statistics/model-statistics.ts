@@ -1,4 +1,4 @@
-import { type Correction, hasScores, type Outcome } from '../../records/events.js';
+import { type Correction, hasScores, isWouldBeDecision, type Outcome } from '../../records/events.js';
 import { labelsIn } from '../../records/evidence.js';
 import type { Settings } from '../../records/settings.js';
 import type { LabelSums } from '../../records/summary.js';
@@ -6,7 +6,7 @@ import { SET_SIZE_BINS, type Traffic } from '../../records/tally.js';
 import { Ledger, type LedgerState, weighed } from '../ledger/ledger.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { AlphaStatistics, type AlphaStatisticsState, newAlphaState } from './alpha-statistics.js';
-import type { RowBudget } from './breakdown.js';
+import { Breakdown, type BreakdownRows, type RowBudget } from './breakdown.js';
 import { LABELS_PER_SPAN } from './history.js';
 import { type LatestEvent, LatestEvents } from './latest-events.js';
 
@@ -19,6 +19,8 @@ interface DecisionCounts {
   since: number;
   decided: number;
   audited: number;
+  /** All labels of each truth, which miss where they were decided wrongly. */
+  byTruth: BreakdownRows;
 }
 
 export interface ModelStatisticsState {
@@ -58,6 +60,7 @@ export class ModelStatistics {
   readonly earlier: AlphaStatistics[];
   /** Only with `maxError`. */
   readonly decisions: DecisionCounts | undefined;
+  readonly wrongDecisions: Breakdown | undefined;
   /** Its calibration is gone, and its figures are kept only for a report. */
   isForgotten = false;
 
@@ -81,9 +84,16 @@ export class ModelStatistics {
     if (state?.decisions?.maxError === maxError) {
       this.decisions = state?.decisions;
     } else if (maxError !== undefined) {
-      this.decisions = { maxError, since: this.counts.predictions, decided: 0, audited: 0 };
+      this.decisions = {
+        maxError,
+        since: this.counts.predictions,
+        decided: 0,
+        audited: 0,
+        byTruth: new Map(),
+      };
       this.ledger.drawBoundary();
     }
+    this.wrongDecisions = this.decisions && new Breakdown(budget, this.decisions.byTruth);
     const alphas = missRates.map(({ alpha }) => alpha);
     const saved = state?.byAlpha ?? [];
     this.current = alphas.map(
@@ -107,6 +117,7 @@ export class ModelStatistics {
     this.countUnlisted(outcome);
     this.latest.add(outcome);
     this.addToSums(counts.firstLabels, outcome, 1);
+    this.addToDecisions(outcome, 1);
     for (let at = 0; at < alphas.length; at++) {
       const figures = this.figuresFor(alphas[at]);
       if (!figures) continue;
@@ -129,6 +140,8 @@ export class ModelStatistics {
     this.latest.correct(correction);
     this.addToSums(counts.amended, before, -1);
     if (after) this.addToSums(counts.amended, after, 1);
+    this.addToDecisions(before, -1);
+    if (after) this.addToDecisions(after, 1);
     if (isUnlisted(before)) counts.unlistedLabels--;
     if (after) this.countUnlisted(after);
   }
@@ -152,6 +165,7 @@ export class ModelStatistics {
 
   release(): void {
     for (const figures of this.all) figures.release();
+    this.wrongDecisions?.release();
   }
 
   save(): ModelStatisticsState {
@@ -164,6 +178,14 @@ export class ModelStatistics {
       byAlpha: this.all.map(({ state }) => state),
       ...latest,
     };
+  }
+
+  private addToDecisions(outcome: Outcome, sign: number): void {
+    const { wrongDecisions, ledger } = this;
+    if (!wrongDecisions) return;
+    const place = ledger.placeOf(outcome.sequence);
+    const loss = Number(isWouldBeDecision(outcome) && !outcome.isTopClass);
+    if (place > ledger.state.boundary) wrongDecisions.add(outcome.truths[0], outcome, loss, 1, place, sign);
   }
 
   private addToSums(sums: LabelSums, outcome: Outcome, sign: number): void {

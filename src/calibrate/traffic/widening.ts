@@ -93,13 +93,13 @@ export class TrafficMatch {
 }
 
 function widen(windows: Windows, weights?: LabelWeights, shift?: Reweighing): void {
-  const { guard, by, missRates } = windows.settings;
+  const { guard, by } = windows.settings;
   if (!guard) return;
   const byStep = shift && factorsByStep(shift);
   const matched = (profile: number): number =>
     profile === NO_PROFILE ? 1 : factorOf(weights, profile) * (byStep?.[stepOf(profile)] ?? 1);
-  const sharesOf = ({ window }: Stratum): number[] | undefined =>
-    weights || shift ? weightedLevelShares(window, missRates, matched) : undefined;
+  const sharesOf = ({ window, settings }: Stratum): number[] | undefined =>
+    weights || shift ? weightedLevelShares(window, settings.missRates, matched) : undefined;
   if (!by) windows.pooled.widen(sharesOf(windows.pooled));
   for (const band of windows.bands?.strata ?? []) band.widen(sharesOf(band));
   for (const [name, stratum] of windows.strata.established)

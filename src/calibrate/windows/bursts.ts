@@ -1,4 +1,5 @@
 import type { Outcome } from '../../records/events.js';
+import { PREDICTIONS_PER_REVIEW } from '../../records/tally.js';
 
 /** A burst lasts while labels come more than this many times as fast as predictions. */
 const LABELS_PER_PREDICTION = 2;
@@ -38,6 +39,8 @@ export interface BurstsState {
  * gives the same sets at any speed.
  */
 export class Bursts {
+  constructor(private readonly counted = { predictions: 0 }) {}
+
   state: BurstsState = {
     number: 0,
     size: 0,
@@ -55,10 +58,16 @@ export class Bursts {
     return this.leadAt(predictions) === 0;
   }
 
-  /** Whether more of a burst of at least this size is likely to come, as it did after earlier predictions. */
+  /**
+   * Whether more of a burst of at least this size is likely to come, as it did after earlier predictions. While the
+   * join lags, the rest may already be on its way, so only the predictions that it has counted can end the burst.
+   */
   isArriving(predictions: number, smallestSize: number): boolean {
     const { isInterleaved, size } = this.state;
-    return isInterleaved && size >= smallestSize && !this.isOver(predictions);
+    if (size < smallestSize) return false;
+    const counted = Math.max(this.counted.predictions, this.state.predictions);
+    const lags = predictions > counted + PREDICTIONS_PER_REVIEW;
+    return lags ? !this.isOver(counted) : isInterleaved && !this.isOver(predictions);
   }
 
   /**

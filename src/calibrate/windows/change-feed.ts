@@ -9,6 +9,10 @@ export class ChangeFeed {
     this.names[this.version++ % CHANGES_KEPT] = name;
   }
 
+  noteAll(): void {
+    this.version += CHANGES_KEPT + 1;
+  }
+
   /** Undefined if that was too long ago to say. */
   since(version: number): string[] | undefined {
     if (this.version - version > CHANGES_KEPT) return undefined;

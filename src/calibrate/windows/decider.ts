@@ -181,7 +181,8 @@ export class Decider implements DeciderView {
   }
 }
 
-function weightInBin({ handling, weight, auditRate }: Outcome): number {
+function weightInBin({ handling, weight, auditRate, auditWeight }: Outcome): number {
+  if (auditWeight) return Math.max(1, weight / auditWeight);
   return handling === 'audited' ? Math.max(1, weight * auditRate) : weight;
 }
 

@@ -4,6 +4,7 @@ import { NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
 import type { Traffic } from '../../records/tally.js';
 import {
+  type Floor,
   type ModelView,
   NO_GROUP,
   ROWS_THAT_COUNT,
@@ -12,6 +13,7 @@ import {
   type WidthRun,
 } from '../../records/thresholds.js';
 import { Ledger, weighed } from '../ledger/ledger.js';
+import { isCalm, type ReviewedLabel, watchReviewers } from '../ledger/reviewers.js';
 import { ModelTraffic, type ModelTrafficState } from '../traffic/model-traffic.js';
 import type { BandsState } from './bands.js';
 import { Bands } from './bands.js';
@@ -19,6 +21,7 @@ import type { BurstsState } from './bursts.js';
 import { Bursts } from './bursts.js';
 import type { ChangeFeed } from './change-feed.js';
 import { Decider, type DeciderState } from './decider.js';
+import { type Guessing, Hold, type HoldState } from './hold.js';
 import type { SparseStratum } from './sparse-stratum.js';
 import { Strata, type StrataState } from './strata.js';
 import type { StratumState } from './stratum.js';
@@ -36,6 +39,7 @@ export interface ModelCalibrationState extends StrataState {
   decider?: DeciderState;
   epoch: number;
   bursts: BurstsState;
+  hold: HoldState;
   traffic?: ModelTrafficState;
   labelled: number;
   predictions: number;
@@ -53,7 +57,8 @@ export class ModelCalibration implements ModelView {
   /** With `by`, a stratum for each class or group that has had a score. */
   readonly strata: Strata;
   readonly bands: Bands | undefined;
-  readonly bursts = new Bursts();
+  readonly bursts = new Bursts(this);
+  readonly hold: Hold;
   readonly traffic: ModelTraffic;
   decider: Decider | undefined;
   labelled = 0;
@@ -76,6 +81,7 @@ export class ModelCalibration implements ModelView {
   ) {
     this.pooled = new Stratum(settings, settings.guard && !settings.by);
     this.strata = new Strata(settings);
+    this.hold = new Hold(settings);
     this.decider = this.newDecider();
     this.traffic = new ModelTraffic(this, ledger);
     this.bands =
@@ -110,8 +116,28 @@ export class ModelCalibration implements ModelView {
     return this.strata.view(name);
   }
 
-  thresholdsOf(stratum: StratumView, predictions: number): Thresholds {
-    return this.settings.guard && this.isBurstArriving(predictions) ? stratum.duringBurst : stratum.current;
+  get needsAudits(): boolean {
+    return this.ledger.state.reviewers.trusted !== 'all';
+  }
+
+  floorAt(predictions: number): Floor {
+    const { hold } = this;
+    if (!this.settings.guard) return undefined;
+    if (hold.isOn || this.ledger.state.reviewers.trusted === 'none') return 'calm';
+    if (hold.state.guessing === 'perhaps' && this.pooled.hasCalm) return 'calm';
+    return this.isBurstArriving(predictions) ? 'burst' : undefined;
+  }
+
+  thresholdsOf(stratum: StratumView, predictions = this.predictions): Thresholds {
+    return stratum.held(this.floorAt(predictions));
+  }
+
+  /** Whether the label may depend on its set, and so must not calibrate. A set that held everything hid nothing. */
+  doubts({ sequence, warming }: Pick<Outcome, 'sequence' | 'warming'>): boolean {
+    const { doubtedFrom, doubtedEnd } = this.ledger.state.reviewers;
+    if (doubtedEnd === 0 || warming || !this.settings.guard) return false;
+    const place = this.ledger.placeOf(sequence);
+    return place >= doubtedFrom && place < doubtedEnd;
   }
 
   isBurstArriving(predictions: number): boolean {
@@ -125,16 +151,65 @@ export class ModelCalibration implements ModelView {
   /** Counts it in the ledger. If labels turn out to hide errors, the cut that they gave is not to be trusted. */
   count(outcome: Outcome): void {
     const { ledger } = this;
-    const { auditsOnly } = ledger;
+    const { decidedLabels } = ledger.state;
     ledger.addLabel(outcome);
-    if (!auditsOnly && ledger.state.decidedLabels === 'hiding errors') this.decider = this.newDecider();
+    if (decidedLabels === 'alike' && ledger.state.decidedLabels === 'hiding errors')
+      this.decider = this.newDecider();
   }
 
-  /** Returns the outcome's key within its burst. */
+  /** Takes each label once its burst is over. Returns whether that has changed which labels are trusted. */
+  testReviewers(label: ReviewedLabel): boolean {
+    const { ledger, hold, settings } = this;
+    const { reviewers } = ledger.state;
+    const { trusted } = reviewers;
+    const calmUntil = ledger.placeOf(hold.state.calmUntil[0] + 1);
+    watchReviewers(reviewers, label, ledger.placeOf(label.sequence), calmUntil, settings.labelsPerFalseAlert);
+    if (reviewers.trusted === trusted) return false;
+    if (trusted === 'none') hold.awaitRefill();
+    else if (reviewers.trusted !== 'all') this.goBackToCalm();
+    return true;
+  }
+
+  /** Guesses calibrate until they end, since only a label that is looked at can end them. */
+  noteGuessing(guessing: Guessing): void {
+    const { state } = this.hold;
+    if (state.guessing === 'yes' && guessing !== 'yes') this.goBackToCalm();
+    state.guessing = guessing;
+  }
+
+  /** Drops the scores that have come since, and holds the thresholds until better ones have taken their place. */
+  private goBackToCalm(): void {
+    const { hold, pooled } = this;
+    this.decider = this.newDecider();
+    if (!this.settings.guard) return;
+    for (const windows of [pooled, ...this.establishedStrata, this.strata])
+      windows.forgetFrom(hold.state.calmUntil[0] + 1);
+    hold.state.isFresh = !pooled.hasCalm;
+    hold.awaitRefill();
+  }
+
+  /** Between bursts. A model that is held with no calm to go back to takes the first that has enough scores. */
+  private reviewCalm(): void {
+    const { hold, pooled, strata } = this;
+    const { isFresh, guessing } = hold.state;
+    const { reviewers } = this.ledger.state;
+    if (!hold.isCalmDue(reviewers.trials, strata.size)) return;
+    const hasEnough = pooled.window.size >= hold.labelsToTrust;
+    const isHeld = hold.isOn || reviewers.trusted === 'none';
+    if (guessing !== 'no' || (isHeld ? !isFresh || !hasEnough : !isCalm(reviewers))) return;
+    for (const stratum of [pooled, ...this.establishedStrata]) stratum.noteCalm(hasEnough, isFresh);
+    hold.noteCalm(this.bursts.state.latestBefore, reviewers.trials);
+    if (isHeld) this.changes.noteAll();
+  }
+
+  /** Returns the outcome's key within its burst. One that is doubted, or has no weight, gets only that. */
   record(outcome: Outcome): number {
     this.labelled++;
     this.width ??= outcome.width;
     const key = this.bursts.place(outcome, this.predictions + outcome.untallied);
+    if (this.bursts.state.size === 1) this.reviewCalm();
+    if (outcome.weight === 0 || this.doubts(outcome)) return key;
+    this.hold.noteLabel();
     this.traffic.scored?.add(outcome, 1);
     if (hasScores(outcome)) this.enter(outcome, key);
     return key;
@@ -204,6 +279,7 @@ export class ModelCalibration implements ModelView {
 
   addHeldOut(heldOut: HeldOutScore, strataOnly = false): void {
     this.width ??= heldOut.width;
+    this.hold.state.isFresh ||= this.pooled.window.size === 0;
     if (!strataOnly) this.traffic.scored?.add(heldOut, 1);
     if (!hasScores(heldOut)) return;
     for (const stratum of [strataOnly ? undefined : this.pooled, this.stratumToChange(heldOut)]) {
@@ -222,7 +298,10 @@ export class ModelCalibration implements ModelView {
   refill(outcomes: readonly Outcome[]): boolean {
     const held = outcomes
       .map((outcome) => weighed(outcome, this.ledger.state))
-      .filter((outcome) => outcome.weight > 0 && hasScores(outcome) && this.canHold(outcome));
+      .filter(
+        (outcome) =>
+          outcome.weight > 0 && hasScores(outcome) && this.canHold(outcome) && !this.doubts(outcome),
+      );
     const isPooledEmpty = this.pooled.window.size === 0;
     for (const outcome of held) {
       const unjudged = { ...outcome, alphas: [] };
@@ -280,6 +359,7 @@ export class ModelCalibration implements ModelView {
       bands: this.bands?.save(),
       decider: this.decider?.state,
       bursts: this.bursts.state,
+      hold: this.hold.state,
       traffic: this.traffic.save(),
       labelled,
       predictions,
@@ -303,6 +383,7 @@ export class ModelCalibration implements ModelView {
     bands,
     decider,
     bursts,
+    hold,
     traffic,
     ...counts
   }: ModelCalibrationState): void {
@@ -312,6 +393,7 @@ export class ModelCalibration implements ModelView {
     this.decider = this.newDecider(decider);
     if (scoreKey !== this.settings.scoreKey) return;
     this.pooled.restore(pooled);
+    this.hold.state = hold;
     this.noteUnlisted(this.pooled);
     if (by === this.settings.by)
       this.strata.restore({ strata: this.byClassName(strata), sparseStrata: this.byClassName(sparseStrata) });

@@ -2,6 +2,7 @@ import { NO_TAG } from '../../conformal/window/recency-queue.js';
 import { RollingWindow } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { StratumView, Thresholds } from '../../records/thresholds.js';
+import type { SparsePool } from './sparse-pool.js';
 import type { Stratum } from './stratum.js';
 
 /**
@@ -16,13 +17,12 @@ const KEY = 5;
 const FIELDS = 6;
 
 /**
- * A class or group with too few scores for any threshold. It keeps a plain list, which takes a twentieth of the
+ * A class or group with too few scores for a threshold of its own. It keeps a plain list, which takes a twentieth of the
  * memory of a sorted window and its guards, so that rare names are cheap.
  */
 export class SparseStratum implements StratumView {
   constructor(
-    /** An empty stratum of the same model, whose thresholds it shares. */
-    private readonly empty: StratumView,
+    private readonly pool: SparsePool,
     public entries: number[] = [],
   ) {}
 
@@ -31,11 +31,11 @@ export class SparseStratum implements StratumView {
   }
 
   get current(): Thresholds {
-    return this.empty.current;
+    return this.pool.stratum.current;
   }
 
-  get duringBurst(): Thresholds {
-    return this.empty.current;
+  held(): Thresholds {
+    return this.current;
   }
 
   get size(): number {
@@ -53,7 +53,8 @@ export class SparseStratum implements StratumView {
   }
 
   pValue(score: number): number {
-    const { entries } = this;
+    const { entries, pool } = this;
+    if (pool.isShared) return pool.stratum.window.pValue(score);
     const window = new RollingWindow(Math.max(1, this.size));
     for (let at = 0; at < entries.length; at += FIELDS) window.add(entries[at], entries[at + WEIGHT]);
     return window.pValue(score);
@@ -62,11 +63,13 @@ export class SparseStratum implements StratumView {
   add(scores: readonly number[], weight: number, profile: number): void {
     // Unlike push, concat leaves no spare room.
     this.entries = this.entries.concat(entriesOf(scores, [weight, profile, NO_TAG, 0, 0]));
+    this.pool.add(scores, weight);
   }
 
   record(outcome: Outcome, burst: number, key: number): void {
     const { scores, weight, profile } = outcome;
     this.entries = this.entries.concat(entriesOf(scores, [weight, profile, tagOf(outcome), burst, key]));
+    this.pool.add(scores, weight);
   }
 
   replace(outcome: Outcome): void {
@@ -75,11 +78,21 @@ export class SparseStratum implements StratumView {
     if (at === undefined) return;
     const own = entriesOf(scores, [weight, profile, ...this.entries.slice(at + TAG, at + FIELDS)]);
     this.entries.splice(at, this.endOf(at) - at, ...own);
+    this.pool.noteLoss();
   }
 
   remove(outcome: Outcome): void {
     const at = this.find(outcome);
     if (at !== undefined) this.entries.splice(at, this.endOf(at) - at);
+    this.pool.noteLoss();
+  }
+
+  forgetFrom(tag: number): void {
+    const { entries } = this;
+    for (let at = 0; at < entries.length; ) {
+      if (entries[at + TAG] < tag) at = this.endOf(at);
+      else entries.splice(at, this.endOf(at) - at);
+    }
   }
 
   /** Hands its scores to a new stratum, in the order and the bursts that they came in. */

@@ -2,8 +2,12 @@ import { LIMITS } from '../../limits.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView } from '../../records/thresholds.js';
 import { ChangeFeed } from './change-feed.js';
+import { SparsePool } from './sparse-pool.js';
 import { SparseStratum } from './sparse-stratum.js';
 import { Stratum, type StratumSettings, type StratumState } from './stratum.js';
+
+/** With fewer scores, a threshold of its own would be little more than a name's highest. */
+const SCORES_TO_LEAVE_POOL = 20;
 
 export interface StrataState {
   strata: Map<string, StratumState>;
@@ -23,12 +27,21 @@ export class Strata {
   readonly changes = new ChangeFeed();
   /** The one that was scored longest ago comes first. */
   private readonly sparse = new Map<string, SparseStratum>();
-  private empty: Stratum | undefined;
+  private readonly unpooled: SparsePool;
+  private readonly pool: SparsePool;
 
   constructor(
-    private readonly settings: StratumSettings & Pick<Settings, 'scoresToEstablish'>,
+    private readonly settings: StratumSettings &
+      Pick<Settings, 'scoresToEstablish'> &
+      Partial<Pick<Settings, 'ownMissRates' | 'rareClasses'>>,
     private readonly limit: number = LIMITS.windowsPerModel,
-  ) {}
+  ) {
+    const members = (): SparseStratum[] =>
+      [...this.sparse].flatMap(([name, each]) => (this.poolOf(name).isShared ? each : []));
+    this.unpooled = new SparsePool(settings, this.changes);
+    this.pool =
+      settings.rareClasses === 'pool' ? new SparsePool(settings, this.changes, members) : this.unpooled;
+  }
 
   get size(): number {
     return this.established.size + this.sparse.size;
@@ -50,7 +63,7 @@ export class Strata {
 
   /** For reading only. A name without scores gets an empty one. */
   view(name: string): StratumView {
-    return this.get(name) ?? this.emptyStratum;
+    return this.get(name) ?? new SparseStratum(this.poolOf(name));
   }
 
   /** Returns the stratum that is to take one more score, unless all places are established. */
@@ -58,14 +71,22 @@ export class Strata {
     const established = this.established.get(name);
     if (established || this.isFull) return established;
     const { sparse } = this;
-    const stratum = sparse.get(name) ?? new SparseStratum(this.emptyStratum);
+    const stratum = sparse.get(name) ?? new SparseStratum(this.poolOf(name));
     sparse.delete(name);
     if (this.size >= this.limit) {
       const [oldest] = sparse.keys();
       sparse.delete(oldest);
       this.changes.note(oldest);
+      this.pool.noteLoss();
     }
     return this.place(name, stratum, stratum.size + 1);
+  }
+
+  /** Drops the sparse ones' scores of the events from this one on. */
+  forgetFrom(tag: number): void {
+    for (const stratum of this.sparse.values()) stratum.forgetFrom(tag);
+    this.pool.noteLoss();
+    this.changes.noteAll();
   }
 
   save(): StrataState {
@@ -78,28 +99,34 @@ export class Strata {
   restore({ strata, sparseStrata }: StrataState): void {
     for (const [name, saved] of strata) this.establish(name).restore(saved);
     for (const [name, entries] of sparseStrata) {
-      const stratum = new SparseStratum(this.emptyStratum, entries.slice());
+      const stratum = new SparseStratum(this.poolOf(name), entries.slice());
       this.place(name, stratum, stratum.size);
     }
   }
 
-  private get emptyStratum(): Stratum {
-    this.empty ??= new Stratum(this.settings, false);
-    return this.empty;
+  /** A name that has an alpha of its own has been promised that by itself. */
+  private poolOf(name: string): SparsePool {
+    return this.settings.ownMissRates?.has(name) ? this.unpooled : this.pool;
   }
 
   private place(name: string, sparse: SparseStratum, size: number): Stratum | SparseStratum {
-    if (size < this.settings.scoresToEstablish) {
+    const { scoresToEstablish, missRates } = this.settings;
+    const enough = this.poolOf(name).isShared
+      ? Math.max(SCORES_TO_LEAVE_POOL, ...missRates.map(({ fewestScores }) => fewestScores))
+      : scoresToEstablish;
+    if (size < enough) {
       this.sparse.set(name, sparse);
       return sparse;
     }
     const stratum = this.establish(name);
     sparse.fill(stratum);
+    this.poolOf(name).noteLoss();
     return stratum;
   }
 
   private establish(name: string): Stratum {
-    const stratum = new Stratum(this.settings);
+    const own = this.settings.ownMissRates?.get(name);
+    const stratum = new Stratum(own ? { ...this.settings, missRates: [own] } : this.settings);
     this.established.set(name, stratum);
     return stratum;
   }

@@ -4,11 +4,14 @@ import { NO_TAG } from '../../conformal/window/recency-queue.js';
 import { RollingWindow, type WindowState } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
-import type { Learner, StratumView, Thresholds } from '../../records/thresholds.js';
+import type { Floor, Learner, StratumView, Thresholds } from '../../records/thresholds.js';
 import { newLearner } from '../../tasks/index.js';
 
+/** A held threshold can follow neither chance nor drift. So its level is lower by so many standard errors, and this share. */
+const MARGIN = { errors: 1.5, share: 0.15 };
+
 export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'> &
-  Partial<Pick<Settings, 'task' | 'hasScoreLists'>>;
+  Partial<Pick<Settings, 'task' | 'hasScoreLists' | 'recipe'>>;
 
 export interface StratumState {
   window: WindowState;
@@ -19,6 +22,8 @@ export interface StratumState {
   levelShares: Map<number, number>;
   beforeBurst: Map<number, { threshold: number; level: number }>;
   learner?: unknown;
+  /** By alpha: its threshold at the last two calm moments, the older first. */
+  calm: Map<number, number[]>;
 }
 
 /** One window and its guards: a whole model's, or one class's or group's. */
@@ -29,12 +34,13 @@ export class Stratum implements StratumView {
   private beforeBurst: Pick<Thresholds, 'thresholds' | 'levels'>;
   /** For each alpha, the share of its level that is left once the scores are weighted to match the traffic. */
   private levelShares: readonly number[] | undefined;
+  private calm: StratumState['calm'] = new Map();
   private burst = 0;
   private readonly cached: Thresholds;
   private isStale = true;
 
   constructor(
-    private readonly settings: StratumSettings,
+    readonly settings: StratumSettings,
     guarded = settings.guard,
   ) {
     this.window = new RollingWindow(settings.window, settings.hasScoreLists);
@@ -56,17 +62,48 @@ export class Stratum implements StratumView {
     return this.cached;
   }
 
-  get duringBurst(): Thresholds {
-    const { current } = this;
+  get hasCalm(): boolean {
+    return this.calmThresholds.every((threshold) => threshold < Infinity);
+  }
+
+  held(floor: Floor): Thresholds {
+    const { current, window } = this;
+    if (!floor) return current;
     if (this.learner) return { ...current, learnt: this.learner.duringBurst };
-    const before = this.beforeBurst.thresholds;
+    const before = floor === 'burst' ? this.beforeBurst.thresholds : this.calmThresholds;
     // An alpha that was warming before the burst has no threshold to keep. Keeping only the others could make a looser
     // alpha's sets larger than a stricter one's.
-    if (before.includes(Infinity)) return current;
-    return {
-      ...current,
-      thresholds: current.thresholds.map((threshold, i) => Math.max(threshold, before[i])),
-    };
+    if (floor === 'burst' && before.includes(Infinity)) return current;
+    const held: Thresholds = { thresholds: [], statuses: [], levels: [], relativeLevel: 0 };
+    for (const [i, { alpha }] of this.settings.missRates.entries()) {
+      // A window that has lost its doubted scores may have too few left for a threshold of its own.
+      const isEmptied = current.statuses[i] === 'warming';
+      const own = isEmptied ? (window.size > 0 ? window.cappedThreshold(0) : 0) : current.thresholds[i];
+      const isWarming = before[i] === Infinity;
+      held.thresholds[i] = Math.max(own, before[i]);
+      held.statuses[i] = isWarming ? 'warming' : isEmptied ? 'calibrated' : current.statuses[i];
+      held.levels[i] = isWarming ? 0 : isEmptied ? alpha : current.levels[i];
+      if (i === 0 && !isWarming) held.relativeLevel = isEmptied ? 1 : current.relativeLevel;
+    }
+    return held;
+  }
+
+  /** Notes the thresholds, for a later hold. Those of a model that has too few scores count as infinite. */
+  noteCalm(hasEnough: boolean, replacesBoth: boolean): void {
+    const { current, window, calm } = this;
+    this.calm = new Map();
+    for (const [i, { alpha }] of this.settings.missRates.entries()) {
+      const margin =
+        MARGIN.errors * Math.sqrt((alpha * (1 - alpha)) / window.effectiveCount) + MARGIN.share * alpha;
+      const now = hasEnough ? this.raised(current.thresholds[i], alpha - margin, alpha) : Infinity;
+      this.calm.set(alpha, [replacesBoth ? now : (calm.get(alpha)?.[1] ?? Infinity), now]);
+    }
+  }
+
+  /** Drops the scores of the events from this one on. */
+  forgetFrom(tag: number): void {
+    for (const each of this.window.save().tags.reverse()) if (each >= tag) this.window.remove(each);
+    this.isStale = true;
   }
 
   /** The first alpha's threshold, were it taken at this share of alpha. */
@@ -115,7 +152,7 @@ export class Stratum implements StratumView {
     this.learner?.record(outcome, burst, key, guardWeight);
     this.admit(scores, weight, tag, burst, key, profile);
     for (let i = 0; i < guards.length; i++) {
-      const at = alphas.indexOf(guards[i].alpha);
+      const at = alphas.indexOf(this.modelAlpha(i));
       if (at >= 0) guards[i].judge(losses[at], this.levelUsed(outcome, at, i), guardWeight, key, tag);
     }
   }
@@ -128,7 +165,7 @@ export class Stratum implements StratumView {
     this.isStale = true;
     this.learner?.replace(outcome, guardWeight);
     for (const [i, guard] of this.guards.entries()) {
-      const at = alphas.indexOf(guard.alpha);
+      const at = alphas.indexOf(this.modelAlpha(i));
       if (at >= 0) guard.replace(tag, losses[at], this.levelUsed(outcome, at, i), guardWeight);
     }
   }
@@ -149,6 +186,7 @@ export class Stratum implements StratumView {
       ...(this.learner && { learner: this.learner.save() }),
       guards: new Map(guards.map((guard) => [guard.alpha, guard.save()])),
       burst,
+      calm: this.calm,
       levelShares: new Map(this.levelShares?.map((share, i) => [this.settings.missRates[i].alpha, share])),
       beforeBurst: new Map(
         guards.map(({ alpha }, i) => [alpha, { threshold: thresholds[i], level: levels[i] }]),
@@ -161,6 +199,7 @@ export class Stratum implements StratumView {
     this.window.restore(state.window);
     if (state.learner) this.learner?.restore(state.learner);
     this.burst = state.burst;
+    this.calm = state.calm;
     if (this.guards.length > 0 && state.levelShares.size > 0)
       this.levelShares = this.guards.map(({ alpha }) => state.levelShares.get(alpha) ?? 1);
     for (const guard of this.guards) {
@@ -175,6 +214,15 @@ export class Stratum implements StratumView {
       levels: before.map(({ level }) => level),
     };
     this.isStale = true;
+  }
+
+  /** The alpha that a set is recorded under. The stratum may have its own in the place of that. */
+  private modelAlpha(guard: number): number {
+    return this.settings.recipe?.alphas[guard] ?? this.guards[guard].alpha;
+  }
+
+  private get calmThresholds(): number[] {
+    return this.settings.missRates.map(({ alpha }) => Math.max(...(this.calm.get(alpha) ?? [Infinity])));
   }
 
   /**

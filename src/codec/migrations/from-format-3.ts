@@ -29,8 +29,18 @@ function migrateCalibrator(calibrator: Stored): void {
   rename(calibrator, 'seeded', 'heldOutScores');
   for (const { calibration, watch } of calibrator.models.values()) {
     rename(calibration, 'cells', 'strata');
+    const calm = { calmUntil: [0, 0], labelsSinceCalm: 0, trialsAtCalm: 0, isFresh: true };
+    calibration.hold = { ...calm, guessing: 'no', labelsLeft: 0 };
+    for (const stratum of [
+      calibration.pooled,
+      ...calibration.strata.values(),
+      ...(calibration.bands?.strata ?? []),
+    ])
+      stratum.calm = new Map();
     rename(watch, 'marks', 'lastSeen');
     watch.held.outcomes.forEach(listScore);
+    for (const held of watch.held.outcomes)
+      Object.assign(held, { sequence: 0, warming: false, idHandling: 'undecided' });
     const sums = { gain: 0, gainSquares: 0, promised: 0, spread: 0, spreadSquares: 0 };
     watch.fit = { isUnrelated: false, kept: 1, stretch: { labels: 0, means: [0, 0, 0, 0], ...sums } };
   }

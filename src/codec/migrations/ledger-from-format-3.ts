@@ -116,6 +116,7 @@ function migrateStatistics(statistics: Stored, models: Map<string, Stored>): voi
       coveredWeight: coveredWeight - amended.coveredWeight,
     };
     if (decisions) delete decisions.counts.ignoredLabels;
+    if (decisions) decisions.counts.byTruth = new Map();
     const { newestLabelled } = ledger.pace;
     const migrated = byAlpha.map((each: Stored) => alphaStatisticsOf(each, newestLabelled));
     statistics.models.set(name, { counts, decisions: decisions?.counts, ledger, byAlpha: migrated });
@@ -170,6 +171,8 @@ function alphaStatisticsOf({ alpha, counts, history, ...breakdowns }: Stored, ne
   };
 }
 
+const unproven = (): Stored => ({ sum: 0, from: 0 });
+
 function ledgerOf(figures: Stored, calibration: Stored): Stored {
   const { predictions } = figures.counts;
   const { cohorts, weights } = calibration?.traffic ?? {};
@@ -192,6 +195,21 @@ function ledgerOf(figures: Stored, calibration: Stored): Stored {
     pace: { predictions, labels, newest, newestLabelled, delay, lead: delay, unlabelled: [], skip: 0 },
     groupPlaces: new Map([['', 0]]),
     decidedLabels: auditsOnly ? 'fewer' : 'alike',
+    reviewers: {
+      trusted: 'all',
+      doubtedFrom: 0,
+      doubtedEnd: 0,
+      dependence: [unproven(), unproven()],
+      honestAudits: unproven(),
+      auditMisses: unproven(),
+      honestRest: unproven(),
+      inside: 1,
+      outside: 1,
+      tieWidth: 0.05,
+      trials: 0,
+      labels: 0,
+      audits: 0,
+    },
     base: 0,
   };
 }

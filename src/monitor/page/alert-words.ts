@@ -15,6 +15,7 @@ export const ALERT_WORDS: Record<AlertKind, [title: string, brief: string]> = {
   'audits-stalled': ['Audits have stopped getting labels', 'no audits'],
   'labels-unmatched': ['Many labels match no prediction', 'stray labels'],
   'labels-are-guesses': ['The labels look like the model’s own guesses', 'copied labels'],
+  'labels-follow-sets': ['Reviewers seem to pick only from the set', 'picked labels'],
   'labels-unrelated': ['The predictions fit their labels no better than chance', 'no fit'],
   'id-conflict': ['One id was used for different cases', 'reused ids'],
   'records-refused': ['Many records are being refused', 'refusals'],

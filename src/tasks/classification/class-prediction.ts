@@ -10,6 +10,7 @@ const NAMED = 1;
 const TIED = 2;
 const PER_CLASS = 4;
 const TEMPERED = 8;
+const BORDERLINE = 16;
 
 const NO_SETS: readonly number[][] = [];
 const NO_LEVELS: readonly number[] = [];
@@ -39,6 +40,9 @@ export class ClassPrediction implements ClassRow, Prediction {
   isPerClass = false;
   /** A set is ranked by its tempered probabilities. NaN where that is not known. */
   temperature = 1;
+  /** The column of a class that chance put in the first set or left out, or -1. Its chance is 0 in a near tie. */
+  borderline = -1;
+  borderlineChance = 0;
 
   constructor(
     readonly row: Float64Array,
@@ -55,6 +59,10 @@ export class ClassPrediction implements ClassRow, Prediction {
     prediction.isTied = (flags & TIED) !== 0;
     prediction.isPerClass = (flags & PER_CLASS) !== 0;
     if (flags & TEMPERED) prediction.temperature = reader.float();
+    if (flags & BORDERLINE) {
+      prediction.borderline = reader.count();
+      prediction.borderlineChance = reader.float();
+    }
     prediction.sets = reader.list(hasShortColumns(prediction.row) ? readShorts : readCounts);
     prediction.levels = reader.floatList();
     return prediction;
@@ -69,13 +77,21 @@ export class ClassPrediction implements ClassRow, Prediction {
   }
 
   write(writer: ByteWriter): void {
-    const { named, isTied, isPerClass, temperature, sets } = this;
+    const { named, isTied, isPerClass, temperature, sets, borderline } = this;
     const isTempered = temperature !== 1;
     writer.count(
-      (named ? NAMED : 0) | (isTied ? TIED : 0) | (isPerClass ? PER_CLASS : 0) | (isTempered ? TEMPERED : 0),
+      (named ? NAMED : 0) |
+        (isTied ? TIED : 0) |
+        (isPerClass ? PER_CLASS : 0) |
+        (isTempered ? TEMPERED : 0) |
+        (borderline < 0 ? 0 : BORDERLINE),
     );
     writeRow(writer, this.row);
     if (isTempered) writer.float(temperature);
+    if (borderline >= 0) {
+      writer.count(borderline);
+      writer.float(this.borderlineChance);
+    }
     writer.count(sets.length);
     for (const columns of sets) {
       writer.count(columns.length);

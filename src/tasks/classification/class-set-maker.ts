@@ -7,6 +7,7 @@ import { profileOfSet } from '../../records/profile.js';
 import type { PredictionSet, SetAtAlpha } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { ModelView, StratumView } from '../../records/thresholds.js';
+import { BorderlineFinder } from './borderline.js';
 import type { ClassPrediction } from './class-prediction.js';
 import { ClassTable, type ColumnThresholds } from './class-table.js';
 import { nameAll, type SetMaker } from './set-maker.js';
@@ -19,6 +20,7 @@ export class ClassSetMaker implements SetMaker {
   private readonly tables = new WeakMap<ModelView, ClassTable>();
   private readonly ranking: Ranking;
   private readonly selector: ClassThresholdSelector;
+  private readonly borderline: BorderlineFinder;
 
   constructor(
     private readonly settings: Settings,
@@ -26,6 +28,7 @@ export class ClassSetMaker implements SetMaker {
   ) {
     this.ranking = selector.ranking;
     this.selector = new ClassThresholdSelector(settings, selector);
+    this.borderline = new BorderlineFinder(settings, selector.ranking);
   }
 
   make(ticket: Ticket<ClassPrediction>, calibration: ModelView, u: number): PredictionSet {
@@ -61,6 +64,7 @@ export class ClassSetMaker implements SetMaker {
     };
     if (sets.length > 1) set.more = described.slice(1);
     body.sets = sets;
+    this.borderline.find(body, Infinity, thresholds[0].values);
     body.levels = levelsOfMembers(sets, thresholds);
     body.isPerClass = true;
     ticket.profile = profileOfSet(set.set, strata[sets[0][0] ?? 0].current.relativeLevel);
@@ -72,13 +76,13 @@ export class ClassSetMaker implements SetMaker {
     return this.tableFor(ticket, calibration).strata;
   }
 
-  private tableFor({ model, body }: Ticket<ClassPrediction>, calibration: ModelView): ClassTable {
+  private tableFor({ model, body, sequence }: Ticket<ClassPrediction>, calibration: ModelView): ClassTable {
     let table = this.tables.get(calibration);
     if (!table?.fits(body)) {
       table = new ClassTable(calibration, model, body, this.settings.missRates.length);
       this.tables.set(calibration, table);
     }
-    table.update();
+    table.update(calibration.floorAt(sequence - 1));
     return table;
   }
 

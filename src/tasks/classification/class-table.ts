@@ -3,7 +3,7 @@ import { LIMITS } from '../../limits.js';
 import type { ClassList } from '../../records/class-list.js';
 import { quote } from '../../records/read-fields.js';
 import type { SetStatus } from '../../records/records.js';
-import type { ModelView, StratumView } from '../../records/thresholds.js';
+import type { Floor, ModelView, StratumView } from '../../records/thresholds.js';
 import type { ClassRow } from './class-prediction.js';
 import { byClassName, finiteOrNull } from './set-maker.js';
 
@@ -78,6 +78,7 @@ export class ClassTable {
   private readonly classes: ClassList | undefined;
   private readonly columns: Map<string, number>;
   private version = -Infinity;
+  private floor: Floor;
 
   /** Throws a RecordError if the row has classes past the limit. */
   constructor(
@@ -100,8 +101,10 @@ export class ClassTable {
   }
 
   /** Throws a RecordError if a class can have no window. */
-  update(): void {
+  update(floor: Floor): void {
     const { calibration, columns } = this;
+    if (floor !== this.floor) this.version = -Infinity;
+    this.floor = floor;
     if (this.version === calibration.changes.version) return;
     const changed = calibration.changes.since(this.version);
     if (calibration.isFull && ![...columns.keys()].every((name) => calibration.hasRoomFor(name))) {
@@ -115,7 +118,8 @@ export class ClassTable {
   }
 
   private updateColumn(column: number, stratum: StratumView): void {
-    const { current, window } = stratum;
+    const { window } = stratum;
+    const current = stratum.held(this.floor);
     const effectiveCount = Math.floor(window.effectiveCount);
     this.strata[column] = stratum;
     this.count += window.size - this.counts[column];

@@ -10,6 +10,7 @@ import type { ClassName, PredictionSet } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { ModelView } from '../../records/thresholds.js';
 import type { FileReading, HeldOutKey, SampledRecord, Task } from '../task.js';
+import { borderlineOf, nearTieOf } from './borderline.js';
 import { ClassPrediction } from './class-prediction.js';
 import { readClassSample } from './class-sample.js';
 import { ClassSetMaker } from './class-set-maker.js';
@@ -32,6 +33,9 @@ const MISTAKES = [
   guessAsLabel,
   classWithoutLabels,
 ];
+
+/** Of a wider row, only the classes that have an alpha of their own get a precision. */
+const MOST_WITH_PRECISION = 20;
 
 const NO_DETAILS: readonly number[] = [];
 
@@ -102,6 +106,7 @@ export class Classification implements Task<ClassPrediction> {
     if (!match) return undefined;
     const { column, className } = match;
     const isMostLikely = column >= 0 && row[column] === ticket.confidence;
+    const isTopClass = isMostLikely && !prediction.isTied;
     const place = sets[0].indexOf(column);
     // Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it.
     const hasCrossed = setRule === 'crossing' && !ticket.warming && place >= 0;
@@ -111,10 +116,13 @@ export class Classification implements Task<ClassPrediction> {
       losses: sets.map((members) => Number(!members.includes(column))),
       sizes: sets.map(({ length }) => length),
       levels: levelsUsed(prediction, column),
-      isTopClass: isMostLikely && !prediction.isTied,
+      isTopClass,
+      borderline: borderlineOf(prediction, column, isTopClass),
+      nearTie: nearTieOf(prediction, column),
       isAlwaysCovered: setRule !== 'exact' && (isMostLikely || hasCrossed),
       fit: fitOf(prediction, match, sets[0]),
       details: NO_DETAILS,
+      members: prediction.isPerClass ? this.membersOf(prediction) : undefined,
     };
   }
 
@@ -156,6 +164,18 @@ export class Classification implements Task<ClassPrediction> {
       profile,
       guess,
     };
+  }
+
+  private membersOf({
+    row,
+    classes = this.settings.classList,
+    sets: [set],
+  }: ClassPrediction): string[] | undefined {
+    const { ownMissRates } = this.settings;
+    const isNarrow = row.length <= MOST_WITH_PRECISION;
+    if (!isNarrow && ownMissRates.size === 0) return undefined;
+    const names = set.map((column) => classes?.names[column] ?? String(column));
+    return isNarrow ? names : names.filter((name) => ownMissRates.has(name));
   }
 }
 

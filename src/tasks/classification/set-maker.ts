@@ -6,6 +6,7 @@ import type { ClassName, PredictionSet, SetAtAlpha } from '../../records/records
 import type { Settings } from '../../records/settings.js';
 import type { ModelView, StratumView, Thresholds } from '../../records/thresholds.js';
 import { stratumFor } from '../stratum-for.js';
+import { BorderlineFinder } from './borderline.js';
 import type { ClassPrediction } from './class-prediction.js';
 
 export interface SetMaker {
@@ -43,10 +44,14 @@ export function finiteOrNull(threshold: number): number | null {
 
 /** Makes sets where one threshold serves all of a row's classes: the model's, its group's or its band's. */
 export class SharedThresholdSetMaker implements SetMaker {
+  private readonly borderline: BorderlineFinder;
+
   constructor(
     private readonly settings: Settings,
     private readonly selector: SetSelector,
-  ) {}
+  ) {
+    this.borderline = new BorderlineFinder(settings, selector.ranking);
+  }
 
   make(ticket: Ticket<ClassPrediction>, calibration: ModelView, u: number): PredictionSet {
     const { selector, settings } = this;
@@ -72,6 +77,7 @@ export class SharedThresholdSetMaker implements SetMaker {
     };
     if (sets.length > 1) set.more = this.more(sets, current, classes);
     body.sets = sets;
+    this.borderline.find(body, thresholds[0]);
     body.levels = current.levels;
     ticket.profile = profileOfSet(set.set, current.relativeLevel);
     ticket.effectiveCount = Math.floor(window.effectiveCount);

@@ -1,0 +1,130 @@
+import { describe, expect, it } from 'vitest';
+import { Bursts } from '../../../src/calibrate/windows/bursts.js';
+import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
+import { scratchFolder } from '../../support/folders.js';
+import { confidenceOf, generate, randomFor } from '../../support/rows.js';
+import { mean, sum } from '../../support/simulate.js';
+import { review } from '../../support/simulator/reviewers.js';
+
+// The long form is `npm run bench:coverage reviewers`.
+const rows = generate(16_000, 4, randomFor('reviewers'), () => 0.3);
+const few = rows.slice(0, 6000);
+const PICKS = { otherwise: 'pick', looksOutside: 0 };
+const ownAlerts = ({ alerts }) => alerts.filter(({ kind }) => kind === 'labels-follow-sets');
+const flattened = (probs) => probs.map((p) => p ** 0.3 / sum(probs.map((each) => each ** 0.3)));
+const topOf = (row) => row.probs.indexOf(confidenceOf(row));
+
+describe('reviewers who are offered only the set', () => {
+  it.each([
+    [{}, { ...PICKS, delay: 0 }],
+    [{}, { otherwise: 'skip', looksOutside: 0.3 }],
+    [{ score: 'lac' }, PICKS],
+    [{ randomized: false }, PICKS],
+    [{ by: 'class' }, PICKS],
+    [{ by: 'confidence', alpha: [0.1, 0.2] }, PICKS],
+  ])('are noticed, and the sets go on covering: %j, %j', (options, reviewing) => {
+    const { summary, coverageFrom, sizeFrom, sets } = review(few, options, reviewing);
+    expect(ownAlerts(summary)).toMatchObject([{ message: expect.stringContaining('audit: true') }]);
+    expect(coverageFrom(4000)).toBeGreaterThan(0.885);
+    expect(sizeFrom(4000)).toBeLessThan(3.9);
+    expect(mean(sets.slice(4000).map(({ audit }) => Number(audit === true)))).toBeCloseTo(0.05, 1);
+    expect(summary.coverage).toBeNull();
+    expect(summary.models[0]).toMatchObject({
+      verdict: 'watch',
+      status: 'calibrated',
+      withheld: expect.any(String),
+    });
+    expect(summary.models[0].advice).toContain('every class');
+  });
+
+  it('find the thresholds no lower than before they began, with no new warm-up', () => {
+    const { sets, summary } = review(few, {}, { ...PICKS, from: 3500 });
+    expect(sets.at(-1).threshold).toBeGreaterThanOrEqual(sets[3500].threshold);
+    expect(sets.slice(3500).filter(({ status }) => status !== 'calibrated')).toEqual([]);
+    expect(summary.models[0].threshold).toBe(sets.at(-1).threshold);
+  });
+
+  it('leave the textbook window to fall without the guard, but get no figure', () => {
+    const { summary, coverageFrom } = review(few, { guard: false }, PICKS);
+    expect(coverageFrom(4000)).toBeLessThan(0.8);
+    expect([summary.coverage, ownAlerts(summary).length]).toEqual([null, 1]);
+  });
+
+  it.each([
+    [{}, { auditsFrom: 3000 }],
+    [{ maxError: 0.1 }, { auditsFrom: 0 }],
+    [{ auditRate: 0.1, score: 'lac', by: 'class' }, { auditsFrom: 0 }],
+    [{}, { to: 3000 }],
+  ])('give way to labels that show every class: %j, %j', (options, wayOut) => {
+    const { summary, coverageFrom, sets } = review(rows, options, { ...PICKS, ...wayOut });
+    const [{ total, verdict, status }] = summary.models;
+    expect([verdict, status]).toEqual(['on-target', 'calibrated']);
+    expect(summary.coverage).toBe(total.coverage);
+    const truth = coverageFrom(rows.length - total.predictions);
+    expect(total.low < truth && truth < total.high).toBe(true);
+    expect(Math.abs(coverageFrom(13_000) - 0.9)).toBeLessThan(0.04);
+    expect(sets.slice(13_000).some(({ audit }) => audit)).toBe(!('to' in wayOut));
+  });
+
+  it('are held in the same way across restarts', () => {
+    const path = scratchFolder()('state');
+    const run = (restartsAt) => {
+      let classifier = new RollingConformalClassifier();
+      const sets = [];
+      for (const [id, { probs, label }] of few.entries()) {
+        if (restartsAt.includes(id)) {
+          classifier.save(path);
+          classifier = RollingConformalClassifier.resume(path);
+        }
+        const { set, audit } = classifier.predict({ id, probs });
+        classifier.observe({ id, label: audit || set.includes(label) ? label : set[0] });
+        sets.push([set, audit]);
+      }
+      return sets;
+    };
+    expect(run([200, 700, 1200, 4000])).toEqual(run([]));
+  });
+});
+
+it.each([{}, { score: 'lac' }])(
+  'honest labels raise no alert, even if only larger sets get them: %j',
+  (options) => {
+    const classifier = new RollingConformalClassifier(options);
+    for (const [id, { probs, label }] of generate(8000, 2, randomFor('larger'), () => 0.2).entries()) {
+      const { set } = classifier.predict({ id, probs });
+      if (set.length > 1 || id % 10 === 0) classifier.observe({ id, label });
+    }
+    expect(ownAlerts(classifier.summary())).toEqual([]);
+  },
+);
+
+it('a model that is far surer than it says raises no alert', () => {
+  const labelled = generate(6000, 4, randomFor('flat')).map(({ probs, label }) => ({
+    probs: flattened(probs),
+    label,
+  }));
+  expect(ownAlerts(review(labelled, { score: 'lac' }, { ...PICKS, looksOutside: 1 }).summary)).toEqual([]);
+});
+
+it.each([0, 2500])("the model's own guesses, from event %i, do not narrow its sets", (from) => {
+  const classifier = new RollingConformalClassifier();
+  const covered = few.map((row, id) => {
+    const { set } = classifier.predict({
+      id,
+      probs: row.probs,
+      label: id >= from && id < 4500 ? topOf(row) : row.label,
+    });
+    return Number(set.includes(row.label));
+  });
+  expect(mean(covered.slice(from + 500, 4500))).toBeGreaterThan(0.885);
+  expect(Math.abs(mean(covered.slice(5000)) - 0.9)).toBeLessThan(0.03);
+});
+
+it('a burst is still arriving while the join has not counted the predictions that would end it', () => {
+  const counted = { predictions: 5000 };
+  const bursts = new Bursts(counted);
+  for (let sequence = 1; sequence <= 1000; sequence++) bursts.place({ sequence, draw: 0.5 }, 5000);
+  expect([bursts.isArriving(5000, 200), bursts.isArriving(9000, 200)]).toEqual([false, true]);
+  counted.predictions = 6000;
+  expect(bursts.isArriving(9000, 200)).toBe(false);
+});
