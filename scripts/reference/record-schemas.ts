@@ -143,6 +143,10 @@ const alert = z.object({
     })
     .optional()
     .describe('The stretch around the alert where coverage fell most or, if it did not fall, all of it.'),
+  decisions: z
+    .object({ labelled: count, error: z.number(), maxError: z.number() })
+    .optional()
+    .describe('The run of checked decisions that raised it.'),
   endedAtLabel: count.optional(),
   endedAtMs: z.number().optional(),
 });
@@ -155,6 +159,7 @@ const judged = z
     low: z.number().describe('The low end of the 95% interval for the coverage.'),
     high: z.number(),
     meanSetSize: z.number(),
+    predictions: count.optional().describe('Those of the period, less any that await their labels.'),
     skew: z
       .object({
         unverifiedShare: z
@@ -213,6 +218,7 @@ const alphaBrief = z.object({
 });
 
 const alphaDetail = z.object({
+  withheld: z.string().nullable().describe('Why the history and the rows do not stand for the traffic.'),
   history: z.array(historyPoint.meta({ id: 'historyPoint' })),
   byClass: breakdown,
   byGroup: breakdown,
@@ -246,6 +252,8 @@ const errorFigures = z
 
 const actedOn = z.object({
   share: figure.describe('Of all predictions.'),
+  recentShare: figure,
+  withheld: z.literal(true).optional().describe('No labels speak for some of those events.'),
   total: errorFigures.nullable(),
   recent: errorFigures.nullable().describe('The last 200 to 400 labels.'),
 });
@@ -268,6 +276,7 @@ const model = z.object({
   model: z.string(),
   task: z.enum(TASK_NAMES),
   verdict: z.enum(VERDICTS),
+  concern: z.string().nullable().describe('Why it needs a look, where no alert says so.'),
   status,
   predictions: count,
   warmingSets: count,
@@ -284,6 +293,12 @@ const model = z.object({
   ...alphaBrief.shape,
   more: z.array(alphaBrief.extend({ coverage: figure })).describe('The second and later alphas.'),
   earlier: z.array(alphaBrief).describe('Alphas that are no longer promised.'),
+  firstLabels: z
+    .object({ labelled: count, weight: z.number(), coveredWeight: z.number() })
+    .describe("Each event's first label, as it came."),
+  checkedShare: figure.describe('The share of its predictions that have a label.'),
+  awaited: count.describe('Predictions that are too young for a label, and so in no figure.'),
+  assumption: z.string().nullable().describe('What the figures take of the events that have no label.'),
   amended: z
     .object({ labelled: z.int(), weight: z.number(), coveredWeight: z.number() })
     .describe('What corrections and retractions have added to total, or taken from it.'),
@@ -309,6 +324,11 @@ const model = z.object({
 
 const comparison = z.object({
   names: z.array(z.string()),
+  withheld: z.string().nullable().describe('Why models is empty.'),
+  better: z
+    .object({ model: z.string(), reason: z.string() })
+    .nullable()
+    .describe('Null unless the evidence is clear.'),
   labelled: count.describe('The labelled ids that both models answered.'),
   models: z.array(
     z.object({
