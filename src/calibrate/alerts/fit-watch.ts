@@ -81,6 +81,12 @@ export class FitWatch {
   /** `kept` is the share of its promise that the model has been keeping, so that an overconfident one gets longer. */
   state = { isUnrelated: false, kept: 1, stretch: this.test.state };
 
+  /** How many times its promise the model has lately been keeping. Not finite where that cannot be told. */
+  get sharpness(): number {
+    const { labels, gain, promised } = this.state.stretch;
+    return labels < FEWEST_TELLING ? Infinity : gain / promised;
+  }
+
   observe(fit: Fit): void {
     const { state, test } = this;
     test.state = state.stretch;

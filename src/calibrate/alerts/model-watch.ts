@@ -126,7 +126,7 @@ export class ModelWatch {
 
   /** Takes each label once its burst is over, and so in an order that says nothing of it. */
   observe(outcome: TestedLabel): void {
-    if (this.calibration.testReviewers(outcome)) {
+    if (this.calibration.testReviewers(outcome, this.fit.sharpness)) {
       // Beside labels that never missed, honest ones would look like drift.
       this.tests.restore(this.newTests().save());
       this.reportTrust();

@@ -14,7 +14,7 @@ const MEMORY = { borderline: 60, audits: 2000 };
 
 /** Answers that the draw enlarged are taken to get more labels if they lead by this much, about two standard errors. */
 const CLEAR_LEAD = 4;
-/** In a near tie, an honest label favours the likelier one by at most these odds, or their ratio to this power. */
+/** In a near tie, an honest label favours the likelier one by at most these odds, or their ratio to this power times the model's sharpness. */
 const NEAR_TIE = { odds: 1.4, power: 1.5, slack: 1.3 };
 /** The step by which the width of near ties follows the model's errors. */
 const WIDTH_STEP = 0.2;
@@ -89,15 +89,23 @@ export function watchReviewers(
   state: Reviewers,
   outcome: ReviewedLabel,
   place: number,
-  calmUntil: number,
-  labelsPerFalseAlert: number,
+  {
+    calmUntil,
+    sharpness,
+    labelsPerFalseAlert,
+  }: Record<'calmUntil' | 'sharpness' | 'labelsPerFalseAlert', number>,
 ): void {
   const { borderline, nearTie, auditWeight, isTopClass, losses } = outcome;
   if (borderline && isTopClass) countControl(state, borderline);
   else if (borderline) testLabel(state, outcome, oddsOfDraw(state, Math.abs(borderline)), place);
   const isNearTie = nearTie !== undefined && Math.abs(nearTie) < state.tieWidth;
-  if (isNearTie)
-    testLabel(state, outcome, Math.max(NEAR_TIE.odds, Math.exp(NEAR_TIE.power * Math.abs(nearTie))), place);
+  if (isNearTie && sharpness < Infinity)
+    testLabel(
+      state,
+      outcome,
+      Math.max(NEAR_TIE.odds, Math.exp(NEAR_TIE.power * Math.max(1, sharpness) * Math.abs(nearTie))),
+      place,
+    );
   // A model may be far surer than it says. But one that has no more near ties than errors is truly torn in them.
   if (isNearTie === isTopClass)
     state.tieWidth = Math.min(1, state.tieWidth * Math.exp(isNearTie ? -WIDTH_STEP : WIDTH_STEP));

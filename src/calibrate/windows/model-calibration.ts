@@ -158,12 +158,16 @@ export class ModelCalibration implements ModelView {
   }
 
   /** Takes each label once its burst is over. Returns whether that has changed which labels are trusted. */
-  testReviewers(label: ReviewedLabel): boolean {
+  testReviewers(label: ReviewedLabel, sharpness: number): boolean {
     const { ledger, hold, settings } = this;
     const { reviewers } = ledger.state;
     const { trusted } = reviewers;
     const calmUntil = ledger.placeOf(hold.state.calmUntil[0] + 1);
-    watchReviewers(reviewers, label, ledger.placeOf(label.sequence), calmUntil, settings.labelsPerFalseAlert);
+    watchReviewers(reviewers, label, ledger.placeOf(label.sequence), {
+      calmUntil,
+      sharpness,
+      labelsPerFalseAlert: settings.labelsPerFalseAlert,
+    });
     if (reviewers.trusted === trusted) return false;
     if (trusted === 'none') hold.awaitRefill();
     else if (reviewers.trusted !== 'all') this.goBackToCalm();
