@@ -45,18 +45,22 @@ async function measure(
     const [{ decisions, total }] = summary.models;
     return {
       ...truthOf(rows, sets),
-      reportedError: decisions?.total?.error ?? 0,
+      reportedError: decisions?.total?.error ?? Number.NaN,
       reportedCoverage: total?.coverage ?? Number.NaN,
     };
   });
-  const meanOf = (figure: keyof (typeof runs)[number]): number => mean(runs.map((run) => run[figure]));
+  // A figure that a run does not show is left out of the mean.
+  const meanOf = (figure: keyof (typeof runs)[number]): number =>
+    mean(runs.map((run) => run[figure]).filter((shown) => !Number.isNaN(shown)));
   const [error, share] = [meanOf('error'), meanOf('share')];
   const worstError = Math.max(...runs.map((run) => run.error));
   const hindsight = shareInHindsight(realStream(name), maxError);
   const cells = [
     name,
     percent(maxError, 0),
-    ...[error, worstError, meanOf('reportedError')].map((each) => percent(each, 2)),
+    ...[error, worstError, meanOf('reportedError')].map((each) =>
+      Number.isNaN(each) ? 'none' : percent(each, 2),
+    ),
     ...[share, hindsight].map((each) => percent(each)),
     ...[meanOf('coverage'), meanOf('reportedCoverage')].map((each) => each.toFixed(3)),
   ];
