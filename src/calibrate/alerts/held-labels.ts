@@ -22,6 +22,7 @@ const TESTED_FIELDS = [
   'truths',
   'confidence',
   'profile',
+  'fit',
   'sequence',
   'warming',
   'idHandling',

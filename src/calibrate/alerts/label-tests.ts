@@ -6,8 +6,9 @@ import type { RollingWindow } from '../../conformal/window/window.js';
 import type { AlertCause, AlertKind } from '../../records/alert.js';
 import { type Correction, isWouldBeDecision } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
-import type { TestedLabel } from './held-labels.js';
-import { redraw } from './held-labels.js';
+import { hasLabellingChanged, labelsToShowChange } from '../ledger/label-weights.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { redraw, type TestedLabel } from './held-labels.js';
 
 /** The tests, and the one for skewed labels, share the allowance of false alerts evenly. With `maxError` there is one more. */
 const TESTS = 3;
@@ -31,6 +32,8 @@ export interface LabelTestsState {
   decisions: Map<number, number[]>;
   /** For each alert, how many more quiet labels will end it: 0 if it is not open. */
   left: { drift: number; coverage: number; decisions: number };
+  /** Scores have risen, and after this many labels it is asked whether the labelling has changed. Else 0. */
+  untilBlame: number;
   errorRun: ErrorRun;
 }
 
@@ -40,11 +43,13 @@ export class LabelTests {
   private readonly coverage: CoverageDetector[];
   private readonly decisions: DecisionErrorDetector | undefined;
   private left = { drift: 0, coverage: 0, decisions: 0 };
+  private untilBlame = 0;
   private errorRun: ErrorRun = { labelled: 0, weight: 0, wrongWeight: 0 };
 
   constructor(
     private readonly settings: Settings,
     private readonly window: RollingWindow,
+    private readonly ledger: Ledger,
     private readonly setAlert: SetAlert,
   ) {
     const { missRates, maxError } = settings;
@@ -64,8 +69,10 @@ export class LabelTests {
     const { scores, draw } = outcome;
     const share = Math.min(1, outcome.weight / this.window.heaviestWeight);
     // Keeping each label with this chance undoes the skew in which ones were labelled.
-    const hasDrifted =
+    const hasRisen =
       (share === 1 || redraw(draw, 2) < share) && this.drift.observe(scores[0], redraw(draw, 3));
+    if (hasRisen) this.untilBlame ||= 1 + labelsToShowChange(this.ledger);
+    const hasDrifted = this.untilBlame > 0 && --this.untilBlame === 0 && !hasLabellingChanged(this.ledger);
     const fallsShort = this.testCoverage(outcome, share);
     if (this.decisions) this.testDecision(this.decisions, outcome, share);
     if (hasDrifted || fallsShort || this.left.drift + this.left.coverage > 0)
@@ -97,10 +104,12 @@ export class LabelTests {
   save(): LabelTestsState {
     const coverage = new Map(this.coverage.map(({ alpha, wealth }) => [alpha, [...wealth]]));
     const decisions = new Map(this.decisions && [[this.decisions.maxError, [...this.decisions.wealth]]]);
-    return { drift: this.drift.save(), coverage, decisions, left: this.left, errorRun: this.errorRun };
+    const { left, untilBlame, errorRun } = this;
+    return { drift: this.drift.save(), coverage, decisions, left, untilBlame, errorRun };
   }
 
-  restore({ drift, coverage, decisions, left, errorRun }: LabelTestsState): void {
+  restore({ drift, coverage, decisions, left, untilBlame, errorRun }: LabelTestsState): void {
+    this.untilBlame = untilBlame;
     this.drift.restore(drift);
     for (const detector of this.coverage) detector.wealth.set(coverage.get(detector.alpha) ?? []);
     this.errorRun = errorRun;

@@ -56,13 +56,13 @@ export class ModelWatch {
 
   /** After the calibration has recorded the outcome, and given it this key. */
   record(outcome: Outcome, key: number): void {
-    this.watchFit(outcome);
     const { number: burst, predictions } = this.calibration.bursts.state;
     if (burst !== this.lastSeen.burst) this.release();
     this.lastSeen.burst = burst;
     // With every prediction labelled, no more of the burst can come.
     const endsBurst = this.calibration.labelled >= predictions;
     if (!hasScores(outcome)) {
+      this.watchFit(outcome);
       if (endsBurst) this.release();
     } else if (endsBurst && this.held.isEmpty) {
       this.observe(outcome);
@@ -133,18 +133,20 @@ export class ModelWatch {
     }
     if (outcome.weight === 0 || this.calibration.doubts(outcome)) return;
     this.tests.observe(outcome);
+    this.watchFit(outcome);
     this.watchForGuesses(outcome);
   }
 
   private newTests(): LabelTests {
-    return new LabelTests(this.calibration.settings, this.calibration.pooled.window, this.setAlert);
+    const { settings, pooled, ledger } = this.calibration;
+    return new LabelTests(settings, pooled.window, ledger, this.setAlert);
   }
 
   private reportTrust(): void {
     this.setAlert('labels-follow-sets', this.calibration.ledger.state.reviewers.trusted === 'none');
   }
 
-  private watchFit({ fit }: Outcome): void {
+  private watchFit({ fit }: TestedLabel): void {
     const wasUnrelated = this.fit.state.isUnrelated;
     this.fit.observe(fit);
     if (this.fit.state.isUnrelated !== wasUnrelated) this.setAlert('labels-unrelated', !wasUnrelated);

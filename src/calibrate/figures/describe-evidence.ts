@@ -83,8 +83,8 @@ function assumptionOf(total: Reading, checkedShare: number, awaited: number): st
   const lead = `Labels checked ${percent(checkedShare)} of the cases`;
   if (unverified > MOST_UNVERIFIED_SHARE)
     return `${lead}, and none speak for ${percent(unverified)}, of which nothing is assumed, so the whole run gets only a range.`;
-  if (checkedShare >= MOSTLY_CHECKED) return null;
-  if (total.labels >= MOSTLY_CHECKED * total.predictions)
+  if (!total.auditsOnly && checkedShare >= MOSTLY_CHECKED) return null;
+  if (!total.auditsOnly && total.labels >= MOSTLY_CHECKED * total.predictions)
     return `${lead}, and the ${awaited.toLocaleString('en')} newest that still await theirs are in no figure.`;
   const audits = total.auditsOnly ? 'random audits stand for the decided cases, and that ' : '';
   const like = total.isWeighted ? ' of the same period and kind' : '';
@@ -94,13 +94,15 @@ function assumptionOf(total: Reading, checkedShare: number, awaited: number): st
 function describeGap({ ledger, current: [first] }: ModelStatistics, reading: Reading): string {
   if (reading.isUnexplained) return 'which ones get checked depends on another model';
   const { facet, pools } = reading.leastVerified;
-  const [gap, rest] = [true, false].map((is) =>
-    pools.flatMap((pool) => (pool.isUnverified === is ? pool.cells : [])),
+  const gap = pools.flatMap((pool) => (pool.isUnverified ? pool.cells : []));
+  if (dueIn(gap) + reading.lapsedShare === 0) return 'those less confident than any with a label';
+  // Labels may have been spread otherwise before, so the gap is told from the rest of its own periods.
+  const periods = new Set(gap.map(({ at }) => at));
+  const rest = pools.flatMap((pool) =>
+    pool.isUnverified ? [] : pool.cells.filter(({ at }) => periods.has(at)),
   );
-  if (dueIn(gap) <= reading.lapsedShare * reading.predictions)
-    return reading.lapsedShare > 0
-      ? 'a stretch of time with no labels'
-      : 'those less confident than any with a label';
+  if (dueIn(gap) <= reading.lapsedShare * reading.predictions || !rest.some(({ labels }) => labels > 0))
+    return 'a stretch of time with no labels';
   const isMostly = (test: (kind: number) => boolean): boolean =>
     shareIn(gap, test) > MOSTLY_CHECKED && shareIn(rest, test) < 0.5;
   if (isMostly((kind) => handlingOf(kind) !== UNDECIDED)) return 'the decided ones';

@@ -1,9 +1,11 @@
 import { surpriseAbove } from '../../conformal/metrics.js';
 import type { Outcome } from '../../records/events.js';
 
-/** Chance gives so many audits among the labels, or among the wrong ones, with a probability below `exp(-surprise)`. */
-const SURPRISE_OF_LABELS = 7;
-const SURPRISE_OF_ERRORS = 13;
+/**
+ * Chance gives so many audits among the labels, or among the wrong ones, with a probability below `exp(-surprise)`.
+ * It takes more to doubt labels that seem complete.
+ */
+const SURPRISE = { usual: 7, ifComplete: 13 };
 
 /** Labels of ids that were decided or audited. */
 export interface AuditCounts {
@@ -53,14 +55,14 @@ export function compareWithAudits(
   mostAudits = Infinity,
 ): DecidedLabels {
   const sum = newAuditCounts();
+  const enough = isFullyLabelled ? SURPRISE.ifComplete : SURPRISE.usual;
   let hidesErrors = false;
   for (let at = periods.length - 1; at >= 0 && sum.audits < mostAudits; at--) {
     addAuditCounts(sum, periods[at].audits);
     const rate = sum.fairAudits / sum.labels;
-    if (!isFullyLabelled && surpriseAbove(rate, sum.audits / sum.labels, sum.labels) > SURPRISE_OF_LABELS)
-      return 'fewer';
+    if (surpriseAbove(rate, sum.audits / sum.labels, sum.labels) > enough) return 'fewer';
     hidesErrors ||=
-      surpriseAbove(rate, sum.wrongAudits / sum.wrongLabels, sum.wrongLabels) > SURPRISE_OF_ERRORS;
+      surpriseAbove(rate, sum.wrongAudits / sum.wrongLabels, sum.wrongLabels) > SURPRISE.ifComplete;
   }
   return hidesErrors ? 'hiding errors' : 'alike';
 }

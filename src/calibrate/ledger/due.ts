@@ -5,6 +5,8 @@ import type { Period } from './period.js';
 
 /** A gap is a run of at least this many predictions, or this share of all, that should have had so many labels. */
 const SHORTEST_GAP = { predictions: 100, share: 0.1, labels: 15 };
+/** So many gaps, none longer than this, are the pauses of a regular sample. Only one twice the usual length is more. */
+const REGULAR = { gaps: 8, longest: 500 };
 /** Labels have stopped once predictions are this many times as far ahead as they have lately been. */
 const LEADS_ALLOWED = 2;
 /** A young period with this many labels, at this share of the usual rate, shows that those of older ones have come. */
@@ -61,15 +63,22 @@ export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean
   const tail = { from: pace.newestLabelled + 1, end: pace.newest + 1 };
   const isOverdue = pace.labels > 0 && isGap(tail, LEADS_ALLOWED * lead + pace.skip);
   const overdue = { from: tail.from, end: isOverdue ? tail.end - Math.min(delay, lead) : tail.from };
-  const gaps = pace.unlabelled.filter((run) => isGap(run, 2 * pace.skip));
+  const gaps = withoutRegular(pace.unlabelled.filter((run) => isGap(run, 2 * pace.skip)));
   const dues = periods.map((period, at): DuePeriod => {
     const lapsed = gaps.reduce((sum, gap) => sum + predictionsIn(at, gap), 0);
     const due = Math.max(labelsIn(period.labels), period.predictions - predictionsIn(at, tail) - lapsed);
     return { period, due, lapsed, isYoung: !isOverdue && ledger.endOf(at) - 1 > pace.newest - delay };
   });
-  discountYoung(dues, auditsOnly);
+  const young = { from: pace.newest + 1 - delay, end: Infinity };
+  discountYoung(dues, auditsOnly, (at) => predictionsIn(at, young));
   for (const [at, each] of dues.entries()) each.lapsed += predictionsIn(at, overdue);
   return { periods: withoutDoubted(ledger, dues), overdue: overdue.end - overdue.from };
+}
+
+function withoutRegular(gaps: Run[]): Run[] {
+  if (gaps.length < REGULAR.gaps) return gaps;
+  const usual = gaps.map(({ from, end }) => end - from).sort((a, b) => a - b)[gaps.length >> 1];
+  return gaps.filter(({ from, end }) => end - from > Math.min(2 * usual, REGULAR.longest));
 }
 
 export function isDoubted(ledger: Ledger, at: number): boolean {
@@ -88,7 +97,11 @@ function withoutDoubted(ledger: Ledger, dues: readonly DuePeriod[]): DuePeriod[]
 }
 
 /** Where labels come scattered, a young period has only some of its own. They stand for as many as labels usually do. */
-function discountYoung(dues: readonly DuePeriod[], auditsOnly: boolean): void {
+function discountYoung(
+  dues: readonly DuePeriod[],
+  auditsOnly: boolean,
+  mostAwaitedIn: (at: number) => number,
+): void {
   const weights = dues.map(({ period }) => new EvidenceSum(auditsOnly).add(period.labels).weight);
   const shares = dues.map(() => 1);
   for (const [at, { due, isYoung }] of dues.entries()) {
@@ -106,7 +119,8 @@ function discountYoung(dues: readonly DuePeriod[], auditsOnly: boolean): void {
   );
   for (const [at, each] of dues.entries()) {
     if (!each.isYoung || (at < passed && each.lapsed > 0)) continue;
-    each.due = Math.max(labelsIn(each.period.labels), each.due * shares[at]);
+    const fewest = Math.min(each.due, each.period.predictions - mostAwaitedIn(at));
+    each.due = Math.max(labelsIn(each.period.labels), each.due * shares[at], fewest);
     each.lapsed = 0;
   }
 }

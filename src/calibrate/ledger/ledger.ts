@@ -18,8 +18,10 @@ const NAMED_GROUPS = PLACES / 2;
 /** How decided events get their labels now is judged on about this many audits. */
 const LATEST_AUDITS = 500;
 const LABELS_PER_COMPARISON = 16;
-/** With this share of labels, no count of them can be short by enough to matter. */
+/** With this share of labels, they seem complete. */
 const FULLY_LABELLED = 0.98;
+/** Periods of which only one has labels are kept apart for this many times as long as like ones. */
+const MOST_UNLIKENESS = 200;
 
 export interface LedgerState {
   /** Oldest first. The last is open. */
@@ -56,6 +58,15 @@ function trustsOnlyAudits({ decidedLabels, reviewers }: LedgerState): boolean {
 export function weighed(outcome: Outcome, state: LedgerState): Outcome {
   const isOwn = !wasOpenToAudit(outcome) || !trustsOnlyAudits(state);
   return isOwn ? outcome : { ...outcome, weight: auditWeightOf(outcome) };
+}
+
+/** Once merged, the labels of the better labelled period would speak for the other. Chance is given three deviations. */
+function unlikeness(first: Period, second: Period): number {
+  const labels = labelsIn(first.labels) + labelsIn(second.labels);
+  const share = first.predictions / (first.predictions + second.predictions);
+  const variance = labels * share * (1 - share);
+  const excess = Math.abs(labelsIn(first.labels) - share * labels) - 3 * Math.sqrt(variance);
+  return excess > 0 ? 1 + MOST_UNLIKENESS * Math.min(1, excess / (2 * variance)) : 1;
 }
 
 /**
@@ -189,7 +200,9 @@ export class Ledger {
       const costs = periods.slice(0, -2).map(({ from }, at) => {
         const { from: end } = periods[at + 2];
         const age = end > newestLabelled ? (newest - newestLabelled) / 4 : newestLabelled - end;
-        return periods[at + 1].from === boundary + 1 ? Infinity : (end - from) / (age + recent);
+        return periods[at + 1].from === boundary + 1
+          ? Infinity
+          : ((end - from) * unlikeness(periods[at], periods[at + 1])) / (age + recent);
       });
       const at = costs.indexOf(Math.min(...costs));
       mergePeriods(periods[at], periods.splice(at + 1, 1)[0]);

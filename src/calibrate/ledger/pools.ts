@@ -68,14 +68,18 @@ interface Division {
 }
 
 const PERIOD: Feature = { valueOf: ({ at }) => at, isOrdered: true };
+/** No one cut in time sets apart a stretch in the middle. */
+const STRETCH: Feature = { ...PERIOD, isOrdered: false };
 const HANDLING: Feature = { valueOf: ({ kind }) => handlingOf(kind), isOrdered: false };
 const SIZE: Feature = { valueOf: ({ kind }) => sizeOf(kind), isOrdered: true };
 const BAND: Feature = { valueOf: ({ kind }) => placeOf(kind), isOrdered: true };
 const NAME: Feature = { ...BAND, isOrdered: false };
 
+const isOfTime = (feature: Feature): boolean => feature === PERIOD || feature === STRETCH;
+
 /** Starts from one pool, and divides it in two wherever the rate of labels differs by more than chance. */
 export function poolCells(facet: number, cells: Cell[]): Pooling {
-  const features = [PERIOD, SIZE, HANDLING, facet === BY_DIFFICULTY ? BAND : NAME];
+  const features = [PERIOD, STRETCH, SIZE, HANDLING, facet === BY_DIFFICULTY ? BAND : NAME];
   const pooling: Pooling = { facet, pools: [], gain: 0, skewSurprise: 0 };
   const all = poolOf(cells);
   for (const open = [all]; open.length > 0; ) {
@@ -83,7 +87,7 @@ export function poolCells(facet: number, cells: Cell[]): Pooling {
     const divisions = features.flatMap((feature) => clearestDivision(pool, feature, all) ?? []);
     const [clearest] = divisions
       .filter(({ feature, surprise }) => {
-        const isKnownToDiffer = feature === PERIOD ? pool !== all : pooling.skewSurprise > 0;
+        const isKnownToDiffer = isOfTime(feature) ? pool !== all : pooling.skewSurprise > 0;
         return surprise > (isKnownToDiffer ? SURPRISE.later : SURPRISE.first);
       })
       .sort((a, b) => b.surprise - a.surprise);
@@ -93,7 +97,7 @@ export function poolCells(facet: number, cells: Cell[]): Pooling {
     }
     const { feature, values, count, gain, surprise } = clearest;
     pooling.gain += gain;
-    if (feature !== PERIOD) pooling.skewSurprise = Math.max(pooling.skewSurprise, surprise);
+    if (!isOfTime(feature)) pooling.skewSurprise = Math.max(pooling.skewSurprise, surprise);
     const sideOf = new Uint8Array(PLACES);
     for (const value of values.slice(0, count)) sideOf[value] = 1;
     const sides: Cell[][] = [[], []];

@@ -19,6 +19,8 @@ export interface Range {
   facets?: readonly number[];
   /** Labels are known to have stopped, so none is awaited. */
   haveStopped?: boolean;
+  /** Young periods stay even if they show a gap. */
+  keepsYoung?: boolean;
 }
 
 /** Some of a range's events, as their labels show them. */
@@ -70,7 +72,10 @@ export class Reading {
     this.isWeighted = this.pooling.pools.filter(({ isUnverified }) => !isUnverified).length > 1;
   }
 
-  static of(ledger: Ledger, { labels, alpha, facets = FACETS, haveStopped = false }: Range): Reading {
+  static of(
+    ledger: Ledger,
+    { labels, alpha, facets = FACETS, haveStopped = false, keepsYoung }: Range,
+  ): Reading {
     const { trusted, doubtedFrom, doubtedEnd } = ledger.state.reviewers;
     const auditsOnly =
       trusted === 'audits' || ledger.decidedLabels(labels === Infinity ? 'all' : 'latest') !== 'alike';
@@ -93,6 +98,7 @@ export class Reading {
       ({ period }) => alpha === undefined || period.tables.some(({ alphas }) => alphas.includes(alpha)),
     );
     const reading = read(atAlpha);
+    if (keepsYoung) return reading;
     // The labels of some kinds of event may only be slower than the rest, so a young period cannot show a gap.
     const isYoung = ({ at }: Cell): boolean => reading.periods[at].isYoung;
     const mature = atAlpha.filter((each) => !each.isYoung);

@@ -8,8 +8,11 @@ import { ScoredShares } from './scored-shares.js';
 import { ShiftWatch, type ShiftWatchState } from './shift-watch.js';
 import { type Outlook, TrafficMatch, type Windows } from './widening.js';
 
-/** Weights are learnt again once the labels have grown by this share, within these bounds. */
-const LEARNING = { share: 0.25, fewest: 50, most: 500 };
+/**
+ * Weights are learnt again once the labels have grown by this share, within these bounds. Where they turn scarce, the
+ * fewest will do, at each multiple of so many predictions.
+ */
+const LEARNING = { share: 0.25, fewest: 50, most: 500, predictions: 2048 };
 /** Each prediction pays for a look at this many scores, so large windows are matched to the traffic less often. */
 const SCORES_PER_PREDICTION = 64;
 /** No label counts for less than this in the guard, whose weights are whole multiples of a unit. */
@@ -101,10 +104,13 @@ export class ModelTraffic {
     for (const profile of fresh) this.shift.observe(profile);
     ledger.tidy();
     const { labels } = ledger.state.pace;
-    const awaited = Math.max(LEARNING.fewest, Math.min(LEARNING.most, LEARNING.share * this.learntAtLabel));
-    if (isQuiet && labels >= this.learntAtLabel + awaited) {
+    const growth = sequence % LEARNING.predictions === 0 ? 0 : LEARNING.share * this.learntAtLabel;
+    if (
+      isQuiet &&
+      labels >= this.learntAtLabel + Math.max(LEARNING.fewest, Math.min(LEARNING.most, growth))
+    ) {
       this.learntAtLabel = labels;
-      this.weights = learnWeights(ledger);
+      this.weights = learnWeights(ledger, windows.settings.auditRate > 0);
     }
     if (matches) {
       this.scanBudget = 0;

@@ -68,9 +68,11 @@ function migrateCalibrator({ statistics, models }: Stored): void {
     }
     delete watch.tests.bias;
     delete watch.tests.left.bias;
+    watch.tests.untilBlame = 0;
     watch.tests.errorRun = { labelled: 0, weight: 0, wrongWeight: 0 };
     watch.held.outcomes = watch.held.outcomes.map(({ misses, doubtRatio, sizeRatio, ...label }: Stored) => ({
       ...label,
+      fit: [],
       losses: label.alphas.map((_: number, i: number) => (misses >> i) & 1),
     }));
   }

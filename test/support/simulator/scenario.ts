@@ -39,6 +39,8 @@ export const LABELLINGS: Record<string, Labelling> = {
   'all groups but one': skewed(({ group }) => group !== 'hard', 0),
   'never the sure': skewed(({ confidence, progress }) => confidence < 0.8 || progress < 0.02, 0),
   'fewer after a time': skewed(({ progress }) => progress < 0.5),
+  'fewer for a time': skewed(({ progress }) => progress < 0.4 || progress > 0.7),
+  'the unsure, after a time': skewed(({ confidence, progress }) => progress < 0.5 || confidence < 0.6),
   'none after a time': skewed(({ progress }) => progress < 0.6, 0),
   'none for a time': skewed(({ progress }) => progress < 0.55 || progress > 0.8, 0),
   'the undecided': { ...skewed(({ set }) => set.decision === null, 0), needsDecisions: true },
