@@ -1,8 +1,7 @@
 import { Draw } from '../conformal/draw.js';
 import type { HeldOutScore } from '../records/events.js';
 import type { Settings } from '../records/settings.js';
-import type { WarmStartPart } from './calibration-files.js';
-import { CalibrationFiles } from './calibration-files.js';
+import { CalibrationFiles, type WarmStartPart } from './calibration-files.js';
 import type { LiveModels } from './live-models.js';
 
 /** Brings held-out scores into the models' windows, tests and deciders. */

@@ -4,11 +4,9 @@ import type { Outcome } from '../records/events.js';
 import type { Settings } from '../records/settings.js';
 import { ROWS_THAT_COUNT } from '../records/thresholds.js';
 import type { AlertLog } from './alerts/alert-log.js';
-import type { ModelWatchState } from './alerts/model-watch.js';
-import { ModelWatch } from './alerts/model-watch.js';
+import { ModelWatch, type ModelWatchState } from './alerts/model-watch.js';
 import type { Statistics } from './statistics/statistics.js';
-import type { ModelCalibrationState } from './windows/model-calibration.js';
-import { ModelCalibration } from './windows/model-calibration.js';
+import { ModelCalibration, type ModelCalibrationState } from './windows/model-calibration.js';
 
 /** Whether the first has the weaker claim to its place: next to no traffic, or else the longer silence. */
 function isWeaker(first: ModelCalibration, second: ModelCalibration): boolean {
@@ -80,7 +78,7 @@ export class LiveModels {
   private restart(model: string): ModelWatch {
     const before = this.activate(model);
     const watch = this.open(model);
-    watch.calibration.takeCountsFrom(before.calibration);
+    Object.assign(watch.calibration, before.calibration.counts);
     watch.restore(before.save(), false);
     this.endAlerts(model);
     return watch;

@@ -1,7 +1,6 @@
 import { CoverageDetector } from '../../conformal/detectors/coverage.js';
 import { DecisionErrorDetector } from '../../conformal/detectors/decision-error.js';
-import type { DriftState } from '../../conformal/detectors/drift.js';
-import { DriftDetector } from '../../conformal/detectors/drift.js';
+import { DriftDetector, type DriftState } from '../../conformal/detectors/drift.js';
 import type { RollingWindow } from '../../conformal/window/window.js';
 import type { AlertCause, AlertKind } from '../../records/alert.js';
 import { type Correction, isWouldBeDecision } from '../../records/events.js';

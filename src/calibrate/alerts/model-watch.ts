@@ -1,14 +1,10 @@
 import { type Correction, type HeldOutScore, hasScores, type Outcome } from '../../records/events.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
 import { FitWatch } from './fit-watch.js';
-import type { GuessState } from './guess-watch.js';
-import { GuessWatch } from './guess-watch.js';
-import type { HeldLabelsState, TestedLabel } from './held-labels.js';
-import { HeldLabels, redraw } from './held-labels.js';
-import type { LabelTestsState } from './label-tests.js';
-import { LabelTests, type SetAlert } from './label-tests.js';
-import type { StallState } from './stall.js';
-import { StallWatch } from './stall.js';
+import { type GuessState, GuessWatch } from './guess-watch.js';
+import { HeldLabels, type HeldLabelsState, redraw, type TestedLabel } from './held-labels.js';
+import { LabelTests, type LabelTestsState, type SetAlert } from './label-tests.js';
+import { type StallState, StallWatch } from './stall.js';
 
 /** A burst is tested after this long without a label, even if no predictions have followed it. */
 const LONGEST_HOLD_MS = 10 * 60_000;
@@ -104,7 +100,7 @@ export class ModelWatch {
     this.reportTrust();
     setAlert('traffic-shift', calibration.traffic.shift.hasShifted);
     // It begins on clear evidence, and lasts for as long as there is any.
-    const skewSurprise = calibration.traffic.weights?.surprise ?? 0;
+    const skewSurprise = calibration.traffic.state.weights?.surprise ?? 0;
     if (skewSurprise === 0 || skewSurprise > Math.log(calibration.settings.labelsPerFalseAlert))
       setAlert('label-bias', skewSurprise > 0);
     setAlert('labels-stalled', this.stall.isStalled(labelled, predictions - repeats, nowMs));

@@ -11,13 +11,8 @@ const LABELS_PER_PERIOD = 400;
 /** In a backlog, more than this share of the waiting labels meet their predictions during a trial. */
 const BACKLOG_SHARE = 0.01;
 
-const newPeriod = (): UnmatchedState['period'] => ({
-  labels: 0,
-  early: 0,
-  expired: 0,
-  met: 0,
-  predictions: 0,
-});
+/** `met` counts the labels that waited, and then met their prediction. */
+const NO_COUNTS = { labels: 0, early: 0, expired: 0, met: 0, predictions: 0 };
 const isMany = (count: number, labels: number): boolean =>
   count >= Math.max(FEWEST_LABELS, LARGE_SHARE * labels);
 
@@ -25,14 +20,7 @@ export interface UnmatchedState {
   isOpen: boolean;
   labels: number;
   waiting: number;
-  period: {
-    labels: number;
-    early: number;
-    expired: number;
-    /** Labels that waited, and then met their prediction. */
-    met: number;
-    predictions: number;
-  };
+  period: typeof NO_COUNTS;
   /** Begins once enough labels wait. */
   trial?: { labels: number; predictionsBefore: number; sinceMs: number };
 }
@@ -46,7 +34,7 @@ export class UnmatchedWatch {
     isOpen: false,
     labels: 0,
     waiting: 0,
-    period: newPeriod(),
+    period: { ...NO_COUNTS },
     trial: undefined,
   };
 
@@ -92,6 +80,6 @@ export class UnmatchedWatch {
   }
 
   private conclude(isOpen: boolean): void {
-    Object.assign(this.state, { isOpen, period: newPeriod(), trial: undefined });
+    Object.assign(this.state, { isOpen, period: { ...NO_COUNTS }, trial: undefined });
   }
 }

@@ -3,7 +3,7 @@ import { quote } from '../../records/read-fields.js';
 import { MOST_UNVERIFIED_SHARE, type ModelBrief } from '../../records/summary.js';
 import { NO_GROUP } from '../../records/thresholds.js';
 import { isDoubted } from '../ledger/due.js';
-import { BY_ANSWER, BY_GROUP, handlingOf, placeOf, sizeOf, UNDECIDED } from '../ledger/kinds.js';
+import { BY_DIFFICULTY, BY_GROUP, handlingOf, placeOf, sizeOf, UNDECIDED } from '../ledger/kinds.js';
 import type { Cell } from '../ledger/pools.js';
 import type { Reading } from '../ledger/reading.js';
 import type { ModelStatistics } from '../statistics/model-statistics.js';
@@ -31,6 +31,7 @@ export function describeEvidence(
   { total, recent }: Readings,
 ): EvidenceFigures {
   const { ledger } = statistics;
+  const { shareOutOfReach } = traffic.state.outlook;
   const predictions = ledger.state.periods.reduce((sum, period) => sum + period.predictions, 0);
   const doubted = ledger.state.periods.reduce(
     (sum, each, at) => sum + (isDoubted(ledger, at) ? each.predictions : 0),
@@ -50,10 +51,10 @@ export function describeEvidence(
     };
   if (total.labels === 0) {
     const unverifiedShare = Number(predictions > 0 && pooled.window.size === 0);
-    const estimatedCoverage = traffic.outlook.shareOutOfReach > 0 ? null : ledger.estimatedCoverage;
+    const estimatedCoverage = shareOutOfReach > 0 ? null : ledger.estimatedCoverage;
     return { unverifiedShare, advice: null, estimatedCoverage, awaited, checkedShare, assumption: null };
   }
-  const unverifiedShare = Math.max(recent.unverifiedShare, traffic.outlook.shareOutOfReach);
+  const unverifiedShare = Math.max(recent.unverifiedShare, shareOutOfReach);
   const lead = `We cannot tell yet. No labels speak for ${percent(unverifiedShare)} of the recent cases`;
   let advice: string | null = null;
   if (recent.overdue > 0) advice = `${lead}. Labels have stopped coming, so check what sends them. ${AUDIT}`;
@@ -108,26 +109,28 @@ function describeGap({ ledger, current: [first] }: ModelStatistics, reading: Rea
   if (isMostly((kind) => handlingOf(kind) !== UNDECIDED)) return 'the decided ones';
   if (isMostly((kind) => sizeOf(kind) === 1)) return 'those with a single answer';
   if (isMostly((kind) => sizeOf(kind) !== 1)) return 'those without a single answer';
-  const places = placesIn(gap);
-  if (facet === BY_GROUP) {
-    const groups = [...ledger.state.groupPlaces.keys()];
-    const names = places.map((place) =>
-      groups[place] === NO_GROUP ? 'no group' : nameOf('the group ', groups[place]),
-    );
-    return `those with ${listOf(names, 'certain groups')}`;
-  }
-  if (facet === BY_ANSWER) {
+  if (facet !== BY_DIFFICULTY) {
     // A profile keeps only a number for its answer, so the name is looked for among those that labels have had.
     const truths = [...first.byTruth.rows.keys()].filter((name) => name !== null);
-    const placeOfName = (name: string): number =>
-      answerOf(profileOfSet([/^\d+$/.test(name) ? Number(name) : name], 0));
-    const names = places.map((place) =>
-      nameOf(
-        '',
-        truths.find((name) => placeOfName(name) === place),
-      ),
+    const answers = new Map(
+      truths.map((name) => [
+        answerOf(profileOfSet([/^\d+$/.test(name) ? Number(name) : name], 0)),
+        quote(name),
+      ]),
     );
-    return `those answered with ${listOf(names, 'certain answers')}`;
+    const groups = Array.from(ledger.state.groupPlaces.keys(), (name) =>
+      name === NO_GROUP ? 'no group' : `the group ${quote(name)}`,
+    );
+    const places = placesIn(gap);
+    return facet === BY_GROUP
+      ? `those with ${listOf(
+          places.map((place) => groups[place]),
+          'certain groups',
+        )}`
+      : `those answered with ${listOf(
+          places.map((place) => answers.get(place)),
+          'certain answers',
+        )}`;
   }
   const [ofGap, ofRest] = [gap, rest].map((cells) => shareIn(cells, placeOf));
   return ofGap < ofRest ? 'the less confident ones' : 'the more confident ones';
@@ -148,10 +151,6 @@ function placesIn(cells: readonly Cell[]): number[] {
   for (const { kind, due } of cells)
     if (due > 0) dues.set(placeOf(kind), (dues.get(placeOf(kind)) ?? 0) + due);
   return [...dues].sort((a, b) => b[1] - a[1]).map(([place]) => place);
-}
-
-function nameOf(prefix: string, name: string | undefined): string | undefined {
-  return name === undefined ? undefined : prefix + quote(name);
 }
 
 function listOf(names: readonly (string | undefined)[], unnamed: string): string {

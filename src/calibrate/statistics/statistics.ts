@@ -28,17 +28,7 @@ export interface CoveredTraffic {
 
 export interface StatisticsState {
   counters: Counters;
-  /** These outlast forgotten models. */
-  totals: {
-    predictions: number;
-    setSizeSum: number;
-    labelled: number;
-    unlistedLabels: number;
-    /** How many labels have been retracted from `labelled`, and how many have left `unlistedLabels`. */
-    withdrawn: number;
-    withdrawnUnlisted: number;
-    forgotten: CoveredTraffic;
-  };
+  totals: Statistics['totals'];
   delaysMs: RecentQuantilesState;
   models: Map<string, ModelStatisticsState>;
   comparisons: Comparisons;
@@ -60,11 +50,13 @@ export function addTraffic(sum: CoveredTraffic, total: Reading): void {
 /** What is counted of all models, in bounded room. */
 export class Statistics {
   counters = zeroCounters();
-  totals: StatisticsState['totals'] = {
+  /** These outlast forgotten models. */
+  totals = {
     predictions: 0,
     setSizeSum: 0,
     labelled: 0,
     unlistedLabels: 0,
+    /** How many labels have been retracted from `labelled`, and how many have left `unlistedLabels`. */
     withdrawn: 0,
     withdrawnUnlisted: 0,
     forgotten: { verified: 0, covered: 0, unverified: 0 },
@@ -146,20 +138,12 @@ export class Statistics {
       if (model.isForgotten) addTraffic(forgotten, Reading.of(model.ledger, { labels: Infinity }));
       else models.set(name, model.save());
     }
-    const { counters, comparisons } = this;
-    return {
-      counters,
-      totals: { ...this.totals, forgotten },
-      delaysMs: this.delaysMs.state,
-      comparisons,
-      models,
-    };
+    const { counters, totals, delaysMs, comparisons } = this;
+    return { counters, totals: { ...totals, forgotten }, delaysMs: delaysMs.state, comparisons, models };
   }
 
-  restore({ counters, totals, delaysMs, models, comparisons }: StatisticsState): void {
-    this.comparisons = comparisons;
-    this.counters = counters;
-    this.totals = totals;
+  restore({ delaysMs, models, ...sums }: StatisticsState): void {
+    Object.assign(this, sums);
     this.delaysMs = new RecentQuantiles(delaysMs);
     for (const [name, state] of models) this.models.set(name, this.make(name, state));
   }

@@ -4,12 +4,12 @@ import type { Settings } from '../../records/settings.js';
 import { factorOf, type LabelWeights } from '../ledger/label-weights.js';
 import type { Strata } from '../windows/strata.js';
 import type { Stratum } from '../windows/stratum.js';
-import { RECENT_PREDICTIONS } from './recent-traffic.js';
 import type { ScoredShares } from './scored-shares.js';
 import { factorsByStep, type Reweighing, WindowSurvey } from './window-survey.js';
 
 /** Traffic is compared over two spans: a short one to see a large shift soon, and a long one to see a small one. */
 const SHORT_SPAN = 256;
+export const RECENT_PREDICTIONS = 2048;
 /** Traffic is harder than the window if it would miss more by this many standard errors. */
 const BELIEVED_ERRORS = 2.5;
 const FEWEST_SCORES = 50;

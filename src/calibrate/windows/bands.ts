@@ -2,9 +2,7 @@ import { bandEdges, bandOf } from '../../conformal/confidence-bands.js';
 import type { RecentState } from '../../conformal/window/recency-queue.js';
 import { confidenceBinOf, NO_PROFILE } from '../../records/profile.js';
 import type { Settings } from '../../records/settings.js';
-import type { RecentTraffic } from '../traffic/recent-traffic.js';
-import type { StratumState } from './stratum.js';
-import { Stratum } from './stratum.js';
+import { Stratum, type StratumState } from './stratum.js';
 
 /** The edges are reviewed each time the scores have grown or turned over by this share. */
 const SHARE_PER_REVIEW = 0.25;
@@ -33,7 +31,7 @@ export class Bands {
   constructor(
     private readonly settings: Settings,
     private readonly pooled: Stratum,
-    private readonly traffic: RecentTraffic,
+    private readonly traffic: { state: { recent: readonly number[] } },
   ) {
     this.strata = [new Stratum(settings)];
   }
@@ -79,9 +77,8 @@ export class Bands {
     const { window } = this.pooled;
     this.untilReview = Math.max(FEWEST_PER_REVIEW, Math.ceil(SHARE_PER_REVIEW * window.size));
     const scored = window.save().profiles.filter((profile) => profile !== NO_PROFILE);
-    const bins = (this.traffic.size < FEWEST_PREDICTIONS ? scored : this.traffic.profiles).map(
-      confidenceBinOf,
-    );
+    const { recent } = this.traffic.state;
+    const bins = (recent.length < FEWEST_PREDICTIONS ? scored : recent).map(confidenceBinOf);
     const edges = bandEdges(bins, scored.length, this.settings.missRates);
     const below = (edge: number): number => bins.filter((bin) => bin < edge).length / bins.length;
     const kept = [0, ...this.edges].map(below);

@@ -1,9 +1,15 @@
-import type { ErrorCurveState } from '../../conformal/decisions/error-curve.js';
-import { type CheckedGuess, type Cut, ErrorCurve, isSafe } from '../../conformal/decisions/error-curve.js';
+import {
+  type CheckedGuess,
+  type Cut,
+  ErrorCurve,
+  type ErrorCurveState,
+  isSafe,
+} from '../../conformal/decisions/error-curve.js';
 import { type Correction, type HeldOutScore, isWouldBeDecision, type Outcome } from '../../records/events.js';
 import type { DecisionStatus } from '../../records/records.js';
 import type { Settings } from '../../records/settings.js';
 import type { DeciderView } from '../../records/thresholds.js';
+import type { Ledger } from '../ledger/ledger.js';
 import type { Bursts } from './bursts.js';
 
 /** The curve remembers as many labels as hold this many errors at the limit, or a window if that is more. */
@@ -16,17 +22,10 @@ const MOST_EXCESS = 25;
 const MOST_SAVED = 5;
 /** An audit that stands for many counts as at most this many. In full, chance alone would keep stopping decisions. */
 const MOST_PER_AUDIT = 3;
-/** Checks may lag twice as far as they lately have, and by this many decisions and audits more. */
+/** Checks may lag twice as far as labels lately have, and by this many decisions and audits more. */
 const LAGS_ALLOWED = 2;
 const UNCHECKED_DECISIONS = 2000;
 const UNCHECKED_AUDITS = 30;
-/** A lag is forgotten over this many times its own length. */
-const LAGS_REMEMBERED = 10;
-
-export interface SavedCut {
-  confidence: number;
-  share: number;
-}
 
 export interface DeciderState {
   maxError: number;
@@ -36,15 +35,14 @@ export interface DeciderState {
   /** How many errors the limit has allowed since labels last faded. */
   allowance: number;
   usualWeight: number;
-  cut?: SavedCut;
-  withheldCut?: SavedCut;
-  cutBeforeBurst?: SavedCut;
+  cut?: Cut;
+  withheldCut?: Cut;
+  cutBeforeBurst?: Cut;
   /** Labels since the cut was last worked out, and since old ones last faded. */
   unreviewed: number;
   unfaded: number;
-  /** The latest prediction to have been checked, and the furthest that such checks have lately lagged. */
+  /** The latest prediction to have been checked. */
   checkedTo: number;
-  lag: number;
 }
 
 /**
@@ -61,21 +59,12 @@ export class Decider implements DeciderView {
   /** The curve serves any limit, but the excess over another one means nothing. */
   constructor(
     readonly maxError: number,
-    private readonly settings: Settings,
-    private readonly bursts: Bursts,
+    private readonly model: { settings: Settings; bursts: Bursts; ledger: Ledger },
     saved?: DeciderState,
   ) {
     this.curve = new ErrorCurve(saved?.curve);
-    this.memory = Math.max(settings.window, ERRORS_REMEMBERED / maxError);
-    const fresh = {
-      excess: 0,
-      allowance: 0,
-      usualWeight: 1,
-      unreviewed: 0,
-      unfaded: 0,
-      checkedTo: 0,
-      lag: 0,
-    };
+    this.memory = Math.max(model.settings.window, ERRORS_REMEMBERED / maxError);
+    const fresh = { excess: 0, allowance: 0, usualWeight: 1, unreviewed: 0, unfaded: 0, checkedTo: 0 };
     this.state = { ...fresh, ...saved, maxError, curve: this.curve.state };
     if (saved?.maxError === maxError) return;
     this.state.excess = 0;
@@ -89,7 +78,7 @@ export class Decider implements DeciderView {
   /** Part of a sorted burst may be all right guesses, so until the rest has come it may only raise the cut. */
   cutAt(predictions: number): Cut | undefined {
     const { cut, cutBeforeBurst } = this.state;
-    if (!cut || !this.bursts.isArriving(predictions, LABELS_PER_REVIEW)) return cut;
+    if (!cut || !this.model.bursts.isArriving(predictions, LABELS_PER_REVIEW)) return cut;
     return cutBeforeBurst && cutBeforeBurst.confidence < cut.confidence ? cut : cutBeforeBurst;
   }
 
@@ -97,25 +86,27 @@ export class Decider implements DeciderView {
     const { state } = this;
     const cut = this.cutAt(predictions);
     if (!cut) return state.curve.labels * this.maxError < ERRORS_TO_JUDGE ? 'too-few-labels' : 'nothing-safe';
-    const { auditRate } = this.settings;
+    const { auditRate } = this.model.settings;
     const decisions = Math.max(UNCHECKED_DECISIONS, auditRate > 0 ? UNCHECKED_AUDITS / auditRate : 0);
-    const allowed = LAGS_ALLOWED * state.lag + decisions / cut.share;
+    const { delay, lead } = this.model.ledger.state.pace;
+    const allowed = LAGS_ALLOWED * Math.max(delay, lead) + decisions / cut.share;
     return predictions - state.checkedTo > allowed ? 'audits-stalled' : 'deciding';
   }
 
-  /** After the bursts have placed the outcome. It stands for `traffic` events, and came after this many predictions. */
-  record(outcome: Outcome, traffic: number, predictions: number): void {
+  /** After the bursts have placed the outcome. It stands for `traffic` events. */
+  record(outcome: Outcome, traffic: number): void {
     const { state } = this;
     if (Number.isNaN(outcome.confidence)) return;
-    if (state.unfaded >= LABELS_PER_REVIEW && this.bursts.state.size === 1) this.review(true);
+    if (state.unfaded >= LABELS_PER_REVIEW && this.model.bursts.state.size === 1) this.review(true);
     else if (state.unreviewed >= LABELS_PER_REVIEW) this.review(false);
     state.unfaded++;
     // While nothing is decided, every event is open to labelling, and any label is a check.
-    if (outcome.handling !== 'undecided' || !state.cut) this.noteCheck(outcome.sequence, predictions);
-    else if (this.settings.by === 'class' && isSafe(state.cut, outcome.confidence, false)) {
+    if (outcome.handling !== 'undecided' || !state.cut)
+      state.checkedTo = Math.max(state.checkedTo, outcome.sequence);
+    else if (this.model.settings.by === 'class' && isSafe(state.cut, outcome.confidence, false)) {
       // Its set kept it from being decided, so no audit is owed for its share of the traffic.
       const excused = state.checkedTo + (LAGS_ALLOWED * outcome.weight) / state.cut.share;
-      this.noteCheck(Math.min(outcome.sequence, excused), predictions);
+      state.checkedTo = Math.max(state.checkedTo, Math.min(outcome.sequence, excused));
     }
     this.add(outcome, traffic);
   }
@@ -148,18 +139,6 @@ export class Decider implements DeciderView {
       (sign * Math.min(outcome.weight, MOST_PER_AUDIT * weightInBin(outcome))) / state.usualWeight;
     state.excess += weight * (Number(!outcome.isTopClass) - maxError);
     state.allowance += weight * maxError;
-  }
-
-  private noteCheck(sequence: number, predictions: number): void {
-    const { state } = this;
-    // The first audits will be as late as the labels before them, in whatever order those came.
-    if (!state.cut) state.lag = Math.max(state.lag, predictions - sequence);
-    if (sequence <= state.checkedTo) return;
-    const remembered = state.lag - (sequence - state.checkedTo) / LAGS_REMEMBERED;
-    // Checks that begin in mid-stream have not been awaited since its start.
-    const since = state.checkedTo > 0 ? state.checkedTo : sequence;
-    state.lag = Math.max(predictions - since, remembered);
-    state.checkedTo = sequence;
   }
 
   /** Labels fade only between bursts, so the order within a burst does not matter. */

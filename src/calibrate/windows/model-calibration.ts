@@ -15,40 +15,36 @@ import {
 import { Ledger, weighed } from '../ledger/ledger.js';
 import { isCalm, type ReviewedLabel, watchReviewers } from '../ledger/reviewers.js';
 import { ModelTraffic, type ModelTrafficState } from '../traffic/model-traffic.js';
-import type { BandsState } from './bands.js';
-import { Bands } from './bands.js';
-import type { BurstsState } from './bursts.js';
-import { Bursts } from './bursts.js';
+import { Bands, type BandsState } from './bands.js';
+import { Bursts, type BurstsState } from './bursts.js';
 import type { ChangeFeed } from './change-feed.js';
 import { Decider, type DeciderState } from './decider.js';
 import { type Guessing, Hold, type HoldState } from './hold.js';
 import type { SparseStratum } from './sparse-stratum.js';
 import { Strata, type StrataState } from './strata.js';
-import type { StratumState } from './stratum.js';
-import { Stratum } from './stratum.js';
+import { Stratum, type StratumState } from './stratum.js';
 
 /** A burst matters while it arrives if it is this share of a window. */
 const LARGE_BURST_SHARE = 0.1;
 
-export interface ModelCalibrationState extends StrataState {
+/** These outlast the windows. */
+type Counts = Pick<
+  ModelCalibration,
+  'labelled' | 'predictions' | 'conflicts' | 'repeats' | 'epoch' | 'isActive' | 'activeAtMs'
+>;
+
+export interface ModelCalibrationState extends StrataState, Counts {
   /** The score settings that the windows were filled under, and what their strata are. */
   scoreKey: string;
   by?: Stratifier;
   pooled: StratumState;
   bands?: BandsState;
   decider?: DeciderState;
-  epoch: number;
   bursts: BurstsState;
   hold: HoldState;
   traffic?: ModelTrafficState;
-  labelled: number;
-  predictions: number;
-  conflicts: number;
-  repeats: number;
   width?: number;
   widthRun?: WidthRun;
-  activeAtMs: number;
-  isActive: boolean;
 }
 
 /** Everything that shapes one model's sets. */
@@ -84,8 +80,7 @@ export class ModelCalibration implements ModelView {
     this.hold = new Hold(settings);
     this.decider = this.newDecider();
     this.traffic = new ModelTraffic(this, ledger);
-    this.bands =
-      settings.by === 'confidence' ? new Bands(settings, this.pooled, this.traffic.recent) : undefined;
+    this.bands = settings.by === 'confidence' ? new Bands(settings, this.pooled, this.traffic) : undefined;
   }
 
   get isEstablished(): boolean {
@@ -222,7 +217,7 @@ export class ModelCalibration implements ModelView {
   private enter(outcome: Outcome, key: number): void {
     const burst = this.bursts.state.number;
     const guardWeight = this.traffic.weightOf(outcome);
-    this.decider?.record(outcome, guardWeight, this.predictions + outcome.untallied);
+    this.decider?.record(outcome, guardWeight);
     this.pooled.record(outcome, burst, key, guardWeight);
     this.noteUnlisted(this.pooled);
     const stratum = this.stratumToChange(outcome);
@@ -331,17 +326,9 @@ export class ModelCalibration implements ModelView {
     if (this.pooled.window.size === 0) this.width = width;
   }
 
-  /** On a new one, which takes over from a calibration that was given up. */
-  takeCountsFrom({
-    labelled,
-    predictions,
-    conflicts,
-    repeats,
-    epoch,
-    isActive,
-    activeAtMs,
-  }: ModelCalibration): void {
-    Object.assign(this, { labelled, predictions, conflicts, repeats, epoch, isActive, activeAtMs });
+  get counts(): Counts {
+    const { labelled, predictions, conflicts, repeats, epoch, isActive, activeAtMs } = this;
+    return { labelled, predictions, conflicts, repeats, epoch, isActive, activeAtMs };
   }
 
   /** Whether some window has so many unlisted labels that no set can keep the promise. */
@@ -354,7 +341,6 @@ export class ModelCalibration implements ModelView {
   }
 
   save(): ModelCalibrationState {
-    const { labelled, predictions, conflicts, repeats, epoch, width, widthRun, isActive, activeAtMs } = this;
     return {
       scoreKey: this.settings.scoreKey,
       by: this.settings.by,
@@ -365,32 +351,15 @@ export class ModelCalibration implements ModelView {
       bursts: this.bursts.state,
       hold: this.hold.state,
       traffic: this.traffic.save(),
-      labelled,
-      predictions,
-      conflicts,
-      repeats,
-      epoch,
-      width,
-      widthRun,
-      isActive,
-      activeAtMs,
+      width: this.width,
+      widthRun: this.widthRun,
+      ...this.counts,
     };
   }
 
   /** On a new one. Windows that no longer mean what they did are left empty. */
-  restore({
-    scoreKey,
-    by,
-    pooled,
-    strata,
-    sparseStrata,
-    bands,
-    decider,
-    bursts,
-    hold,
-    traffic,
-    ...counts
-  }: ModelCalibrationState): void {
+  restore({ scoreKey, by, pooled, strata, sparseStrata, bands, ...rest }: ModelCalibrationState): void {
+    const { decider, bursts, hold, traffic, ...counts } = rest;
     Object.assign(this, counts);
     this.bursts.state = bursts;
     if (traffic) this.traffic.restore(traffic);
@@ -437,7 +406,7 @@ export class ModelCalibration implements ModelView {
 
   private newDecider(saved?: DeciderState): Decider | undefined {
     const { maxError } = this.settings;
-    return maxError === undefined ? undefined : new Decider(maxError, this.settings, this.bursts, saved);
+    return maxError === undefined ? undefined : new Decider(maxError, this, saved);
   }
 
   private reviewBands(): void {

@@ -1,5 +1,4 @@
-import type { GuardState } from '../../conformal/window/guard.js';
-import { Guard } from '../../conformal/window/guard.js';
+import { Guard, type GuardState } from '../../conformal/window/guard.js';
 import { NO_TAG } from '../../conformal/window/recency-queue.js';
 import { RollingWindow, type WindowState } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';

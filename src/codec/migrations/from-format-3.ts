@@ -44,19 +44,4 @@ function migrateCalibrator(calibrator: Stored): void {
     const sums = { gain: 0, gainSquares: 0, promised: 0, spread: 0, spreadSquares: 0 };
     watch.fit = { isUnrelated: false, kept: 1, stretch: { labels: 0, means: [0, 0, 0, 0], ...sums } };
   }
-  migrateLedger(calibrator);
-}
-
-function migrateLedger(calibrator: Stored): void {
-  rename(calibrator, 'ledger', 'statistics');
-  for (const { byAlpha } of calibrator.statistics.models.values()) {
-    for (const { counts, history } of byAlpha) {
-      rename(counts, 'weight', 'unsizedWeight');
-      rename(counts, 'coveredWeight', 'unsizedCoveredWeight');
-      for (const span of history?.spans ?? []) {
-        rename(span, 'tally', 'counts');
-        rename(span, 'mark', 'end');
-      }
-    }
-  }
 }

@@ -20,17 +20,26 @@ const plus = (a: readonly number[], b: readonly number[], times = 1): number[] =
   a.map((sum, i) => sum + times * b[i]);
 const evidenceOf = (...blocks: (readonly number[])[]): Stored => ({ sums: blocks.flat(), auditShifts: [] });
 
-function blockOf({
-  count,
-  weight,
-  squaredWeight,
-  coveredWeight,
-  coveredSquaredWeight,
-  weightedSize,
-}: Stored): number[] {
-  return [count, weight, squaredWeight, coveredWeight, coveredSquaredWeight, weightedSize, weight];
-}
-
+const SUMS = [
+  'count',
+  'weight',
+  'squaredWeight',
+  'coveredWeight',
+  'coveredSquaredWeight',
+  'weightedSize',
+  'weight',
+];
+const blockOf = (counts: Stored): number[] => SUMS.map((name) => counts[name]);
+/** For labels that each weigh 1. */
+const plainBlock = (labels: number, right: number, size: number): number[] => [
+  labels,
+  labels,
+  labels,
+  right,
+  right,
+  size,
+  labels,
+];
 const sumOf = (parts: Stored[] = []): number[] => parts.map(blockOf).reduce((a, b) => plus(a, b), [...NONE]);
 const totalOf = ({ bySize }: Stored): number[] => sumOf([...(bySize?.values() ?? [])].flat());
 
@@ -54,11 +63,14 @@ function withHandling(pairs: number[], { decided, audited }: Stored): number[] {
   return events.flat();
 }
 
-function migrateCalibrator({ statistics, models }: Stored): void {
+function migrateCalibrator(calibrator: Stored): void {
+  rename(calibrator, 'ledger', 'statistics');
+  const { statistics, models } = calibrator;
   migrateStatistics(statistics, models);
   for (const { calibration, watch } of models.values()) {
     const { traffic } = calibration;
     delete calibration.audits;
+    delete calibration.decider?.lag;
     if (traffic) {
       delete traffic.cohorts;
       delete traffic.reviews;
@@ -128,19 +140,10 @@ function migrateStatistics(statistics: Stored, models: Map<string, Stored>): voi
 }
 
 function migrateComparisons(comparisons: Map<string, Stored>): void {
-  const plain = (labels: number, right: number, size: number): number[] => [
-    labels,
-    labels,
-    labels,
-    right,
-    right,
-    size,
-    labels,
-  ];
   for (const [key, { labelled, sides }] of comparisons) {
-    const sets = sides.map((side: Stored) => plain(labelled, side.covered, side.setSizeSum));
+    const sets = sides.map((side: Stored) => plainBlock(labelled, side.covered, side.setSizeSum));
     const decisions = sides.map(({ decided, wrongDecisions }: Stored) =>
-      plain(decided, decided - wrongDecisions, decided),
+      plainBlock(decided, decided - wrongDecisions, decided),
     );
     const models = sides.map(({ model }: Stored) => model);
     comparisons.set(key, { models, evidence: evidenceOf(...sets, ...decisions, NONE) });
@@ -155,9 +158,10 @@ function alphaStatisticsOf({ alpha, counts, history, ...breakdowns }: Stored, ne
         return [name, { earlier, previous, current, previousFrom: 0, currentFrom: newest + 1, newest }];
       }),
     );
-  const spans = (history?.spans ?? []).map(({ counts, ...span }: Stored) => ({
-    ...span,
-    evidence: evidenceOf(blockOf(counts)),
+  const spans = (history?.spans ?? []).map(({ tally, mark, isCloseUp }: Stored) => ({
+    evidence: evidenceOf(blockOf(tally)),
+    end: mark,
+    isCloseUp,
   }));
   const { warmingLabels, lastLabel, lastLabelAtMs } = counts;
   const open = evidenceOf(history ? blockOf(history.open) : NONE);
@@ -290,7 +294,7 @@ function wholeRunOf({ counts, byAlpha }: Stored, currentAlphas: number[] | undef
   const [first, ...later] = current.map(totalOf);
   // Format 2 kept only these two sums at its later alphas.
   const atLater = later.map((total: number[], i: number) => {
-    const { unsizedWeight: weight, unsizedCoveredWeight: coveredWeight } = current[i + 1].counts;
+    const { weight, coveredWeight } = current[i + 1].counts;
     const share = weight > 0 ? weight / first[1] : 0;
     const labels = Math.round(first[0] * share);
     return plus(total, [
