@@ -3,8 +3,8 @@ import { CENTRE, ERROR, HALF_WIDTH, MEANS } from './details.js';
 /** How far one label moves each running mean of the errors, and each of their sizes. The slowest comes first. */
 const CENTRE_RATES = [0.01, 0.1, 0.9];
 const SCALE_RATES = [0.002, 0.02, 0.12];
-/** How far it moves the weights by which the means are blended. */
-const CENTRE_STEP = 0.02;
+/** How far it moves the weights by which the means are blended. Larger steps chase runs of errors that are over. */
+const CENTRE_STEP = 0.004;
 const SCALE_STEP = 0.01;
 /** An error counts as at most this many scales from the centre, so that an absurd label is only a large one. */
 const MOST_SCALES = 6;
@@ -175,6 +175,6 @@ function learnWeights(blend: Blend, details: readonly number[], size: number): v
   const surprise = Math.min(size / scale, MOST_SCALES) - 1;
   for (let k = SIZES + 1; k < WEIGHTS; k++) {
     const lead = (details[MEANS + k] - slow) / Math.max(details[MEANS + k], slow);
-    blend[WEIGHTS + k] = clamp(blend[WEIGHTS + k] + SCALE_STEP * surprise * lead * 4, 0, 1);
+    blend[WEIGHTS + k] = clamp(blend[WEIGHTS + k] + SCALE_STEP * surprise * lead, 0, 1);
   }
 }

@@ -5,8 +5,11 @@ import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import { CENTRE, ERROR, EXCESSES, HALF_WIDTH, SCALE } from './details.js';
 
-/** Heavy tails make a window's top enormous, so the guard stops at this share of the side's miss rate. */
-const LOWEST_LEVEL_SHARE = 1 / 3;
+/**
+ * The guard acts by only this share. The centre and the scale answer the same misses, and heavy tails make a window's
+ * top enormous.
+ */
+const GUARD_SHARE = 0.5;
 /** A side takes over from the plain window once this many of its scores should lie beyond its bound. */
 const FEWEST_BEYOND = 3;
 
@@ -38,7 +41,7 @@ export class Side {
     const missRate = this.missRates[at];
     const isReady = window.effectiveCount * missRate.alpha >= FEWEST_BEYOND;
     if (!isReady && (window.size < this.settings.window || window.isWarming(missRate))) return Number.NaN;
-    return Math.max(this.guards[at].level, LOWEST_LEVEL_SHARE * missRate.alpha);
+    return missRate.alpha - GUARD_SHARE * (missRate.alpha - this.guards[at].level);
   }
 
   thresholdAt(at: number, level: number): number {
