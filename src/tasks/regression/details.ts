@@ -15,10 +15,12 @@ export const NOTES = 6;
 export const CENTRE = 6;
 /** 0 until the tracker has begun. */
 export const SCALE = 7;
-/** The running means that those two were made from. */
-export const MEANS = 8;
+/** The tracker's own guesses at those two, which it may not yet have trusted, and the running means behind them. */
+export const GUESSED_CENTRE = 8;
+export const GUESSED_SCALE = 9;
+export const MEANS = 10;
 /**
  * For each alpha, the lower side and then the upper. The ticket has the level that the side was taken at, and the
  * judgement by how much its loss was above that. NaN for a side that was not calibrated apart.
  */
-export const EXCESSES = 14;
+export const EXCESSES = 17;

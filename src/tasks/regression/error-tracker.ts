@@ -1,17 +1,9 @@
-import { CENTRE, ERROR, HALF_WIDTH, MEANS } from './details.js';
+import { addError, type Blend, clamp, newBlend, noteBlend } from './blend.js';
+import { ERROR, HALF_WIDTH } from './details.js';
 
-/** How far one label moves each running mean of the errors, and each of their sizes. The slowest comes first. */
-const CENTRE_RATES = [0.01, 0.1, 0.9];
-const SCALE_RATES = [0.002, 0.02, 0.12];
-/** How far it moves the weights by which the means are blended. Larger steps chase runs of errors that are over. */
-const CENTRE_STEP = 0.004;
-const SCALE_STEP = 0.01;
-/** An error counts as at most this many scales from the centre, so that an absurd label is only a large one. */
-const MOST_SCALES = 6;
-/** The scale stays above these shares of the slowest mean, and of what it first was. */
-const SMALLEST_SHARE = 0.2;
+/** No error's size counts as less than this share of the first scale. */
 const SMALLEST_SCALE = 1e-6;
-/** The first scale is taken from this many errors, each cut down to three times this quantile of them. */
+/** The anchor is taken from this many errors, each cut to three times this quantile of their distances from the median. */
 const FIRST_ERRORS = 50;
 const FIRST_QUANTILE = 0.9;
 /** A correction reaches at least this many labels back. Older ones are left only in the slowest means. */
@@ -19,10 +11,11 @@ const CORRECTABLE = 64;
 /** Of a longer burst, only this many of the latest predictions count. */
 const LONGEST_BURST = 500;
 
-// The places in a `Blend`: three means of errors, three of sizes, and a weight for each of the six.
-const SIZES = 3;
-const WEIGHTS = 6;
-type Blend = number[];
+/** The first centre and scale. Scores are kept in their terms, so that those from before the tracker began stay valid. */
+export interface Anchor {
+  centre: number;
+  scale: number;
+}
 
 export interface TrackedLabel {
   tag: number;
@@ -30,8 +23,7 @@ export interface TrackedLabel {
 }
 
 export interface TrackerState {
-  /** The first scale, which keeps scores in the labels' unit. 0 until there is one. */
-  anchor: number;
+  anchor: Anchor | undefined;
   /** The median of the model's own half-widths then. */
   usualHalfWidth: number;
   /** The latest labels, with the blend from before them and from after them. */
@@ -42,37 +34,17 @@ export interface TrackerState {
   open: TrackedLabel[];
 }
 
-const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
 const byTag = (a: TrackedLabel, b: TrackedLabel): number => a.tag - b.tag;
 
-/** `means` has the six means from `at`. */
-function centreOf(blend: Blend, means: readonly number[], at: number): number {
-  return blend[WEIGHTS] * means[at] + blend[WEIGHTS + 1] * means[at + 1] + blend[WEIGHTS + 2] * means[at + 2];
-}
-
-function scaleOf(blend: Blend, means: readonly number[], at: number): number {
-  const slow = means[at + SIZES];
-  let scale = slow;
-  for (let k = SIZES + 1; k < WEIGHTS; k++) scale += blend[WEIGHTS + k] * (means[at + k] - slow);
-  return Math.max(scale, SMALLEST_SHARE * slow);
-}
-
-/**
- * Follows the bias (the centre) and the spread (the scale) of a stream's errors. Each is a blend of running means with
- * short and long memories. The weights start at 0, which is the plain window, and are learnt by gradient steps on the
- * means as they were when each prediction was made. So a short memory counts only if it helps at the labels' real delay.
- */
+/** Follows the bias (the centre) and the spread (the scale) of a stream's errors, through its bursts and corrections. */
 export class ErrorTracker {
-  state: TrackerState = { anchor: 0, usualHalfWidth: 0, labels: [], base: [], settled: [], open: [] };
+  state: TrackerState = { anchor: undefined, usualHalfWidth: 0, labels: [], base: [], settled: [], open: [] };
   /** The settled blend with the open burst, once it has been worked out. */
   private blended: Blend | undefined;
 
-  /** Writes the centre, the scale and the six means, or zeros until it has begun. */
+  /** It leaves the notes as they are until it has begun. */
   noteIn(notes: number[]): void {
-    const blend = this.state.anchor > 0 ? this.blend : undefined;
-    notes[0] = blend ? centreOf(blend, blend, 0) : 0;
-    notes[1] = blend ? scaleOf(blend, blend, 0) : 0;
-    for (let k = 0; k < WEIGHTS; k++) notes[2 + k] = blend ? blend[k] : 0;
+    if (this.state.anchor) noteBlend(this.blend, notes);
   }
 
   add(label: TrackedLabel): void {
@@ -81,10 +53,10 @@ export class ErrorTracker {
     this.blended = undefined;
   }
 
-  /** Held-out rows have no order, so they only give the first scale. */
+  /** Held-out rows have no order, so they only give the anchor. */
   addHeldOut(details: readonly number[], most: number): void {
     const { anchor, labels } = this.state;
-    if (anchor === 0 && labels.length < most) labels.push({ tag: 0, details });
+    if (!anchor && labels.length < most) labels.push({ tag: 0, details });
   }
 
   /** Replaces a label, or withdraws it if there are no details. */
@@ -94,20 +66,20 @@ export class ErrorTracker {
       const at = list.findLastIndex((label) => label.tag === tag);
       if (at < 0) continue;
       list.splice(at, 1, ...(details ? [{ tag, details }] : []));
-      if (list === state.labels && state.anchor > 0) state.settled = this.fold(state.base, list);
+      if (list === state.labels && state.anchor) state.settled = this.fold(state.base, list);
       this.blended = undefined;
     }
   }
 
   endBurst(): void {
     const { state } = this;
-    if (state.anchor > 0) state.settled = this.blend;
+    if (state.anchor) state.settled = this.blend;
     else this.sortOpen();
     const { labels, open } = state;
     for (let i = 0; i < open.length; i++) labels.push(open[i]);
     // Unlike setting the length to 0, this keeps the room that the next label needs.
     while (open.pop());
-    if (state.anchor === 0 && labels.length >= FIRST_ERRORS) this.begin(labels.splice(0));
+    if (!state.anchor && labels.length >= FIRST_ERRORS) this.begin(labels.splice(0));
     else if (labels.length >= 2 * CORRECTABLE)
       state.base = this.fold(state.base, labels.splice(0, labels.length - CORRECTABLE));
   }
@@ -123,17 +95,24 @@ export class ErrorTracker {
     return open;
   }
 
-  /** While nearly all errors are 0 there is no scale to follow, and it tries again on later ones. */
+  /** While nearly all errors are equal there is no scale to follow, and it tries again on later ones. */
   private begin(labels: readonly TrackedLabel[]): void {
     const { state } = this;
     const sorted = (of: (details: readonly number[]) => number): Float64Array =>
       Float64Array.from(labels, ({ details }) => of(details)).sort();
     state.usualHalfWidth = sorted((details) => details[HALF_WIDTH])[labels.length >> 1];
-    const sizes = sorted((details) => Math.abs(details[ERROR]) * this.evenness(details));
-    const most = 3 * sizes[Math.floor(FIRST_QUANTILE * sizes.length)];
-    const anchor = sizes.reduce((sum, size) => sum + Math.min(size, most), 0) / sizes.length;
-    state.anchor = anchor;
-    state.base = state.settled = [0, 0, 0, anchor, anchor, anchor, 0, 0, 0, 0, 0, 0];
+    const errors = sorted((details) => details[ERROR]);
+    const median = errors[errors.length >> 1];
+    const most =
+      3 * sorted((details) => Math.abs(details[ERROR] - median))[Math.floor(FIRST_QUANTILE * errors.length)];
+    const cut = (error: number): number => clamp(error - median, -most, most);
+    const mean = (values: Float64Array): number => values.reduce((sum, value) => sum + value) / values.length;
+    const bias = mean(errors.map(cut));
+    const scale = mean(sorted((details) => Math.abs(cut(details[ERROR]) - bias) * this.evenness(details)));
+    // Errors that differ only by rounding are equal.
+    if (!(scale > SMALLEST_SCALE * Math.abs(median))) return;
+    state.anchor = { centre: median + bias, scale };
+    state.base = state.settled = newBlend(median + bias, scale);
     this.blended = undefined;
   }
 
@@ -145,36 +124,9 @@ export class ErrorTracker {
 
   private fold(start: Blend, labels: readonly TrackedLabel[]): Blend {
     const blend = start.slice();
-    for (let i = 0; i < labels.length; i++) {
-      const { details } = labels[i];
-      const hasMeans = details.length > MEANS && details[MEANS + SIZES] > 0;
-      const evenness = this.evenness(details);
-      const size = Math.abs(details[ERROR] - (hasMeans ? details[CENTRE] : 0)) * evenness;
-      if (hasMeans) learnWeights(blend, details, size);
-      const most = MOST_SCALES * Math.max(blend[SIZES], blend[WEIGHTS - 1]);
-      const error = clamp(details[ERROR], blend[1] - most, blend[1] + most);
-      const counted = clamp(size, SMALLEST_SCALE * this.state.anchor, most);
-      for (let k = 0; k < SIZES; k++) {
-        blend[k] += CENTRE_RATES[k] * (error - blend[k]);
-        blend[SIZES + k] += SCALE_RATES[k] * (counted - blend[SIZES + k]);
-      }
-    }
+    const smallest = SMALLEST_SCALE * (this.state.anchor as Anchor).scale;
+    for (let i = 0; i < labels.length; i++)
+      addError(blend, labels[i].details, this.evenness(labels[i].details), smallest);
     return blend;
-  }
-}
-
-/** One normalised step on Huber's loss for the centre, and one on Laplace's likelihood for the scale. */
-function learnWeights(blend: Blend, details: readonly number[], size: number): void {
-  const scale = scaleOf(blend, details, MEANS);
-  let norm = 1;
-  for (let k = 0; k < SIZES; k++) norm += (details[MEANS + k] / scale) ** 2 / SIZES;
-  const miss = clamp((details[ERROR] - centreOf(blend, details, MEANS)) / scale, -2, 2);
-  for (let k = 0; k < SIZES; k++)
-    blend[WEIGHTS + k] += (CENTRE_STEP * miss * details[MEANS + k]) / (scale * norm);
-  const slow = details[MEANS + SIZES];
-  const surprise = Math.min(size / scale, MOST_SCALES) - 1;
-  for (let k = SIZES + 1; k < WEIGHTS; k++) {
-    const lead = (details[MEANS + k] - slow) / Math.max(details[MEANS + k], slow);
-    blend[WEIGHTS + k] = clamp(blend[WEIGHTS + k] + SCALE_STEP * surprise * lead, 0, 1);
   }
 }

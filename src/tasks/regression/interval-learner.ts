@@ -18,7 +18,8 @@ export const LEVELS = EXCESSES - NOTES;
 export interface Reach {
   /** For the ticket: the centre, the scale, their means, and from `LEVELS` on each side's level at each alpha. */
   notes: number[];
-  /** The scale over the one that scores are kept at. */
+  /** These turn an error in the anchor's terms into today's: it is stretched, and then shifted. */
+  shift: number;
   stretch: number;
   /** In the order of the levels, and NaN where they are. */
   thresholds: number[];
@@ -116,7 +117,7 @@ export class IntervalLearner implements Learner {
     const { tracker, sides, plain } = this;
     const { anchor, usualHalfWidth } = tracker.state;
     const count = 2 * this.settings.missRates.length;
-    const notes = new Array<number>(LEVELS + count);
+    const notes = new Array<number>(LEVELS + count).fill(0);
     const thresholds = new Array<number>(count);
     tracker.noteIn(notes);
     for (let end = 0; end < count; end++) {
@@ -127,6 +128,14 @@ export class IntervalLearner implements Learner {
     }
     const furthest =
       plain.size > 0 ? FURTHEST.times * Math.max(0, plain.cappedThreshold(this.furthestLevel)) : 0;
-    return { notes, stretch: anchor > 0 ? notes[1] / anchor : 1, thresholds, furthest, usualHalfWidth };
+    const stretch = anchor ? notes[1] / anchor.scale : 1;
+    return {
+      notes,
+      shift: anchor ? notes[0] - stretch * anchor.centre : 0,
+      stretch,
+      thresholds,
+      furthest,
+      usualHalfWidth,
+    };
   }
 }

@@ -174,8 +174,8 @@ function marginOf({ halfWidth }: Forecast, { thresholds, learnt }: Thresholds, e
   const reach = learnt as Reach | undefined;
   const plain = thresholds[end >> 1];
   if (!reach || plain === Infinity || Number.isNaN(reach.thresholds[end])) return plain;
-  const centre = end % 2 === 0 ? -reach.notes[0] : reach.notes[0];
-  return Math.min(centre + reach.stretch * (halfWidth + reach.thresholds[end]) - halfWidth, reach.furthest);
+  const shift = end % 2 === 0 ? -reach.shift : reach.shift;
+  return Math.min(shift + reach.stretch * (halfWidth + reach.thresholds[end]) - halfWidth, reach.furthest);
 }
 
 /** A sum that was rounded could leave out the very label whose error is the margin, so it is rounded outwards. */

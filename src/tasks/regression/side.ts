@@ -4,6 +4,7 @@ import { RollingWindow } from '../../conformal/window/window.js';
 import { type Outcome, tagOf } from '../../records/events.js';
 import type { Settings } from '../../records/settings.js';
 import { CENTRE, ERROR, EXCESSES, HALF_WIDTH, SCALE } from './details.js';
+import type { Anchor } from './error-tracker.js';
 
 /**
  * The guard acts by only this share. The centre and the scale answer the same misses, and heavy tails make a window's
@@ -50,10 +51,10 @@ export class Side {
   }
 
   addHeldOut(details: readonly number[], weight: number): void {
-    this.window.add(this.scoreOf(details, 0), weight);
+    this.window.add(this.scoreOf(details, undefined), weight);
   }
 
-  record(outcome: Outcome, anchor: number, key: number, guardWeight: number): void {
+  record(outcome: Outcome, anchor: Anchor | undefined, key: number, guardWeight: number): void {
     const tag = tagOf(outcome);
     this.window.addToBurst(this.scoreOf(outcome.details, anchor), outcome.weight, key, tag);
     for (let at = 0; at < this.guards.length; at++) {
@@ -62,7 +63,7 @@ export class Side {
     }
   }
 
-  replace(outcome: Outcome, anchor: number, guardWeight: number): void {
+  replace(outcome: Outcome, anchor: Anchor | undefined, guardWeight: number): void {
     const tag = tagOf(outcome);
     this.window.replace(tag, this.scoreOf(outcome.details, anchor), outcome.weight);
     for (const [at, guard] of this.guards.entries()) {
@@ -96,10 +97,13 @@ export class Side {
     }
   }
 
-  /** How far the label lay beyond the model's own bound, less the centre and at the scale of its prediction's time. */
-  private scoreOf(details: readonly number[], anchor: number): number {
-    const isTracked = anchor > 0 && details.length > SCALE && details[SCALE] > 0;
-    const error = isTracked ? (details[ERROR] - details[CENTRE]) * (anchor / details[SCALE]) : details[ERROR];
+  /** How far the label lay beyond the model's own bound, had the centre and the scale been the anchor's. */
+  private scoreOf(details: readonly number[], anchor: Anchor | undefined): number {
+    let error = details[ERROR];
+    if (anchor && details.length > SCALE && details[SCALE] > 0) {
+      const stretch = details[SCALE] / anchor.scale;
+      error = (error - (details[CENTRE] - stretch * anchor.centre)) / stretch;
+    }
     return (this.place === 0 ? -error : error) - details[HALF_WIDTH];
   }
 
