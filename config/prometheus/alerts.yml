@@ -9,7 +9,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: The sets or decisions of model {{ $labels.model }} are wrong more often than promised.
+          summary: The sets, intervals or decisions of model {{ $labels.model }} are wrong more often than promised.
           description: The dashboard says since when, and for which classes and groups.
 
       - alert: CoversetNeedsALook
@@ -44,7 +44,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Model {{ $labels.model }} has been making warming sets for an hour.
+          summary: Model {{ $labels.model }} has been making warming sets or intervals for an hour.
           description: Send it labels, or start it from held-out rows with --calibration.
 
   - name: coverset-service

@@ -41,7 +41,7 @@ function modelFamilies({ models }: Summary): Family[] {
     [
       'set_classes_total',
       'The sizes of all sets, added up.',
-      (m) => Math.round((m.meanSetSize ?? 0) * m.predictions),
+      (m) => (m.task === 'regression' ? null : Math.round((m.meanSetSize ?? 0) * m.predictions)),
     ],
     // A counter that falls reads as a reset, so these three leave corrections to the gauges that follow them.
     ['labelled_total', 'Predictions that met their label.', (m) => m.firstLabels.labelled],
@@ -77,6 +77,12 @@ function modelFamilies({ models }: Summary): Family[] {
       (m) => supportedCoverage(m.precision?.total ?? null),
     ],
     ['recent_precision_ratio', 'The same, lately.', (m) => supportedCoverage(m.precision?.recent ?? null)],
+    [
+      'recent_width',
+      'For numbers: the mean width of the recent intervals that have both ends.',
+      (m) =>
+        (m.task === 'regression' && supportedCoverage(m.recent) !== null && m.recent?.meanSetSize) || null,
+    ],
     ['missed_below_ratio', 'For numbers: the share of labels below their interval.', (m) => m.misses?.below],
     ['missed_above_ratio', 'The share above it. Both are since the start.', (m) => m.misses?.above],
     ['checked_ratio', 'The share of predictions that have a label.', (m) => m.checkedShare],

@@ -25,7 +25,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: coverset, model: m, severity: critical }
             exp_annotations:
-              summary: The sets or decisions of model m are wrong more often than promised.
+              summary: The sets, intervals or decisions of model m are wrong more often than promised.
               description: The dashboard says since when, and for which classes and groups.
       - eval_time: 2m
         alertname: CoversetNeedsALook

@@ -3,17 +3,19 @@ import { ERROR, GUESSED_CENTRE, GUESSED_SCALE, MEANS, SCALE } from './details.js
 /** How far one label moves each running mean: four of the errors, then three of their sizes. The slowest lead. */
 const RATES = [0.002, 0.02, 0.15, 0.9, 0.002, 0.02, 0.12];
 /** How far it moves the weights of the faster means. Larger steps chase runs of errors that are over. */
-const CENTRE_STEP = 0.004;
+const CENTRE_STEP = 0.002;
 const SCALE_STEP = 0.01;
 /** An error counts as at most this many scales from the centre, so that an absurd label is only a large one. */
 const MOST_SCALES = 6;
 /** The scale stays above this share of the slowest mean. */
 const SMALLEST_SHARE = 0.1;
 /**
- * The guesses' gain in log-likelihood over the slowest means is averaged at this rate. They are ignored below the first
- * gain and followed above the second, since a bound that wavers would cross tied errors for nothing.
+ * The guesses' gain in log-likelihood over the slowest means is averaged at this rate. They are ignored until it shows,
+ * since on a steady stream a bound that wavers would cross tied errors for nothing.
  */
-const GAIN = { rate: 0.004, ignored: 0.01, followed: 0.025 };
+const GAIN = { rate: 0.004, shown: 0.02 };
+/** They are then followed for this many labels, and less and less for as many again. */
+const TRUSTED_LABELS = 3000;
 /** How fast the resting centre and scale come to the guesses, while those are followed. */
 const RESTING_RATE = 0.005;
 
@@ -23,6 +25,7 @@ const WEIGHTS = RATES.length;
 const GAINED = 2 * WEIGHTS;
 const RESTING_CENTRE = GAINED + 1;
 const RESTING_SCALE = GAINED + 2;
+const TRUST = GAINED + 3;
 
 /**
  * Guesses the next error's centre and scale, each as a blend of running means with short and long memories. The
@@ -35,7 +38,7 @@ export const clamp = (value: number, low: number, high: number): number =>
   Math.min(Math.max(value, low), high);
 
 export function newBlend(centre: number, scale: number): Blend {
-  return [...RATES.map((_, k) => (k < SIZES ? centre : scale)), ...RATES.map(() => 0), 0, centre, scale];
+  return [...RATES.map((_, k) => (k < SIZES ? centre : scale)), ...RATES.map(() => 0), 0, centre, scale, 0];
 }
 
 /** Writes what a ticket keeps of it, from `CENTRE` up to `EXCESSES`. */
@@ -64,8 +67,7 @@ export function addError(blend: Blend, details: readonly number[], evenness: num
   for (let k = 0; k < WEIGHTS; k++) blend[k] += RATES[k] * ((k < SIZES ? error : counted) - blend[k]);
 }
 
-const trustIn = (blend: Blend): number =>
-  clamp((blend[GAINED] - GAIN.ignored) / (GAIN.followed - GAIN.ignored), 0, 1);
+const trustIn = (blend: Blend): number => Math.min(1, blend[TRUST]);
 
 /** Of the means `first` to `end`, which `means` has from `at` on. The first has the weight that the others leave. */
 function blended(blend: Blend, means: readonly number[], at: number, first: number, end: number): number {
@@ -109,6 +111,7 @@ function weighGuesses(blend: Blend, details: readonly number[], size: number, ev
   const slowSize = Math.abs(details[ERROR] - details[MEANS]) * evenness;
   const gain = Math.log(slow / scale) + slowSize / slow - size / scale;
   blend[GAINED] += GAIN.rate * (clamp(gain || 0, -2, 2) - blend[GAINED]);
+  blend[TRUST] = blend[GAINED] > GAIN.shown ? 2 : Math.max(0, blend[TRUST] - 1 / TRUSTED_LABELS);
   const rate = RESTING_RATE * trustIn(blend);
   blend[RESTING_CENTRE] += rate * (details[GUESSED_CENTRE] - blend[RESTING_CENTRE]);
   blend[RESTING_SCALE] += rate * (scale - blend[RESTING_SCALE]);

@@ -10,7 +10,7 @@ import type { Anchor } from './error-tracker.js';
  * The guard acts by only this share. The centre and the scale answer the same misses, and heavy tails make a window's
  * top enormous.
  */
-const GUARD_SHARE = 0.5;
+const GUARD_SHARE = 0.4;
 /** A side takes over from the plain window once this many of its scores should lie beyond its bound. */
 const FEWEST_BEYOND = 3;
 
