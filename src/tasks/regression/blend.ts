@@ -108,8 +108,10 @@ function keepShares(blend: Blend, first: number, end: number): void {
 function weighGuesses(blend: Blend, details: readonly number[], size: number, evenness: number): void {
   const slow = details[MEANS + SIZES];
   const scale = details[GUESSED_SCALE];
-  const slowSize = Math.abs(details[ERROR] - details[MEANS]) * evenness;
-  const gain = Math.log(slow / scale) + slowSize / slow - size / scale;
+  const own = Math.min(size / slow, MOST_SCALES);
+  const slowest = Math.min((Math.abs(details[ERROR] - details[MEANS]) * evenness) / slow, MOST_SCALES);
+  // Squares judge the centre, as it is a mean: on skewed errors, distances would reward any chance step to the median.
+  const gain = (slowest * slowest - own * own) / 4 + Math.log(slow / scale) + own * (1 - slow / scale);
   blend[GAINED] += GAIN.rate * (clamp(gain || 0, -2, 2) - blend[GAINED]);
   blend[TRUST] = blend[GAINED] > GAIN.shown ? 2 : Math.max(0, blend[TRUST] - 1 / TRUSTED_LABELS);
   const rate = RESTING_RATE * trustIn(blend);
