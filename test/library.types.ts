@@ -4,7 +4,10 @@ import { pipeline } from 'node:stream/promises';
 import { catchError, filter, from, map, mergeMap, of } from 'rxjs';
 import { expectTypeOf } from 'vitest';
 import {
+  type Answer,
+  type AnyRecord,
   applyThreshold,
+  type ClassNames,
   conformityScores,
   createConformalStream,
   type InputRecord,
@@ -13,9 +16,11 @@ import {
   type PredictionRecord,
   type PredictionSet,
   precomputed,
+  predictionIntervals,
   predictionSets,
   RAPSConformalClassifier,
   RollingConformalClassifier,
+  RollingConformalRegressor,
   rollingQuantile,
 } from '../src/index.js';
 import { fromKafka, type Pipeline, startService, testPipeline, toKafka } from '../src/kafka/index.js';
@@ -112,3 +117,22 @@ await startService({ task: 'multi-label', cover: 'all', classes }, (records$, to
   ),
 );
 await testPipeline(ownFields, [{ id: 1, probs, label: ['a', 'b'] }]);
+
+type Bounds = [number | null, number | null];
+expectTypeOf(
+  new RollingConformalRegressor({ floor: 0 }).predict({ id: 1, prediction: 2 }).interval,
+).toEqualTypeOf<Bounds>();
+// @ts-expect-error A regressor has no score.
+new RollingConformalRegressor({ score: 'lac' });
+of({ id: 1, lower: 1, upper: 2 })
+  .pipe(predictionIntervals({ labels: of({ id: 1, label: 3 }) }))
+  .subscribe(({ interval }) => expectTypeOf(interval).toEqualTypeOf<Bounds>());
+const etas = await startService({ task: 'regression' }, (records$, toIntervals) =>
+  records$.pipe(
+    toIntervals,
+    map(({ id, interval }) => ({ topic: 'etas', value: { id, latest: interval[1] } })),
+  ),
+);
+etas.sets$.subscribe(({ interval }) => expectTypeOf(interval).toEqualTypeOf<Bounds>());
+const mixed = await startService<ClassNames, AnyRecord, Answer>({ models: { eta: { task: 'regression' } } });
+mixed.sets$.subscribe((answer) => ('set' in answer ? answer.set : answer.interval));

@@ -19,6 +19,7 @@ import { kafkaRow } from './rows/kafka.js';
 import { kafkaFormatsRow } from './rows/kafka-formats.js';
 import { lateLabelsRow } from './rows/late-labels.js';
 import { latencyRow } from './rows/latency.js';
+import { numbersRow } from './rows/numbers.js';
 import { operatorsRow } from './rows/operators.js';
 import { optionsRow } from './rows/options.js';
 import { pipelineRow } from './rows/pipeline.js';
@@ -50,6 +51,7 @@ const ROWS: Record<string, (run: Run) => Promise<void>> = {
   scaling: scalingRow,
   'kafka-formats': kafkaFormatsRow,
   recovery: recoveryRow,
+  numbers: numbersRow,
   tags: tagsRow,
   baseline: baselineRow,
 };

@@ -75,6 +75,7 @@ async function shapesOfToday() {
       a: { by: 'group', alpha: [0.1, 0.2], maxError: 0.3, auditRate: 0.3 },
       b: { by: 'confidence', score },
       tags: { task: 'multi-label' },
+      eta: { task: 'regression' },
     },
   });
   const events = makeEvents(2400, { classes: 3, sharpness: 7 });
@@ -85,6 +86,7 @@ async function shapesOfToday() {
   ]);
   for (let at = 0; at < 300; at++)
     records.push({ id: `t${at}`, model: 'tags', probs: events[at].probs, label: [0, 2].slice(at % 3) });
+  for (let at = 0; at < 100; at++) records.push({ id: `e${at}`, model: 'eta', prediction: 0, label: at % 7 });
   records.push({ id: events[0].id, model: 'a', probs: events[1].probs }, { id: 'bad', probs: [] });
   const heldOut = makeEvents(30, { classes: 3, prefix: 'held' }).map((row) => ({ ...row, model: 'a' }));
 

@@ -10,7 +10,13 @@ import type { RawMessage, RecordBatch, SourceRole } from '../../src/formats/type
 import { RollingConformalClassifier } from '../../src/index.js';
 import { pipelineShape } from '../../src/records/options.js';
 
-const schema = z.strictObject({ ...formatShape, ...fileShape, ...timeShape, classes: pipelineShape.classes });
+const schema = z.strictObject({
+  ...formatShape,
+  ...fileShape,
+  ...timeShape,
+  task: pipelineShape.task,
+  classes: pipelineShape.classes,
+});
 
 export type Options = z.input<typeof schema>;
 

@@ -70,7 +70,11 @@ describeWithBroker('the monitor of coverset run', () => {
     it("gives data to every query of Grafana's dashboard", async () => {
       const deployment = await newDeployment();
       const { url } = await startInstance(deployment, {
-        env: { COVERSET_TOKEN: 'secret', COVERSET_MAX_ERROR: '0.6' },
+        env: {
+          COVERSET_TOKEN: 'secret',
+          COVERSET_MAX_ERROR: '0.6',
+          COVERSET_MODELS: '{ "eta": { "task": "regression" } }',
+        },
       });
       const inFolder = (name) => join(deployment.stateDir, name);
       const config = readFileSync('config/prometheus/prometheus.yml', 'utf8')
@@ -101,6 +105,9 @@ describeWithBroker('the monitor of coverset run', () => {
         const events = makeEvents(50, { prefix: `${round++}-`, sharpness: 12 });
         await deployment.sendPredictions(events.map(predictionOf));
         await deployment.sendLabels(events.map(labelOf));
+        await deployment.sendPredictions(
+          events.map(({ id, label }) => ({ id: `eta ${id}`, model: 'eta', prediction: 1, label })),
+        );
         const answers = await Promise.all(
           queries.map((query) => getJson(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)),
         );

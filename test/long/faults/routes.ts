@@ -5,6 +5,6 @@ export const ROUTES = ['even', 'odd'];
 export const isDroppedFirst = (id: unknown) => String(id).endsWith('-named');
 
 /** Undefined for a set that goes to neither topic. */
-export function routeOf({ id, set }: { id: string; set: unknown[] }) {
+export function routeOf({ id, set = [] }: { id: string; set?: unknown[] }) {
   return id.endsWith('7') ? undefined : ROUTES[set.length % 2];
 }

@@ -4,9 +4,12 @@ import { generateEvents } from '../../support/traffic.js';
 import type { Deployment } from '../support/rig.js';
 
 const CLASSES = 10;
-const MODELS = 3;
+const MODELS = 4;
 /** The models that are no classifiers. */
-export const MODEL_OPTIONS = { 'model-2': { task: 'multi-label' } } as const;
+export const MODEL_OPTIONS = {
+  'model-2': { task: 'multi-label' },
+  'model-3': { task: 'regression' },
+} as const;
 const TICK_MS = 50;
 const MALFORMED_EVERY = 100;
 const UNREADABLE_LABEL_EVERY = 1000;
@@ -25,7 +28,11 @@ function* steps(count: number, seed: string) {
   let index = 0;
   for (const { id, probs, label } of generateEvents(count, { classes: CLASSES, seed })) {
     const model = `model-${index % MODELS}`;
-    const predictions = [JSON.stringify({ id, probs, model })];
+    const predictions = [
+      JSON.stringify(
+        model === 'model-3' ? { id, prediction: label + probs[0], model } : { id, probs, model },
+      ),
+    ];
     // A third of the tagger's classes stand for no tag, a third for one, and a third for two.
     const labelOf = (column: number) =>
       model === 'model-2' ? [column, column + 1].slice(0, (column + 1) % 3) : column;

@@ -41,9 +41,9 @@ export async function readInput(
   for (const topic of [topics.predictions, topics.labels]) {
     await readCommitted(address, topic, '%p/%o\t%s', (line) => {
       const [place, value] = line.split('\t');
-      const { id, probs, label, retract } = value.endsWith('}') ? JSON.parse(value) : {};
+      const { id, probs, prediction, label, retract } = value.endsWith('}') ? JSON.parse(value) : {};
       if (isDropped(id)) return;
-      if (probs?.every((each) => each >= 0 && each <= 1)) {
+      if (prediction !== undefined || probs?.every((each) => each >= 0 && each <= 1)) {
         input.predictions++;
         input.sets.add(id, 1);
       } else if (typeof label === 'number' || Array.isArray(label)) {
@@ -130,7 +130,9 @@ export async function checkOutput(
   let asReturned = 0;
   const { returned, retries, labelsResent } = input.http;
   await readCommitted(address, topics.sets, '%s', (line) => {
-    const { id, model, set } = JSON.parse(line);
+    const { id, model, set, interval } = JSON.parse(line);
+    const holds = (truth: number) =>
+      set?.includes(truth) ?? (truth >= (interval[0] ?? -Infinity) && truth <= (interval[1] ?? Infinity));
     const own = byModel.get(model) ?? { joined: 0, judged: 0, covered: 0 };
     byModel.set(model, own);
     input.sets.add(id, -1);
@@ -139,7 +141,7 @@ export async function checkOutput(
     const truths = [input.labels.get(id) ?? []].flat();
     own.joined += Number(input.labels.has(id));
     own.judged += Number(truths.length > 0);
-    own.covered += truths.filter((truth) => set.includes(truth)).length / (truths.length || 1);
+    own.covered += truths.filter(holds).length / (truths.length || 1);
   });
   await readCommitted(address, `${appId}-dead-letters`, '%s\t%h', (line) => {
     const place = ['topic', 'partition', 'offset'].map((name) => line.match(`coverset-${name}=([^,]*)`)?.[1]);

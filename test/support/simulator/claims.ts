@@ -9,7 +9,7 @@ import {
   supportedCoverage,
 } from '../../../src/records/summary.js';
 import { mean, sum } from '../simulate.js';
-import type { Answered, Played, TaggedAnswer } from './play.js';
+import type { Answered, NumberAnswer, Played, TaggedAnswer } from './play.js';
 import { isTopClass } from './scenario.js';
 
 /** One figure of a summary, beside an independent count of the written sets. */
@@ -38,26 +38,34 @@ const isDecided = ({ answer }: Answered): boolean => answer.decision != null;
 const isWouldBe = (event: Answered): boolean => isDecided(event) || event.answer.undecided === 'audit';
 
 /** Every figure that the summary does not withhold. */
-export function claimsOf({ summary, answers, tagged }: Played): Claim[] {
+export function claimsOf({ summary, answers, tagged, numbers }: Played): Claim[] {
   const claims: Claim[] = summary.models.flatMap((model) =>
     (model.task === 'multi-label'
       ? tagClaims(model, tagged)
-      : modelClaims(model, answers.get(model.model) as Answered[])
+      : model.task === 'regression'
+        ? numberClaims(model, numbers)
+        : modelClaims(model, answers.get(model.model) as Answered[])
     ).map((claim) => ({
       ...claim,
       model: model.model,
     })),
   );
   const all = [...answers.values()].flat();
-  claims.push({
-    kind: 'overall size',
-    shown: summary.meanSetSize,
-    truth: mean([...all, ...tagged].map(({ answer }) => answer.set.length)),
-  });
+  // Widths are never averaged with the sizes of sets.
+  if (numbers.length === 0)
+    claims.push({
+      kind: 'overall size',
+      shown: summary.meanSetSize,
+      truth: mean([...all, ...tagged].map(({ answer }) => answer.set.length)),
+    });
   const cover = summary.models.find(({ task }) => task === 'multi-label')?.settings?.cover;
   const covered = all.map((event) => Number(firstSet(event).includes(event.label)));
   const keptTags = tagged.flatMap(({ label, answer }) => keptBy(answer.set, label, cover));
-  claims.push({ kind: 'overall coverage', shown: summary.coverage, truth: mean([...covered, ...keptTags]) });
+  claims.push({
+    kind: 'overall coverage',
+    shown: summary.coverage,
+    truth: mean([...covered, ...keptTags, ...numbers.map((event) => Number(missOf(event, 0) === 0))]),
+  });
   for (const side of summary.comparisons.flatMap(({ models }) => models)) {
     const events = answers.get(side.model) as Answered[];
     claims.push(...setClaims('comparison', { ...side, labelled: 0, weight: 0 }, events, firstSet));
@@ -106,6 +114,52 @@ function modelClaims(model: ModelSummary, events: Answered[]): Claim[] {
       ({ answer, label }) => answer.set[0] === label,
     ),
     ...acted('decision', model.decisions, isDecided, isTopClass),
+  ];
+}
+
+/** -1 if the label is below the interval of the alpha at this place, and 1 if it is above. */
+function missOf({ answer, label }: NumberAnswer, at: number): number {
+  const [low, high] = (answer.more?.[at - 1] ?? answer).interval;
+  return Number(label > (high ?? Infinity)) - Number(label < (low ?? -Infinity));
+}
+
+function numberClaims(model: ModelSummary, events: NumberAnswer[]): Claim[] {
+  const due = events.slice(0, events.length - model.awaited);
+  const claims = [model, ...model.more].flatMap((brief: AlphaBrief, at) => {
+    const claim = (kind: string, judged: Judged | null, own: NumberAnswer[]): Claim[] => {
+      if (!judged || judged.high - judged.low === 1 || own.length === 0) return [];
+      const shown = supportedCoverage(judged);
+      const widths = own.flatMap(({ answer }) => {
+        const [low, high] = (answer.more?.[at - 1] ?? answer).interval;
+        return low === null || high === null ? [] : high - low;
+      });
+      const truth = mean(own.map((event) => Number(missOf(event, at) === 0)));
+      return [
+        { kind: `numbers ${kind} coverage`, shown, truth, interval: judged },
+        {
+          kind: `numbers ${kind} width`,
+          shown: shown === null ? null : judged.meanSetSize,
+          truth: mean(widths) || 0,
+        },
+      ];
+    };
+    return [
+      ...claim('total', brief.total, due),
+      ...claim('recent', brief.recent, due.slice(-(model.recent?.predictions ?? 0))),
+      ...(model.otherAlphas[at - 1] ?? model).byGroup.flatMap(({ name, total }) =>
+        claim(
+          'row',
+          total,
+          due.filter(({ group }) => group === name),
+        ),
+      ),
+    ];
+  });
+  const shareAt = (side: number): number => mean(due.map((event) => Number(missOf(event, 0) === side)));
+  return [
+    ...claims,
+    { kind: 'numbers missed below', shown: model.misses?.below ?? null, truth: shareAt(-1) },
+    { kind: 'numbers missed above', shown: model.misses?.above ?? null, truth: shareAt(1) },
   ];
 }
 

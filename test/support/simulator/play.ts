@@ -1,6 +1,7 @@
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
-import type { PredictionSet } from '../../../src/records/records.js';
+import type { PredictionInterval, PredictionSet } from '../../../src/records/records.js';
 import type { Summary } from '../../../src/records/summary.js';
+import type { ForecastRow } from '../forecasts.js';
 import { confidenceOf, type Row, randomFor } from '../rows.js';
 import { DELAYS, isTopClass, LABELLINGS, type Scenario, type Tagged } from './scenario.js';
 
@@ -13,7 +14,12 @@ export interface TaggedAnswer extends Tagged {
   answer: PredictionSet;
 }
 
+export interface NumberAnswer extends ForecastRow {
+  answer: PredictionInterval;
+}
+
 export interface Played {
+  numbers: NumberAnswer[];
   summary: Summary;
   answers: Map<string, Answered[]>;
   tagged: TaggedAnswer[];
@@ -46,6 +52,7 @@ export function play(scenario: Scenario): Played {
     send(isWrongAtFirst ? correctedAt : labelledAt, label);
   };
   const tagged: TaggedAnswer[] = [];
+  const numbers: NumberAnswer[] = [];
   for (const [id, row] of live.entries()) {
     const [set] = Array.from(rows, ([model, { [id]: own }]) => {
       const answer = classifier.predict({ id, model, probs: own.probs, group: own.group });
@@ -69,10 +76,21 @@ export function play(scenario: Scenario): Played {
       const wrong = label.length > 0 && id % 2 === 0 ? [] : [0, 5];
       labelBy(needsDecisions ? 0.2 : chance(event), id, { id: `tags ${id}`, label, wrong });
     }
+    if (id < scenario.numbers.length) {
+      const { label, ...forecast } = scenario.numbers[id];
+      const answer = classifier.pipeline.process({
+        ...forecast,
+        id: `eta ${id}`,
+        model: 'eta',
+      }) as PredictionInterval;
+      numbers.push({ ...forecast, label, answer });
+      // Its chance goes by the group, the time and the live model's event, which says nothing more of its error.
+      labelBy(needsDecisions ? 0.2 : rate, id, { id: `eta ${id}`, label, wrong: 60 * label });
+    }
     for (const label of due[id] ?? []) classifier.observe(label);
   }
   if (!isCutShort) for (const label of due.slice(live.length).flat()) classifier.observe(label);
   const summary = classifier.summary();
   void classifier.close();
-  return { summary, answers, tagged };
+  return { summary, answers, tagged, numbers };
 }

@@ -1,5 +1,6 @@
 import type { PipelineOptions } from '../../../src/records/options.js';
 import type { PredictionSet } from '../../../src/records/records.js';
+import { type ForecastRow, normal } from '../forecasts.js';
 import { strongModel } from '../labelling.js';
 import { confidenceOf, drawFrom, type Random, type Row, randomFor } from '../rows.js';
 
@@ -77,6 +78,8 @@ export interface Scenario {
   rows: Map<string, Row[]>;
   /** A model of another task in the same deployment, with events of its own. */
   tagged: Tagged[];
+  /** The same for a model of numbers. */
+  numbers: ForecastRow[];
 }
 
 const pick = <Item>(items: readonly Item[], random: Random): Item =>
@@ -109,7 +112,23 @@ export function drawScenario(seed: string, labelling: string, events: number): S
   const [corrects, isCutShort] = [random() < 0.4, random() < 0.3];
   const tagged = random() < 0.5 ? live.map(({ group }) => taggedEvent(group as string, random)) : [];
   options.models = { tagger: { task: 'multi-label', cover: pick(['recall', 'all'] as const, random) } };
-  return { seed, labelling, delay, corrects, isCutShort, options, rows, tagged };
+  const numbers =
+    random() < 0.5
+      ? live.map(({ group }, id) => forecastEvent(group as string, drifts && id > 0.6 * events, random))
+      : [];
+  options.models.eta = {
+    task: 'regression',
+    guard: random() < 0.7,
+    sides: pick(['both', 'both', 'upper'] as const, random),
+    floor: 0,
+  };
+  return { seed, labelling, delay, corrects, isCutShort, options, rows, tagged, numbers };
+}
+
+function forecastEvent(group: string, hasDrifted: boolean, random: Random): ForecastRow {
+  const [prediction, half] = [30 + 20 * random(), 1 + 3 * random()];
+  const label = prediction + half * (group === 'hard' ? 1 : 0.6) * normal(random) + (hasDrifted ? 2 : 0);
+  return { prediction, lower: prediction - half, upper: prediction + half, group, label };
 }
 
 /** The less confident an event is, the likelier it is to have no tag. */
