@@ -67,6 +67,11 @@ export function refuseIgnored(
   }
 }
 
+/** The options that some of these tasks use. */
+export function usedBy(options: object, tasks: readonly TaskName[]): [string, unknown][] {
+  return Object.entries(options).filter(([key, value]) => !whyIgnored(key, value, tasks));
+}
+
 /** Puts back the default of each option that this task ignores, and that so is shared for other models' sake. */
 export function withoutIgnored<Options extends object>(
   options: Options,

@@ -1,20 +1,19 @@
 // Prints the CPU seconds that a file of records takes through one interface of the library, once parsed.
 
 import { readFileSync } from 'node:fs';
-import { from } from 'rxjs';
+import { from, type OperatorFunction } from 'rxjs';
 import { importBuilt } from '../harness/built.js';
 
 const STEP_RECORDS = 2000;
 
 const [side, path, task] = process.argv.slice(2);
 const library = await importBuilt('index');
-const isRegression = task === 'regression';
-const model = isRegression
-  ? new library.RollingConformalRegressor()
-  : new library.RollingConformalClassifier();
-const operator = isRegression
-  ? library.predictionIntervals({ regressor: model })
-  : library.predictionSets({ classifier: model });
+const model =
+  task === 'regression' ? new library.RollingConformalRegressor() : new library.RollingConformalClassifier();
+const operator: OperatorFunction<never, unknown> =
+  model instanceof library.RollingConformalRegressor
+    ? library.predictionIntervals({ regressor: model })
+    : library.predictionSets({ classifier: model });
 const lines = readFileSync(path, 'utf8').trimEnd().split('\n');
 let microseconds = 0;
 for (let first = 0; first < lines.length; first += STEP_RECORDS) {
@@ -23,7 +22,7 @@ for (let first = 0; first < lines.length; first += STEP_RECORDS) {
   if (side === 'class')
     for (const record of records) 'label' in record ? model.observe(record) : model.predict(record);
   else
-    await from(records)
+    await from(records as never[])
       .pipe(operator)
       .forEach(() => {});
   const { user, system } = process.cpuUsage(before);

@@ -99,7 +99,7 @@ function betterOf(models: ComparedModel[], disputes: CoverageCounts, labels: num
     return { model: models[Number(high < 0.5)].model, reason };
   }
   const [smaller, larger] = models.toSorted((a, b) => a.meanSetSize - b.meanSetSize);
-  if (labels < FEWEST_LABELS || smaller.meanSetSize > CLEARLY_SMALLER * larger.meanSetSize) return null;
+  if (labels < FEWEST_LABELS || smaller.meanSetSize >= CLEARLY_SMALLER * larger.meanSetSize) return null;
   const reason = `Its answers are narrower than those of ${quote(larger.model)}, and are covered as often.`;
   return smaller.high >= larger.coverage ? { model: smaller.model, reason } : null;
 }

@@ -1,4 +1,5 @@
 import type { ModelDetail } from '../../records/summary.js';
+import { type TaskOptions, tasksIn, usedBy } from '../../records/task-options.js';
 import type { Run, ShownModel } from '../frame.js';
 import { type Child, el, facts, name, panel } from './dom.js';
 import { count, moment } from './format.js';
@@ -38,7 +39,7 @@ export function glossary(models: ShownModel[]): Child {
 export function modelSettings({ settings }: ModelDetail, run: Run | undefined): Child {
   if (!settings || (run && !run.settings.models)) return false;
   const { id, drawKey, ...options } = settings;
-  return panel('Settings of this model', `Its answers name them as ${id}.`, settingsList(options));
+  return panel('Settings of this model', `Its answers name them as ${id}.`, settingsList(options, options));
 }
 
 export function aboutRun({ endedAtMs, inputs, settings, hasTimes }: Run): Child {
@@ -61,14 +62,14 @@ export function aboutRun({ endedAtMs, inputs, settings, hasTimes }: Run): Child 
         'Named as in the configuration file.',
         !!models && ' Some models have their own, which are given with their charts.',
       ],
-      settingsList(shared),
+      settingsList(shared, settings),
     ),
   ];
 }
 
-function settingsList(settings: object): Child {
+function settingsList(settings: object, tasks: TaskOptions): Child {
   return facts(
-    Object.entries(settings).map(([key, value]) => [key, name(settingText(value))]),
+    usedBy(settings, tasksIn(tasks)).map(([key, value]) => [key, name(settingText(value))]),
     'facts settings',
   );
 }

@@ -1,9 +1,11 @@
 import { type BreakdownFigures, isWeighted, type Judged } from '../../records/summary.js';
+import type { ShownModel } from '../frame.js';
 import { type Child, el, name, nothing, panel, scroller, table } from './dom.js';
 import { coverageText, floorFor, intervalBar } from './figures.js';
-import { count, exactPercent, interval, percent, size } from './format.js';
+import { capital, count, exactPercent, interval, percent } from './format.js';
 import { FEWEST_ROW_LABELS, isSupported, type Period } from './least-covered.js';
 import { isShort, type Scene } from './scene.js';
+import { meanSize, sizeWord } from './task.js';
 import { addressWith } from './view.js';
 
 const MOST_ROWS = 200;
@@ -11,17 +13,19 @@ const NOT_TYPICAL = 'The checked cases of this period do not stand for all of it
 
 export function breakdownPanels(
   scene: Scene,
+  model: ShownModel,
   kinds: Record<string, BreakdownFigures[]>,
   alpha: number,
   period: Period,
 ): Child {
   return Object.entries(kinds).map(
-    ([kind, rows]) => rows.length > 0 && breakdownPanel(scene, kind, rows, alpha, period),
+    ([kind, rows]) => rows.length > 0 && breakdownPanel(scene, model, kind, rows, alpha, period),
   );
 }
 
 function breakdownPanel(
   { view, isPrinting }: Scene,
+  model: ShownModel,
   kind: string,
   all: BreakdownFigures[],
   alpha: number,
@@ -48,7 +52,7 @@ function breakdownPanel(
       { role: 'img', title: `95% interval ${interval(judged)}` },
       intervalBar(judged, 1 - alpha, floor),
     ),
-    areTags ? precisionText(precision?.[period]) : size(judged.meanSetSize),
+    areTags ? precisionText(precision?.[period]) : meanSize(model, judged.meanSetSize),
     count(judged.labelled),
   ]);
   const short = rows.filter((row) => isShort(row[period], alpha));
@@ -71,7 +75,7 @@ function breakdownPanel(
           'Name',
           areTags ? 'Recall' : 'Covered',
           `${exactPercent(floor)}–100%`,
-          areTags ? 'Precision' : 'Size',
+          areTags ? 'Precision' : capital(sizeWord(model)),
           'Labels',
         ],
         cells,

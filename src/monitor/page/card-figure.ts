@@ -3,11 +3,11 @@ import type { ShownModel } from '../frame.js';
 import { alertFigure } from './alert-words.js';
 import { type Child, el } from './dom.js';
 import { checkedLabels, coverageOrRange, floorFor, intervalBar, tellingFigures } from './figures.js';
-import { count, exactPercent, interval, plural, size } from './format.js';
+import { count, exactPercent, interval, plural } from './format.js';
 import type { Headline } from './headline.js';
 import type { Period } from './least-covered.js';
 import type { Scene } from './scene.js';
-import { taskOf } from './task.js';
+import { meanSize, taskOf } from './task.js';
 
 /** The figure that stands beside the verdict, for the events that the verdict rests on. */
 export function cardFigure(scene: Scene, model: ShownModel, { alert, period }: Headline): Child {
@@ -43,7 +43,7 @@ function coverageFigure({ run }: Scene, model: ShownModel, period: Period): Chil
       isWeighted(judged) && ', weighted to stand for the traffic',
       supportedCoverage(judged) === null
         ? '. Only a range can be given, since the cases that no labels speak for may all be covered or all missed.'
-        : `. 95% interval ${interval(judged)}. Mean ${words.size} ${size(judged.meanSetSize)}.`,
+        : `. 95% interval ${interval(judged)}. Mean ${words.size} ${meanSize(model, judged.meanSetSize)}.`,
       warmUp > 0 && ` These figures include ${plural(warmUp, `warm-up ${words.answer}`)}.`,
     ),
   ];

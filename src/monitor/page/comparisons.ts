@@ -1,9 +1,9 @@
 import { type ComparedModel, type Comparison, FEWEST_CHECKED_LABELS } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
 import { type Child, el, name, nothing, panel, table, withNote } from './dom.js';
-import { count, exactPercent, interval, percent, plural, size } from './format.js';
+import { count, exactPercent, interval, percent, plural } from './format.js';
 import type { Scene } from './scene.js';
-import { taskOf } from './task.js';
+import { meanSize, taskOf } from './task.js';
 
 const MOST_PAIRS = 6;
 
@@ -42,7 +42,7 @@ function comparisonPanel(
   const rows = [
     row('Target', (_model, brief) => exactPercent(brief && 1 - brief.alpha)),
     row('Covered', (model) => withNote(percent(model.coverage), interval(model))),
-    row(`Mean ${task.words.size}`, ({ meanSetSize }) => size(meanSetSize)),
+    row(`Mean ${task.words.size}`, ({ meanSetSize }, brief) => meanSize(brief, meanSetSize)),
     ...task.comparisonRows(models),
   ];
   return panel(

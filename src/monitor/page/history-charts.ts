@@ -6,7 +6,7 @@ import { capital, compact, count, duration, exactPercent, moment, percent, score
 import { pointsIn } from './ranges.js';
 import { alertsOf, type Scene } from './scene.js';
 import { FEWEST_SMOOTHED_LABELS, type SmoothPoint, smooth } from './smooth.js';
-import { taskOf } from './task.js';
+import { meanSize, sizeWord, taskOf } from './task.js';
 
 const TABLE_ROWS = 20;
 
@@ -36,12 +36,13 @@ const COVERAGE: ChartSpec = {
   range: (min, max) => [padded(min, max)[0], Math.min(1, padded(min, max)[1])],
 };
 
-const SIZE: Omit<ChartSpec, 'unit'> = {
-  lines: [{ label: 'Mean size', style: 'solid', read: ({ meanSetSize }) => meanSetSize }],
+const sizeChart = (model: ModelBrief): ChartSpec => ({
+  unit: taskOf(model).words.sizeUnit,
+  lines: [{ label: `Mean ${sizeWord(model)}`, style: 'solid', read: ({ meanSetSize }) => meanSetSize }],
   format: size,
   formatTick: compact,
   range: (_min, max) => [0, (max || 1) * 1.15],
-};
+});
 
 const THRESHOLD: ChartSpec = {
   unit: 'Score',
@@ -106,18 +107,10 @@ export function historyCharts(
     'div',
     { class: 'history' },
     panel('Coverage', coverageNote, chart(COVERAGE, timeline)),
-    panel(
-      capital(words.size),
-      'On the same moving mean.',
-      chart({ ...SIZE, unit: words.sizeUnit }, timeline),
-    ),
+    model.meanSetSize !== null &&
+      panel(capital(words.size), 'On the same moving mean.', chart(sizeChart(model), timeline)),
     threshold,
-    el(
-      'details',
-      {},
-      el('summary', { class: 'fold' }, 'These charts as a table'),
-      asTable(timeline, !ownChart),
-    ),
+    el('details', {}, el('summary', { class: 'fold' }, 'These charts as a table'), asTable(timeline, model)),
   );
 }
 
@@ -139,7 +132,8 @@ function stretchesOf({ summary, run }: Scene, model: string, points: SmoothPoint
 }
 
 /** Each row is the lowest point of its part of the chart, so that no fall drops out between rows. */
-function asTable({ points, hasTimes }: Timeline, hasThresholds: boolean): Child {
+function asTable({ points, hasTimes }: Timeline, model: ModelBrief): Child {
+  const hasThresholds = !taskOf(model).ownChart;
   const stride = Math.ceil(points.length / TABLE_ROWS);
   const rows: Child[][] = [];
   for (let end = points.length; end > 0; end -= stride) {
@@ -148,7 +142,7 @@ function asTable({ points, hasTimes }: Timeline, hasThresholds: boolean): Child 
     rows.push([
       [count(point.atLabel), hasTimes && el('span', { class: 'note' }, ` ${moment(point.timeMs)}`)],
       percent(point.coverage),
-      size(point.meanSetSize),
+      meanSize(model, point.meanSetSize),
       ...(hasThresholds ? [score(point.threshold), score(point.plainThreshold)] : []),
     ]);
   }

@@ -93,7 +93,7 @@ function targetPart(
           { class: 'panels breakdowns' },
           target.withheld
             ? el('p', { class: 'panel nothing' }, `The tables are withheld. ${target.withheld}`)
-            : breakdownPanels(scene, taskOf(model).breakdowns(target), target.alpha, period),
+            : breakdownPanels(scene, model, taskOf(model).breakdowns(target), target.alpha, period),
         ),
       ),
   ];

@@ -2,10 +2,10 @@ import { type AlphaBrief, supportedCoverage } from '../../records/summary.js';
 import type { ShownModel } from '../frame.js';
 import { type Child, type Fact, facts, panel, withNote } from './dom.js';
 import { coverageText, tellingFigures, weakestFacts } from './figures.js';
-import { count, exactPercent, interval, percent, size } from './format.js';
+import { count, exactPercent, interval, percent } from './format.js';
 import { FEWEST_ROW_LABELS, type Period } from './least-covered.js';
 import type { Scene } from './scene.js';
-import { taskOf } from './task.js';
+import { meanSize, sizeWord, taskOf } from './task.js';
 
 export function periodName({ run }: Scene, { total, recent }: AlphaBrief, period: Period): string {
   if (period === 'recent' && recent && recent.predictions !== total?.predictions)
@@ -52,7 +52,7 @@ export function periodPanels(scene: Scene, model: ShownModel): Child {
   );
 }
 
-function targetFact(kind: string, figures: AlphaBrief, period: Period, { task }: ShownModel): Fact {
+function targetFact(kind: string, figures: AlphaBrief, period: Period, model: ShownModel): Fact {
   const judged = tellingFigures(figures, period);
   return [
     `${kind} ${exactPercent(1 - figures.alpha)}`,
@@ -61,7 +61,7 @@ function targetFact(kind: string, figures: AlphaBrief, period: Period, { task }:
           coverageText(judged, figures.alpha),
           supportedCoverage(judged) === null
             ? 'some cases have no labels'
-            : `${interval(judged)}, ${task === 'regression' ? 'width' : 'size'} ${size(judged.meanSetSize)}`,
+            : `${interval(judged)}, ${sizeWord(model)} ${meanSize(model, judged.meanSetSize)}`,
         )
       : 'too few labels',
   ];

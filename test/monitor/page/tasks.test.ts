@@ -69,7 +69,7 @@ describeWith('chromium')('a model of each task on one page', () => {
       [...above.slice(-120), ...below.slice(-120)].filter(Boolean).length,
     );
     expect(await page.innerText('.model-section')).not.toMatch(
-      /\b(class|sets?|size|threshold)\b|NaN|undefined/i,
+      /\b(class|sets?|size|threshold|raps)\b|NaN|undefined/i,
     );
     const metrics = await (await fetch(`${url}/metrics`)).text();
     expect(sampleOf(metrics, 'coverset_missed_above_ratio{model="eta"}')).toBeCloseTo(meanOf(above), 9);
