@@ -13,6 +13,7 @@ const FROM_LINE = 8;
 const FROM_MESSAGE = 16;
 const MADE_AT = 32;
 const FROM_LABELS_LINE = 64;
+const NUMBER = 128;
 
 // Those of an outcome. The two lowest bits are its handling.
 const HANDLING = 3;
@@ -38,10 +39,10 @@ export function writeLabel(writer: ByteWriter, label: Label, keepsOrigin = true)
   const origin = keepsOrigin ? label.origin : undefined;
 
   const timeFlags = (label.isDated ? DATED : 0) | (madeAtMs === timeMs ? 0 : MADE_AT);
-  writer.count(
-    (sampleRate ? SAMPLED : 0) | timeFlags | flagOf(origin) | (typeof truth === 'object' ? LIST : 0),
-  );
+  const kindFlag = typeof truth === 'object' ? LIST : typeof truth === 'number' ? NUMBER : 0;
+  writer.count((sampleRate ? SAMPLED : 0) | timeFlags | flagOf(origin) | kindFlag);
   if (typeof truth === 'object') writeTexts(writer, truth);
+  else if (typeof truth === 'number') writer.float(truth);
   else writer.sharedText(truth);
   if (sampleRate) writer.float(sampleRate);
   writer.float(timeMs);
@@ -76,7 +77,7 @@ function readOrigin(reader: ByteReader, flags: number): Origin | undefined {
 
 export function readStoredLabel(reader: ByteReader, id: string, idHash: number = hashId(id)): Label {
   const flags = reader.count();
-  const truth = flags & LIST ? reader.list(readText) : reader.sharedText();
+  const truth = flags & LIST ? reader.list(readText) : flags & NUMBER ? reader.float() : reader.sharedText();
   const sampleRate = flags & SAMPLED ? reader.float() : undefined;
   const timeMs = reader.float();
   const madeAtMs = flags & MADE_AT ? reader.float() : timeMs;

@@ -5,7 +5,7 @@ import type { Pairs } from '../join/pairs.js';
 import { JoinStore, type StorePosition } from '../join/store/join-store.js';
 import type { Page } from '../join/store/page.js';
 import { PAGE_BYTES } from '../join/store/page-log.js';
-import type { Ticket, Truth } from '../records/events.js';
+import type { AnyTruth, Ticket } from '../records/events.js';
 import { readTimeMs } from '../records/read-fields.js';
 import { dateLabel, readLabel, type UncheckedRecord } from '../records/record-reader.js';
 import type { Origin, Refusal } from '../records/records.js';
@@ -74,7 +74,7 @@ export class LocalJoin {
     record: UncheckedRecord,
     wallMs: number,
     origin?: Origin,
-    readTruth?: (label: unknown) => Truth,
+    readTruth?: (label: unknown) => AnyTruth,
   ): void {
     const datedMs = datedMsOf(record, wallMs);
     const label = readLabel(record, this.advance(datedMs, false, wallMs), origin, readTruth);

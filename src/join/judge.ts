@@ -2,12 +2,12 @@ import type { KeptTicket } from '../codec/tickets.js';
 import { Draw } from '../conformal/draw.js';
 import { RecordError } from '../errors.js';
 import {
+  type AnyTruth,
   type Correction,
   type IdHandling,
   isSameTruth,
   type Label,
   type Outcome,
-  type Truth,
   UNDECIDED_ID,
   withHandling,
 } from '../records/events.js';
@@ -75,7 +75,10 @@ export class Judge implements Pairs {
       throw new RecordError(
         `its prediction is of --task ${recipe.task}, but model ${quote(model)} is now ${task}`,
       );
-    const judgement = this.tasks.of(model).judge(ticket, label.truth as Truth);
+    // A label that came early may have been read before a change of task.
+    const truth =
+      typeof label.truth === 'number' && task !== 'regression' ? String(label.truth) : label.truth;
+    const judgement = this.tasks.of(model).judge(ticket, truth as AnyTruth);
     if (!judgement) return undefined;
     return {
       scoreKey,

@@ -1,10 +1,13 @@
 import type { Recipe } from './recipe.js';
 import type { Origin } from './records.js';
 
-/** What a label says, as text: a class, a number, or a list of tags. Only a task knows what it means. */
+/** What a label says, as text: a class or a list of tags. Only a task knows what it means. */
 export type Truth = string | readonly string[];
 
-export function isSameTruth(first: Truth | undefined, second: Truth | undefined): boolean {
+/** Where every model predicts numbers, a number is not spelt out, which would be much of its cost. */
+export type AnyTruth = Truth | number;
+
+export function isSameTruth(first: AnyTruth | undefined, second: AnyTruth | undefined): boolean {
   if (typeof first !== 'object' || typeof second !== 'object') return first === second;
   return first.length === second.length && first.every((name, at) => name === second[at]);
 }
@@ -13,7 +16,7 @@ export interface Label {
   id: string;
   idHash: number;
   /** Undefined for a retraction. */
-  truth: Truth | undefined;
+  truth: AnyTruth | undefined;
   sampleRate: number | undefined;
   timeMs: number;
   /** Puts the labels of one id in order. If nothing says when it was made, it is the latest as it arrives. */

@@ -1,6 +1,6 @@
 import { hashId } from '../conformal/draw.js';
 import { RecordError } from '../errors.js';
-import type { Label, Ticket, Truth } from './events.js';
+import type { AnyTruth, Label, Ticket } from './events.js';
 import { checkPassed } from './nesting.js';
 import { NO_PROFILE } from './profile.js';
 import { quote, readId, readLabelName, readName, readSampleRate, timeMsIn } from './read-fields.js';
@@ -41,7 +41,7 @@ export function readLabel(
   record: UncheckedRecord,
   timeMs: number,
   origin: Origin | undefined,
-  readTruth: (label: unknown) => Truth = readLabelName,
+  readTruth: (label: unknown) => AnyTruth = readLabelName,
 ): Label {
   const id = readId(record.id);
   return {

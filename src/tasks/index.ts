@@ -3,7 +3,7 @@ import { FORMAT_VERSION } from '../codec/envelope.js';
 import { type KeptTicket, readStoredTicket } from '../codec/tickets.js';
 import type { RollingWindow } from '../conformal/window/window.js';
 import { RecordError } from '../errors.js';
-import type { Ticket, Truth } from '../records/events.js';
+import type { AnyTruth, Ticket } from '../records/events.js';
 import { TASK_NAMES, type TaskName } from '../records/options.js';
 import { readTicket, type UncheckedRecord } from '../records/record-reader.js';
 import { resolveSettings, type Settings } from '../records/settings.js';
@@ -56,11 +56,12 @@ export class Tasks {
   }
 
   /** Throws a RecordError if no model could have such a label. */
-  readonly readTruth = (label: unknown): Truth => {
+  readonly readTruth = (label: unknown): AnyTruth => {
     let refusal: unknown;
     for (const task of this.kinds) {
       try {
-        return task.readLabel(label);
+        const truth = task.readLabel(label);
+        return typeof truth === 'number' && this.kinds.length > 1 ? String(truth) : truth;
       } catch (error) {
         if (!(error instanceof RecordError)) throw error;
         refusal ??= error;
@@ -70,7 +71,7 @@ export class Tasks {
   };
 
   /** For a label that is known to be this model's. Throws a RecordError. */
-  readTruthFor(model: string, label: unknown): Truth {
+  readTruthFor(model: string, label: unknown): AnyTruth {
     try {
       return this.of(model).readLabel(label);
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { KeptTicket, TicketBody } from '../codec/tickets.js';
-import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../records/events.js';
+import type { AnyTruth, Fit, HeldOutScore, Judgement, Ticket } from '../records/events.js';
 import type { UncheckedRecord } from '../records/record-reader.js';
 import type { Answer, PredictionSet } from '../records/records.js';
 import type { ModelView } from '../records/thresholds.js';
@@ -16,7 +16,7 @@ export interface Prediction extends TicketBody, Pick<Ticket, 'fingerprint' | 'wi
 export interface SampledRecord {
   record: UncheckedRecord;
   /** It may have come by itself. */
-  truth?: Truth;
+  truth?: AnyTruth;
   /** The fields or cells beside the record's own. */
   others: object;
 }
@@ -45,7 +45,7 @@ export interface Task<Body extends Prediction = Prediction, Own extends Answer =
   /** What it returns is valid until the next call. */
   readPrediction(record: UncheckedRecord, model: string): Body;
   /** A label does not say which model it is for, so tasks that take the same value must give the same truth. */
-  readLabel(label: unknown): Truth;
+  readLabel(label: unknown): AnyTruth;
   /** Begins on a ticket, and returns its confidence. The next three methods are for that same ticket. */
   assess(ticket: Ticket<Body>): number;
   /**
@@ -58,13 +58,13 @@ export interface Task<Body extends Prediction = Prediction, Own extends Answer =
   /** With `explain`: adds to the answer. */
   explain?(ticket: Ticket<Body>, calibration: ModelView, answer: Own): void;
   /** Scores the truth under today's settings, and judges the answers that were emitted. Undefined if it means no label. */
-  judge(ticket: KeptTicket, truth: Truth): Judgement | undefined;
+  judge(ticket: KeptTicket, truth: AnyTruth): Judgement | undefined;
   /** The `fit` that `judge` gives, for a prediction that was never answered. */
-  fitOf(prediction: Body, truth: Truth): Fit;
+  fitOf(prediction: Body, truth: AnyTruth): Fit;
   /** Says how these predictions could be read so that they would fit their labels far better, if they could. */
   betterReading?(sample: readonly SampledRecord[]): string | undefined;
   /** Names a mistake for which the whole file is refused, and its remedy. */
   mistakeIn?(sample: readonly SampledRecord[], reading: FileReading): string | undefined;
   /** Scores a row that was never answered. */
-  holdOut(ticket: Ticket<Body>, truth: Truth, key: HeldOutKey): HeldOutScore;
+  holdOut(ticket: Ticket<Body>, truth: AnyTruth, key: HeldOutKey): HeldOutScore;
 }

@@ -18,10 +18,12 @@ export interface ShiftWatchState {
 export class ShiftWatch {
   private readonly detector: DriftDetector;
   private readonly tieBreaks: Draw;
+  private readonly hasConfidence: boolean;
   private seen = 0;
   private openUntil = 0;
 
-  constructor({ labelsPerFalseAlert, seed }: Settings) {
+  constructor({ labelsPerFalseAlert, seed, task }: Settings) {
+    this.hasConfidence = task !== 'regression';
     this.detector = new DriftDetector(labelsPerFalseAlert * PREDICTIONS_PER_LABEL);
     this.tieBreaks = new Draw(seed, 'traffic');
   }
@@ -35,6 +37,7 @@ export class ShiftWatch {
   }
 
   observe(profile: number): void {
+    if (!this.hasConfidence) return;
     if (this.detector.observe(-confidenceBinOf(profile), this.tieBreaks.forCount(this.seen++)))
       this.openUntil = this.seen + QUIET_PREDICTIONS;
   }

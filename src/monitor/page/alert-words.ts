@@ -1,7 +1,7 @@
 import type { Alert, AlertKind } from '../../records/alert.js';
 import type { ShownModel } from '../frame.js';
-import { count, exactPercent, percent, plural, size } from './format.js';
-import { taskOf } from './task.js';
+import { count, exactPercent, percent, plural } from './format.js';
+import { meanSize, taskOf } from './task.js';
 
 /** What happened, for a reader who has not met the alerts' code names; and the same in a chart's few letters. */
 export const ALERT_WORDS: Record<AlertKind, [title: string, brief: string]> = {
@@ -44,6 +44,6 @@ export function alertFigure(
   return {
     figure: percent(coverage),
     against: ` covered, target ${exactPercent(1 - alpha)}`,
-    basis: `From ${plural(labelled, 'label')} between ${count(fromLabel)} and ${count(toLabel)}. Mean ${taskOf(model).words.size} ${size(meanSetSize)}.${caveat}`,
+    basis: `From ${plural(labelled, 'label')} between ${count(fromLabel)} and ${count(toLabel)}. Mean ${taskOf(model).words.size} ${meanSize(model, meanSetSize)}.${caveat}`,
   };
 }

@@ -22,13 +22,21 @@ export interface TrackedLabel {
   details: readonly number[];
 }
 
+/** Some labels in turn, and the blend from before them. */
+interface Run {
+  base: Blend;
+  labels: TrackedLabel[];
+}
+
+const runFrom = (base: Blend): Run => ({ base, labels: [] });
+
 export interface TrackerState {
   anchor: Anchor | undefined;
   /** The median of the model's own half-widths then. */
   usualHalfWidth: number;
-  /** The latest labels, with the blend from before them and from after them. */
-  labels: TrackedLabel[];
-  base: Blend;
+  /** The latest labels, in two runs, and the blend after them. */
+  older: Run;
+  newer: Run;
   settled: Blend;
   /** Those of the open burst, in any order. */
   open: TrackedLabel[];
@@ -38,7 +46,14 @@ const byTag = (a: TrackedLabel, b: TrackedLabel): number => a.tag - b.tag;
 
 /** Follows the bias (the centre) and the spread (the scale) of a stream's errors, through its bursts and corrections. */
 export class ErrorTracker {
-  state: TrackerState = { anchor: undefined, usualHalfWidth: 0, labels: [], base: [], settled: [], open: [] };
+  state: TrackerState = {
+    anchor: undefined,
+    usualHalfWidth: 0,
+    older: runFrom([]),
+    newer: runFrom([]),
+    settled: [],
+    open: [],
+  };
   /** The settled blend with the open burst, once it has been worked out. */
   private blended: Blend | undefined;
 
@@ -55,18 +70,23 @@ export class ErrorTracker {
 
   /** Held-out rows have no order, so they only give the anchor. */
   addHeldOut(details: readonly number[], most: number): void {
-    const { anchor, labels } = this.state;
+    const {
+      anchor,
+      newer: { labels },
+    } = this.state;
     if (!anchor && labels.length < most) labels.push({ tag: 0, details });
   }
 
   /** Replaces a label, or withdraws it if there are no details. */
   correct(tag: number, details: readonly number[] | undefined): void {
     const { state } = this;
-    for (const list of [state.open, state.labels]) {
+    const { older, newer, open } = state;
+    for (const list of [open, newer.labels, older.labels]) {
       const at = list.findLastIndex((label) => label.tag === tag);
       if (at < 0) continue;
       list.splice(at, 1, ...(details ? [{ tag, details }] : []));
-      if (list === state.labels && state.anchor) state.settled = this.fold(state.base, list);
+      if (list === older.labels) newer.base = this.fold(older.base, list);
+      if (list !== open && state.anchor) state.settled = this.fold(newer.base, newer.labels);
       this.blended = undefined;
     }
   }
@@ -75,13 +95,15 @@ export class ErrorTracker {
     const { state } = this;
     if (state.anchor) state.settled = this.blend;
     else this.sortOpen();
-    const { labels, open } = state;
+    const {
+      open,
+      newer: { labels },
+    } = state;
     for (let i = 0; i < open.length; i++) labels.push(open[i]);
     // Unlike setting the length to 0, this keeps the room that the next label needs.
     while (open.pop());
     if (!state.anchor && labels.length >= FIRST_ERRORS) this.begin(labels.splice(0));
-    else if (labels.length >= 2 * CORRECTABLE)
-      state.base = this.fold(state.base, labels.splice(0, labels.length - CORRECTABLE));
+    else if (labels.length >= CORRECTABLE) [state.older, state.newer] = [state.newer, runFrom(state.settled)];
   }
 
   private get blend(): Blend {
@@ -112,7 +134,7 @@ export class ErrorTracker {
     // Errors that differ only by rounding are equal.
     if (!(scale > SMALLEST_SCALE * Math.abs(median))) return;
     state.anchor = { centre: median + bias, scale };
-    state.base = state.settled = newBlend(median + bias, scale);
+    state.newer.base = state.settled = newBlend(median + bias, scale);
     this.blended = undefined;
   }
 

@@ -1,5 +1,5 @@
 import type { KeptTicket } from '../../codec/tickets.js';
-import type { Fit, HeldOutScore, Judgement, Ticket, Truth } from '../../records/events.js';
+import type { AnyTruth, Fit, HeldOutScore, Judgement, Ticket } from '../../records/events.js';
 import { profileOf } from '../../records/profile.js';
 import type { UncheckedRecord } from '../../records/record-reader.js';
 import type { IntervalAtAlpha, PredictionInterval } from '../../records/records.js';
@@ -8,7 +8,7 @@ import type { RecentForecast } from '../../records/summary.js';
 import type { ModelView, Thresholds } from '../../records/thresholds.js';
 import { stratumFor } from '../stratum-for.js';
 import type { Task } from '../task.js';
-import { EXCESSES, HIGH, LABEL, LOW, PREDICTION } from './details.js';
+import { ERROR, EXCESSES, HALF_WIDTH, HIGH, LABEL, LOW, NOTES, PREDICTION } from './details.js';
 import { Forecast, readNumber } from './forecast.js';
 import { LEVELS, type Reach } from './interval-learner.js';
 
@@ -44,9 +44,10 @@ export class Regression implements Task<Forecast, PredictionInterval> {
     return Forecast.read(record);
   }
 
-  readLabel(label: unknown): Truth {
-    readNumber(label, 'label');
-    return String(label);
+  /** Text stays as it is, in case it is another model's class. */
+  readLabel(label: unknown): AnyTruth {
+    const number = readNumber(label, 'label');
+    return typeof label === 'number' ? number : String(label);
   }
 
   assess(): number {
@@ -78,12 +79,18 @@ export class Regression implements Task<Forecast, PredictionInterval> {
     return answer;
   }
 
-  judge(ticket: KeptTicket, truth: Truth): Judgement {
+  judge(ticket: KeptTicket, truth: AnyTruth): Judgement {
     const forecast = Forecast.from(ticket.body);
     const { prediction, halfWidth, bounds, notes } = forecast;
     const label = readNumber(truth, 'label');
-    const details = [errorOf(forecast, label), halfWidth, label, prediction, bounds[0], bounds[1]];
-    for (let i = 0; i < notes.length; i++) details.push(notes[i]);
+    const details = new Array<number>(NOTES + notes.length);
+    details[ERROR] = errorOf(forecast, label);
+    details[HALF_WIDTH] = halfWidth;
+    details[LABEL] = label;
+    details[PREDICTION] = prediction;
+    details[LOW] = bounds[0];
+    details[HIGH] = bounds[1];
+    for (let i = 0; i < notes.length; i++) details[NOTES + i] = notes[i];
     const losses = new Array<number>(bounds.length / 2);
     const sizes = new Array<number>(losses.length);
     let [low, high] = [-Infinity, Infinity];
@@ -111,11 +118,11 @@ export class Regression implements Task<Forecast, PredictionInterval> {
     };
   }
 
-  fitOf({ prediction }: Forecast, truth: Truth): Fit {
+  fitOf({ prediction }: Forecast, truth: AnyTruth): Fit {
     return [prediction, 0, readNumber(truth, 'label'), 0];
   }
 
-  holdOut({ model, group, sampleRate = 1, body }: Ticket<Forecast>, truth: Truth): HeldOutScore {
+  holdOut({ model, group, sampleRate = 1, body }: Ticket<Forecast>, truth: AnyTruth): HeldOutScore {
     const label = readNumber(truth, 'label');
     const details = [errorOf(body, label), body.halfWidth];
     return { model, group, scores: [this.scoreOf(body, label)], truths: [], weight: 1 / sampleRate, details };
