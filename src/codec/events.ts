@@ -121,8 +121,6 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
   writer.float(outcome.draw);
   writer.float(outcome.sequence);
   writer.count(outcome.effectiveCount);
-  writer.float(outcome.doubtRatio);
-  writer.float(outcome.sizeRatio);
   writer.float(outcome.confidence);
   writer.count(outcome.epoch);
   writer.count(outcome.profile);
@@ -171,8 +169,6 @@ export function readOutcome(reader: ByteReader): Outcome {
     draw: reader.float(),
     sequence: reader.float(),
     effectiveCount: reader.count(),
-    doubtRatio: reader.float(),
-    sizeRatio: reader.float(),
     confidence: reader.float(),
     epoch: reader.count(),
     profile: reader.count(),

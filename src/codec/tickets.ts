@@ -79,8 +79,6 @@ export function writeTicket(writer: ByteWriter, ticket: Ticket<TicketBody>): voi
   if (sampleRate) writer.float(sampleRate);
   if (handling !== 'undecided') writer.float(ticket.auditRate);
   if (auditWeight !== undefined) writer.float(auditWeight);
-  writer.float(ticket.doubtRatio);
-  writer.float(ticket.sizeRatio);
   writer.sharedText(body.names);
   const bodyStart = writer.length;
   body.write(writer);
@@ -118,8 +116,6 @@ export function readStoredTicket(reader: ByteReader, likelyId?: string): KeptTic
     sampleRate: flags & SAMPLED ? reader.float() : undefined,
     auditRate: flags & HANDLING ? reader.float() : 0,
     auditWeight: flags & AUDITABLE ? reader.float() : undefined,
-    doubtRatio: reader.float(),
-    sizeRatio: reader.float(),
     body: new StoredBody(reader.sharedText(), reader, bodyLength),
     idHash: view.getInt32(at + HASH, true),
     timeMs: view.getFloat64(at + TIME, true),

@@ -101,8 +101,6 @@ export class Judge implements Pairs {
       draw: OUTCOME_DRAW.forId(ticket.idHash),
       sequence: ticket.sequence,
       effectiveCount: ticket.effectiveCount,
-      doubtRatio: ticket.doubtRatio,
-      sizeRatio: ticket.sizeRatio,
       confidence: ticket.confidence,
       epoch: ticket.epoch,
       profile: withAlwaysCovered(ticket.profile, judgement.isAlwaysCovered),

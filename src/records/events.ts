@@ -48,9 +48,6 @@ interface SetNotes {
   sequence: number;
   /** How many unweighted scores the set's thresholds rested on. */
   effectiveCount: number;
-  /** The event's doubt and its set size, each over that of the model's prediction before it. */
-  doubtRatio: number;
-  sizeRatio: number;
   warming: boolean;
   /** How easy the event looked, from 0 to 1: for a set, its highest probability. NaN in an outcome of format 2. */
   confidence: number;

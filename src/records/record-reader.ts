@@ -92,8 +92,6 @@ export function readTicket<Body extends Pick<Ticket, 'fingerprint' | 'width'>>(
     size: 0,
     sequence: 0,
     effectiveCount: 0,
-    doubtRatio: 1,
-    sizeRatio: 1,
     warming: false,
     confidence: 0,
     epoch: 0,

@@ -108,7 +108,7 @@ test('JSON of any shape, with the names that presets look for, is read or refuse
     fc.property(options, value, roles, (chosen, json, role) =>
       answersOrRefuses(
         classifier,
-        createDecoder(optionsOf({ ...chosen })),
+        createDecoder(optionsOf({ ...chosen, task: chosen.scale === 'scores' ? 'multi-label' : undefined })),
         message(JSON.stringify(json), 'k'),
         role,
       ),

@@ -38,6 +38,8 @@ export function learnWeights(ledger: Ledger, hasAudits: boolean): LabelWeights |
     labels: 2 * RECENT_LABELS,
     facets: [BY_DIFFICULTY, BY_ANSWER],
   });
+  const { labels, newestLabelled } = ledger.state.pace;
+  if (labels >= newestLabelled) return undefined;
   const { pooling, poolings } = reading;
   if (pooling.skewSurprise === 0) return undefined;
   const verified = pooling.pools.filter(({ isUnverified }) => !isUnverified);

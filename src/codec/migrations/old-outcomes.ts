@@ -5,7 +5,14 @@ import type { ByteReader } from '../bytes.js';
 /** Reads an outcome of format 2 or 3. The fields are read in the order in which they are named. */
 export function readOldOutcome(reader: ByteReader): Outcome {
   const isFormat2 = reader.version === 2;
-  const { misses, setSize, laterSizes, code, ...fields } = {
+  const {
+    misses,
+    setSize,
+    laterSizes,
+    code,
+    unusedRatios: _,
+    ...fields
+  } = {
     scoreKey: reader.sharedText() as string,
     model: reader.sharedText() as string,
     group: reader.sharedText(),
@@ -19,8 +26,7 @@ export function readOldOutcome(reader: ByteReader): Outcome {
     draw: reader.float(),
     sequence: reader.float(),
     effectiveCount: reader.count(),
-    doubtRatio: reader.float(),
-    sizeRatio: reader.float(),
+    unusedRatios: reader.take(16),
     confidence: isFormat2 ? Number.NaN : reader.float(),
     epoch: isFormat2 ? 0 : reader.count(),
     profile: isFormat2 ? NO_PROFILE : reader.count(),

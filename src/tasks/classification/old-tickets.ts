@@ -19,7 +19,16 @@ const rows = new ScratchRows();
 export function readOldTicket(reader: ByteReader, id: string): KeptTicket {
   const isFormat2 = reader.version === 2;
   const flags = reader.count();
-  const { row, names, sets, levels, recipe, code, ...fields } = {
+  const {
+    row,
+    names,
+    sets,
+    levels,
+    recipe,
+    code,
+    unusedRatios: _,
+    ...fields
+  } = {
     fingerprint: reader.float(),
     model: reader.sharedText() as string,
     group: reader.sharedText(),
@@ -33,8 +42,7 @@ export function readOldTicket(reader: ByteReader, id: string): KeptTicket {
     recipe: isFormat2 ? reader.count() : reader.sharedText(),
     sequence: reader.float(),
     effectiveCount: reader.count(),
-    doubtRatio: reader.float(),
-    sizeRatio: reader.float(),
+    unusedRatios: reader.take(16),
     confidence: isFormat2 ? 0 : reader.float(),
     epoch: isFormat2 ? 0 : reader.count(),
     profile: isFormat2 ? NO_PROFILE : reader.count(),

@@ -105,7 +105,7 @@ describeWith('chromium')('evidence on the page', () => {
     const worse = labelledRecords(6000, { classes, seed: 'worse', wrongShare: 0.3 });
     const page = await open(reportOf([...labelledRecords(2000, { classes }), ...worse]).url);
     await expectText(page, '.card.watch').toMatch(
-      /Needs a look\s+Its answers have grown in size from 2\.\d+ to 8/,
+      /Needs a look\s+Its answers have grown to [34] times their earlier size/,
     );
     expect(await page.title()).toBe('! Needs a look · test.jsonl');
   });
