@@ -317,6 +317,7 @@ test.each([1, 2, 3, 4, 5, 6])(
       group: `g${i % 3}`,
       model: i % 4 ? undefined : 'v2',
     }));
+    let hadNames = false;
     for (let start = 0; start < events.length; start += 300) {
       const options = Object.fromEntries(Object.entries(CHOICES).map(([key, list]) => [key, pick(list)]));
       const begun = new Set(driver.alerts().map(({ id }) => id));
@@ -325,7 +326,13 @@ test.each([1, 2, 3, 4, 5, 6])(
       const sets = await probe(driver, { group: 'g0' });
       await driver.advance(3000);
       expect(driver.alerts().filter(({ id }) => !begun.has(id))).toEqual([]);
-      if (start > 0) expect(sets[0].calibrationCount).toBeGreaterThan(0);
+      // Rows that have lost their class names cannot be matched with the windows that were filled by name.
+      const hasLostNames = options.by === 'class' && !options.classes && hadNames;
+      const calibrated = hasLostNames
+        ? instance.summary().models.find(({ model }) => model === 'default')
+        : sets[0];
+      if (start > 0) expect(calibrated.calibrationCount).toBeGreaterThan(0);
+      hadNames ||= options.classes !== undefined;
       // A third of the labels are left for the next settings.
       const labelled = events.slice(Math.max(0, start - 100), start + 200);
       driver.sendPredictions(events.slice(start, start + 300).map(predictionOf));
