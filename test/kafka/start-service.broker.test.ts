@@ -1,11 +1,47 @@
-import { firstValueFrom, lastValueFrom, map, mergeMap, toArray } from 'rxjs';
+import { filter, firstValueFrom, lastValueFrom, map, mergeMap, toArray } from 'rxjs';
 import { expect, it, onTestFinished } from 'vitest';
-import { startService } from '../../src/kafka/index.js';
+import { startService, subscribeToSets } from '../../src/kafka/index.js';
 import { brokers, describeWithBroker } from '../support/broker.js';
 import { newDeployment, PATIENTLY } from '../support/service.js';
 import { labelOf, makeEvents, predictionOf } from '../support/traffic.js';
 
 describeWithBroker('startService', () => {
+  it('gives intervals over HTTP, and to a subscriber', async () => {
+    const { appId, stateDir, predictionsTopic, labelsTopic, setsTopic } = await newDeployment();
+    const options = { brokers, appId, stateDir, predictionsTopic, labelsTopic, setsTopic, port: 0 };
+    const service = await startService({
+      ...options,
+      task: 'regression',
+      apiToken: 'secret',
+      logLevel: 'silent',
+    });
+    onTestFinished(() => service.stop());
+    const post = async (path, body) => {
+      const headers = { authorization: 'Bearer secret', 'content-type': 'application/json' };
+      return (
+        await fetch(`${service.url}/api/${path}`, { method: 'POST', headers, body: JSON.stringify(body) })
+      ).json();
+    };
+    await expect.poll(async () => (await fetch(`${service.url}/readyz`)).status, PATIENTLY).toBe(200);
+    const ids = Array.from({ length: 19 }, (_, id) => id);
+    await post(
+      'predictions',
+      ids.map((id) => ({ id, prediction: 0 })),
+    );
+    await post(
+      'labels',
+      ids.map((id) => ({ id, label: id + 0.5 })),
+    );
+    await expect.poll(async () => (await firstValueFrom(service.summaries$)).labelled, PATIENTLY).toBe(19);
+    const answer = await post('predictions', { id: 'next', prediction: 100 });
+    expect(answer.interval).toEqual([82.5, 117.5]);
+    expect((await post('predictions', { id: 'set', probs: [0.5, 0.5] })).error).toContain(
+      '--task classification',
+    );
+    const sets$ = subscribeToSets({ brokers, topic: setsTopic, fromBeginning: true });
+    expect(await firstValueFrom(sets$.pipe(filter(({ id }) => id === 'next')))).toEqual(answer);
+  });
+
   it('runs a pipeline, and is still calibrated after a restart', async () => {
     const deployment = await newDeployment();
     const { appId, stateDir, predictionsTopic, labelsTopic, setsTopic, readJson } = deployment;

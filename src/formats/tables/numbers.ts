@@ -32,6 +32,9 @@ const HEADINGS = {
 /** StatsForecast heads a model's quantiles with its name: `AutoETS-lo-90`. */
 const QUANTILE = /^(.+)-(lo|hi)-\d+(\.\d+)?$/;
 
+/** How a spreadsheet begins its last row. A series may be called that too, and then has the heading of a group. */
+const TOTAL = /^\s*(grand )?(totals?|sum):?\s*$/i;
+
 /** A prediction and any quantiles, each in a column. */
 export const NUMBER_COLUMNS: TaskColumns = {
   headings: HEADINGS,
@@ -93,6 +96,8 @@ function predictionPart(fields: Sample['fields']): Part {
   return {
     columns: parts.map(({ column }) => column),
     read(cells, record): void {
+      if (fields.group?.index !== 0 && TOTAL.test(cellText(cells[0])))
+        throw new RecordError('the row is a total of the others');
       for (const { field, column, read } of parts) record[field] = read(cells[column.index]);
       if (parts.every(({ field }) => record[field] === undefined))
         throw new RecordError(`the column "${parts[0].column.heading}" is empty`);
@@ -111,6 +116,8 @@ function labelPart(column: Column): Part {
   };
 }
 
+/** Spaces and apostrophes part only thousands. */
+const SPACED_GROUPS = /(?<=\d)[\s'’](?=\d{3}(?!\d))/g;
 const COMMA_GROUPS = /^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
 const POINT_GROUPS = /^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/;
 
@@ -125,7 +132,7 @@ function numberReader({ heading, texts }: Column): (cell: unknown) => unknown {
   const hasCommas = marksDecimals(/,\d+\s*$/, COMMA_GROUPS, /\.\d{3}\./);
   return (cell) => {
     if (typeof cell === 'number') return Number.isNaN(cell) ? undefined : cell;
-    const text = cellText(cell).trim();
+    const text = cellText(cell).trim().replace(SPACED_GROUPS, '');
     if (isMissing(text)) return undefined;
     if (hasCommas && !hasPoints)
       return parseQuantity(POINT_GROUPS.test(text) ? text.replaceAll('.', '') : text) ?? text;

@@ -20,6 +20,7 @@ it.each([
     { ...ranged, group: 'H1' },
   ],
   ['a German spreadsheet', 'a.csv', 'id;prediction;label\na;1.012,5;31', { ...point, prediction: 1012.5 }],
+  ['a French one', 'a.csv', 'id;prediction;label\na;1\u202F012,5;31', { ...point, prediction: 1012.5 }],
   ['an English one', 'a.csv', 'id,forecast,actual\na,"1,012.5",31', { ...point, prediction: 1012.5 }],
   ["pandas' JSON Lines", 'a.jsonl', '{"ds":1,"yhat":12.5,"y":31}', point],
   ['Coverset', 'a.jsonl', '{"id":1,"prediction":12.5,"lower":-4,"upper":20.5,"label":31}', ranged],
@@ -35,9 +36,10 @@ it('reads named columns, and a file of labels', async () => {
 });
 
 it('says why it cannot read a table', async () => {
-  expect(await read('a.csv', 'id,yhat\na,"1,234"\nb,')).toEqual([
+  expect(await read('a.csv', 'id,yhat\na,"1,234"\nb,\nTotal,9')).toEqual([
     expect.stringContaining('thousands or decimals'),
     'the column "yhat" is empty',
+    'the row is a total of the others',
   ]);
   await expect(read('a.csv', 'id,ETS,ARIMA,y\na,1,2,3')).rejects.toThrow('--prediction-column');
   await expect(readSaved('a.csv', 'id,yhat,y\na,12.5,31')).rejects.toThrow('--task regression');
