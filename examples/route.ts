@@ -9,12 +9,15 @@ const classifier = new RollingConformalClassifier({ maxError: 0.06, classes: QUE
 let routed = 0;
 let misrouted = 0;
 let covered = 0;
+let offered = 0;
 
 for (let number = 0; number < TICKETS; number++) {
   const { id, probs, queue } = nextTicket(number);
-  const { decision, set } = classifier.predict({ id, probs, model: MODEL });
+  const { decision, set, audit } = classifier.predict({ id, probs, model: MODEL });
   // Column 0 can be a decision too, so test for null.
   if (decision == null) {
+    // A reviewer is offered the set, and may look past it. An audit shows every queue, in case reviewers never do.
+    offered += (audit ? QUEUES : set).length;
     classifier.observe({ id, label: queue });
   } else {
     routed++;
@@ -29,3 +32,4 @@ console.log(`Reported error of those: ${figures?.decisions?.total?.error.toFixed
 console.log(`True error, which only a simulation knows: ${(misrouted / routed).toFixed(3)}`);
 console.log(`Reported coverage: ${figures?.total?.coverage.toFixed(3)}`);
 console.log(`True coverage: ${(covered / TICKETS).toFixed(3)}`);
+console.log(`Queues offered to a reviewer, on average: ${(offered / (TICKETS - routed)).toFixed(1)}`);

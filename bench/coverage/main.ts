@@ -16,7 +16,9 @@ import { decisionsDrift, decisionsSteady } from './decisions.js';
 import { drift } from './drift.js';
 import { figures } from './figures.js';
 import { intervals } from './intervals.js';
+import { rareClasses } from './rare-classes.js';
 import { SEEDS } from './report.js';
+import { honestReviewers, reviewers } from './reviewers.js';
 import { neverLabelled, sampleRates, skew } from './skew.js';
 import { sortedBursts } from './sorted-bursts.js';
 import { steady } from './steady.js';
@@ -39,6 +41,9 @@ const PARTS = new Map([
   ['false-alerts', falseAlerts],
   ['detection', detection],
   ['sorted-bursts', sortedBursts],
+  ['reviewers', reviewers],
+  ['honest-reviewers', honestReviewers],
+  ['rare-classes', rareClasses],
   ['intervals', intervals],
   ['tags', tags],
 ]);

@@ -16,8 +16,8 @@ const MEMORY = { borderline: 60, audits: 2000 };
 const CLEAR_LEAD = 4;
 /** In a near tie, an honest label favours the likelier one by at most these odds, or their ratio to this power times the model's sharpness. */
 const NEAR_TIE = { odds: 1.4, power: 1.5, slack: 1.3 };
-/** The step by which the width of near ties follows the model's errors. */
-const WIDTH_STEP = 0.2;
+/** The factor by which the width of near ties follows the model's errors. */
+const WIDTH_STEP = 1.22;
 
 export type ReviewedLabel = Pick<
   Outcome,
@@ -81,38 +81,41 @@ export function isCalm({ trusted, dependence }: Reviewers): boolean {
   return trusted !== 'none' && dependence.every(({ sum }) => sum === 0);
 }
 
-/**
- * Takes the label of the event at this place. If labels turn out to depend on the answers, they are doubted from
- * `calmUntil` on. Honest ones take at least `labelsPerFalseAlert` to raise that alarm, on average.
- */
-export function watchReviewers(
+/** Takes the label of the event at this place. False if it has moved no test, as most do not. */
+export function testReviewed(
   state: Reviewers,
-  outcome: ReviewedLabel,
+  label: ReviewedLabel,
   place: number,
-  {
-    calmUntil,
-    sharpness,
-    labelsPerFalseAlert,
-  }: Record<'calmUntil' | 'sharpness' | 'labelsPerFalseAlert', number>,
-): void {
-  const { borderline, nearTie, auditWeight, isTopClass, losses } = outcome;
+  sharpness: number,
+): boolean {
+  const { borderline, nearTie, auditWeight, isTopClass, losses } = label;
   if (borderline && isTopClass) countControl(state, borderline);
-  else if (borderline) testLabel(state, outcome, oddsOfDraw(state, Math.abs(borderline)), place);
+  else if (borderline) testLabel(state, label, oddsOfDraw(state, Math.abs(borderline)), place);
   const isNearTie = nearTie !== undefined && Math.abs(nearTie) < state.tieWidth;
-  if (isNearTie && sharpness < Infinity)
-    testLabel(
-      state,
-      outcome,
-      Math.max(NEAR_TIE.odds, Math.exp(NEAR_TIE.power * Math.max(1, sharpness) * Math.abs(nearTie))),
-      place,
-    );
+  if (isNearTie && sharpness < Infinity) {
+    const odds = Math.exp(NEAR_TIE.power * Math.max(1, sharpness) * Math.abs(nearTie));
+    testLabel(state, label, Math.max(NEAR_TIE.odds, odds), place);
+  }
   // A model may be far surer than it says. But one that has no more near ties than errors is truly torn in them.
   if (isNearTie === isTopClass)
-    state.tieWidth = Math.min(1, state.tieWidth * Math.exp(isNearTie ? -WIDTH_STEP : WIDTH_STEP));
+    state.tieWidth = Math.min(1, state.tieWidth * (isNearTie ? 1 / WIDTH_STEP : WIDTH_STEP));
   if (auditWeight !== undefined) testAudit(state, auditWeight > 0, losses[0], place);
-  if (!borderline && !isNearTie && losses[0] === 0) return;
+  return (
+    isNearTie || (!isTopClass && borderline !== undefined) || (auditWeight !== undefined && losses[0] > 0)
+  );
+}
 
-  const { trusted, dependence, auditMisses, honestRest } = state;
+/**
+ * After a label has moved a test. If labels turn out to depend on the answers, they are doubted from `calmUntil` on.
+ * Honest ones take at least `labelsPerFalseAlert` to raise that alarm, on average.
+ */
+export function reviewTrust(
+  state: Reviewers,
+  { auditWeight }: ReviewedLabel,
+  calmUntil: number,
+  labelsPerFalseAlert: number,
+): void {
+  const { trusted, dependence, auditMisses } = state;
   const alarmAt = Math.log((LOOKS_OUTSIDE.length + 1) * labelsPerFalseAlert);
   // Where few events but audits get labels, those few may just be the easy ones.
   const auditsDiffer =
@@ -125,9 +128,10 @@ export function watchReviewers(
     Object.assign(state, newTests(), { trusted: 'none', doubtedEnd: Infinity });
     if (trusted === 'all') state.auditMisses = auditMisses;
   }
+  if (state.trusted === 'all') return;
   const proof = [state.honestAudits, state.auditMisses].find(({ sum }) => sum > PROOF);
-  if (trusted !== 'all' && honestRest.sum > PROOF)
-    Object.assign(state, newTests(), { trusted: 'all', doubtedEnd: honestRest.from });
+  if (state.honestRest.sum > PROOF)
+    Object.assign(state, newTests(), { trusted: 'all', doubtedEnd: state.honestRest.from });
   else if (state.trusted === 'none' && proof)
     Object.assign(state, { trusted: 'audits', doubtedEnd: proof.from });
 }

@@ -71,6 +71,11 @@ export class Decider implements DeciderView {
     this.review(true);
   }
 
+  /** While no label can be trusted, no decision could be checked. */
+  private get isPaused(): boolean {
+    return this.model.ledger.state.reviewers.trusted === 'none';
+  }
+
   get withheldCut(): Cut | undefined {
     return this.state.withheldCut;
   }
@@ -78,6 +83,7 @@ export class Decider implements DeciderView {
   /** Part of a sorted burst may be all right guesses, so until the rest has come it may only raise the cut. */
   cutAt(predictions: number): Cut | undefined {
     const { cut, cutBeforeBurst } = this.state;
+    if (this.isPaused) return undefined;
     if (!cut || !this.model.bursts.isArriving(predictions, LABELS_PER_REVIEW)) return cut;
     return cutBeforeBurst && cutBeforeBurst.confidence < cut.confidence ? cut : cutBeforeBurst;
   }
@@ -85,7 +91,10 @@ export class Decider implements DeciderView {
   statusAt(predictions: number): DecisionStatus {
     const { state } = this;
     const cut = this.cutAt(predictions);
-    if (!cut) return state.curve.labels * this.maxError < ERRORS_TO_JUDGE ? 'too-few-labels' : 'nothing-safe';
+    if (!cut)
+      return this.isPaused || state.curve.labels * this.maxError < ERRORS_TO_JUDGE
+        ? 'too-few-labels'
+        : 'nothing-safe';
     const { auditRate } = this.model.settings;
     const decisions = Math.max(UNCHECKED_DECISIONS, auditRate > 0 ? UNCHECKED_AUDITS / auditRate : 0);
     const { delay, lead } = this.model.ledger.state.pace;

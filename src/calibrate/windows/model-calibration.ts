@@ -13,7 +13,7 @@ import {
   type WidthRun,
 } from '../../records/thresholds.js';
 import { Ledger, weighed } from '../ledger/ledger.js';
-import { isCalm, type ReviewedLabel, watchReviewers } from '../ledger/reviewers.js';
+import { isCalm, type ReviewedLabel, reviewTrust, testReviewed } from '../ledger/reviewers.js';
 import { ModelTraffic, type ModelTrafficState } from '../traffic/model-traffic.js';
 import { Bands, type BandsState } from './bands.js';
 import { Bursts, type BurstsState } from './bursts.js';
@@ -157,12 +157,8 @@ export class ModelCalibration implements ModelView {
     const { ledger, hold, settings } = this;
     const { reviewers } = ledger.state;
     const { trusted } = reviewers;
-    const calmUntil = ledger.placeOf(hold.state.calmUntil[0] + 1);
-    watchReviewers(reviewers, label, ledger.placeOf(label.sequence), {
-      calmUntil,
-      sharpness,
-      labelsPerFalseAlert: settings.labelsPerFalseAlert,
-    });
+    if (!testReviewed(reviewers, label, ledger.placeOf(label.sequence), sharpness)) return false;
+    reviewTrust(reviewers, label, ledger.placeOf(hold.state.calmUntil[0] + 1), settings.labelsPerFalseAlert);
     if (reviewers.trusted === trusted) return false;
     if (trusted === 'none') hold.awaitRefill();
     else if (reviewers.trusted !== 'all') this.goBackToCalm();

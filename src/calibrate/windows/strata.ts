@@ -1,13 +1,11 @@
 import { LIMITS } from '../../limits.js';
+import { SCORES_TO_LEAVE_POOL } from '../../records/rare-classes.js';
 import type { Settings } from '../../records/settings.js';
 import type { StratumView } from '../../records/thresholds.js';
 import { ChangeFeed } from './change-feed.js';
 import { SparsePool } from './sparse-pool.js';
 import { SparseStratum } from './sparse-stratum.js';
 import { Stratum, type StratumSettings, type StratumState } from './stratum.js';
-
-/** With fewer scores, a threshold of its own would be little more than a name's highest. */
-const SCORES_TO_LEAVE_POOL = 20;
 
 export interface StrataState {
   strata: Map<string, StratumState>;

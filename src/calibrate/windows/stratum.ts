@@ -7,7 +7,7 @@ import type { Floor, Learner, StratumView, Thresholds } from '../../records/thre
 import { newLearner } from '../../tasks/index.js';
 
 /** A held threshold can follow neither chance nor drift. So its level is lower by so many standard errors, and this share. */
-const MARGIN = { errors: 1.5, share: 0.15 };
+const MARGIN = { errors: 1.5, share: 0.15, most: 0.5 };
 
 export type StratumSettings = Pick<Settings, 'window' | 'missRates' | 'guard'> &
   Partial<Pick<Settings, 'task' | 'hasScoreLists' | 'recipe'>>;
@@ -94,7 +94,9 @@ export class Stratum implements StratumView {
     for (const [i, { alpha }] of this.settings.missRates.entries()) {
       const margin =
         MARGIN.errors * Math.sqrt((alpha * (1 - alpha)) / window.effectiveCount) + MARGIN.share * alpha;
-      const now = hasEnough ? this.raised(current.thresholds[i], alpha - margin, alpha) : Infinity;
+      const now = hasEnough
+        ? this.raised(current.thresholds[i], alpha - Math.min(margin, MARGIN.most * alpha), alpha)
+        : Infinity;
       this.calm.set(alpha, [replacesBoth ? now : (calm.get(alpha)?.[1] ?? Infinity), now]);
     }
   }

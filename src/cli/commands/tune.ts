@@ -11,6 +11,7 @@ import { labelsShape } from '../../formats/inputs/read-inputs.js';
 import { fileShape, mappingShape, timeShape } from '../../formats/options.js';
 import { printable } from '../../printable.js';
 import { pipelineShape } from '../../records/options.js';
+import { rareClassesIn, SCORES_TO_LEAVE_POOL } from '../../records/rare-classes.js';
 import { quote } from '../../records/read-fields.js';
 import type { FileLine } from '../../records/records.js';
 import { resolveSettings } from '../../records/settings.js';
@@ -90,7 +91,9 @@ export default defineCommand({
       await writeFile(options.report, `${JSON.stringify({ ...step.value, ...counts, refused }, null, 2)}\n`);
     }
     // Last, since a closed pipe ends the process.
-    process.stdout.write(describeResult(step.value, given, own ? counts.model : options.model));
+    process.stdout.write(
+      adviceOnRareClasses(rows) + describeResult(step.value, given, own ? counts.model : options.model),
+    );
     return refused > 0 ? EXIT.refused : EXIT.ok;
   },
 });
@@ -120,6 +123,14 @@ function warnOfUnlisted(rows: JoinedRows['rows']): void {
   process.stderr.write(
     `Labels that name no listed class, such as ${example}, count as misses: ${unlisted.length}\n`,
   );
+}
+
+function adviceOnRareClasses(rows: JoinedRows['rows']): string {
+  const labels = new Map<string, number>();
+  for (const { className } of rows) labels.set(className, (labels.get(className) ?? 0) + 1);
+  const rare = rareClassesIn([...labels.values()], rows[0].probs.length);
+  if (rare === 0) return '';
+  return `# ${rare} classes have under ${SCORES_TO_LEAVE_POOL} labels. To cover them too, add "by: class" and "rareClasses: pool".\n#\n`;
 }
 
 const fixed = (value: number, digits = 3): string => (Number.isNaN(value) ? '-' : value.toFixed(digits));

@@ -41,21 +41,24 @@ function breakdownPanel(
   const shown = isPrinting || view.rows === 'all' ? rows : rows.slice(0, MOST_ROWS);
   const floor = floorFor(rows[0][period].coverage, 1 - alpha);
   const areTags = kind === 'tag';
-  const cells = shown.map(({ name: rowName, status, precision, [period]: judged }) => [
+  const hasPrecision = areTags || rows.some(({ precision }) => precision);
+  const cells = shown.map(({ name: rowName, status, precision, alpha: own, [period]: judged }) => [
     [
       rowName === null ? el('em', {}, 'all others') : name(rowName),
       status && status !== 'calibrated' && el('em', {}, ` ${status}`),
+      own !== undefined && el('em', {}, ` target ${exactPercent(1 - own)}`),
     ],
-    coverageText(judged, alpha),
+    coverageText(judged, own ?? alpha),
     el(
       'span',
       { role: 'img', title: `95% interval ${interval(judged)}` },
-      intervalBar(judged, 1 - alpha, floor),
+      intervalBar(judged, 1 - (own ?? alpha), floor),
     ),
-    areTags ? precisionText(precision?.[period]) : meanSize(model, judged.meanSetSize),
+    ...(hasPrecision ? [precisionText(precision?.[period])] : []),
+    ...(areTags ? [] : [meanSize(model, judged.meanSetSize)]),
     count(judged.labelled),
   ]);
-  const short = rows.filter((row) => isShort(row[period], alpha));
+  const short = rows.filter((row) => isShort(row[period], row.alpha ?? alpha));
   return panel(
     `By ${kind}`,
     [
@@ -75,7 +78,8 @@ function breakdownPanel(
           'Name',
           areTags ? 'Recall' : 'Covered',
           `${exactPercent(floor)}–100%`,
-          areTags ? 'Precision' : capital(sizeWord(model)),
+          ...(hasPrecision ? ['Precision'] : []),
+          ...(areTags ? [] : [capital(sizeWord(model))]),
           'Labels',
         ],
         cells,

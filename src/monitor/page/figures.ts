@@ -55,12 +55,12 @@ export function weakestFacts(
   if (supportedCoverage(model[period]) === null) return [];
   const { lowest, never } = leastCovered(rows ?? [], period);
   // Each row has a recent stretch of its own.
-  const fact = (term: string, { name: rowName, [period]: judged }: BreakdownFigures): Fact => [
+  const fact = (
+    term: string,
+    { name: rowName, alpha = model.alpha, [period]: judged }: BreakdownFigures,
+  ): Fact => [
     [`${term} `, name(rowName ?? '')],
-    [
-      coverageText(judged, model.alpha),
-      ` of ${period === 'recent' ? 'its last ' : ''}${count(judged.labelled)}`,
-    ],
+    [coverageText(judged, alpha), ` of ${period === 'recent' ? 'its last ' : ''}${count(judged.labelled)}`],
   ];
   return [
     !!lowest && fact(`Covered least: ${kind}`, lowest),

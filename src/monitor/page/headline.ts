@@ -43,7 +43,8 @@ export interface Headline {
 /** The summary's verdict is on the latest labels. A report also answers for the whole run, and a live page for now. */
 export function headlineOf(scene: Scene, model: ShownModel): Headline {
   const { run, nowMs, behindMs } = scene;
-  const { verdict, total, alpha } = model;
+  const { verdict, total, settings } = model;
+  const alpha = Math.max(model.alpha, ...Object.values(settings?.classAlpha ?? {}));
   const task = taskOf(model);
   const { answer, truth } = task.words;
   if (run && verdict !== 'failing' && total && isShort(total, alpha)) {

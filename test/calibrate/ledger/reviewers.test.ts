@@ -66,6 +66,17 @@ describe('reviewers who are offered only the set', () => {
     expect(sets.slice(13_000).some(({ audit }) => audit)).toBe(!('to' in wayOut));
   });
 
+  it('stop the decisions, which begin again on audits', () => {
+    const sure = generate(14_000, 3, randomFor('sure'));
+    const { sets, summary } = review(sure, { maxError: 0.1 }, { ...PICKS, auditsFrom: 0, delay: 0 });
+    const stopped = sets.findLastIndex(({ undecided }) => undecided === 'too-few-labels');
+    expect(sets.slice(stopped - 1000, stopped).filter(({ decision }) => decision !== null)).toEqual([]);
+    expect(summary.models[0].decisions).toMatchObject({ status: 'deciding', auditsOnly: true });
+    const decided = sets.slice(stopped).filter(({ decision }) => decision !== null);
+    expect(decided.length).toBeGreaterThan(1000);
+    expect(mean(decided.map(({ id, decision }) => Number(decision !== sure[id].label)))).toBeLessThan(0.11);
+  });
+
   it('are held in the same way across restarts', () => {
     const path = scratchFolder()('state');
     const run = (restartsAt) => {

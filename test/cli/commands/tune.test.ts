@@ -5,6 +5,8 @@ import { tune } from '../../../src/estimators/index.js';
 import { calibratedRows } from '../../estimators/synthetic.js';
 import { runCli } from '../../support/cli.js';
 import { scratchFolder, toJsonLines } from '../../support/folders.js';
+import { generate, randomFor } from '../../support/rows.js';
+import { longTailed } from '../../support/simulator/rare-classes.js';
 
 const { probs, y } = calibratedRows('tune command', 300, 4);
 const expected = tune(probs, y);
@@ -30,6 +32,13 @@ it("prints the library's result as a table and a configuration that replay takes
   expect(
     await runCli(['replay', '-', '--config', `${path}.yaml`], { input: toJsonLines(records) }),
   ).toMatchObject({ status: 0 });
+});
+
+it('points to pooling where classes have a long tail', async () => {
+  const rows = longTailed(generate(2000, 30, randomFor('tail')), 600, randomFor('tune'));
+  const { stdout } = await tuneFile('tail.jsonl', toJsonLines(rows));
+  expect(stdout).toMatch(/^# 2\d classes have under 20 labels.*"rareClasses: pool"/);
+  expect(parse(stdout).score).toBe('raps');
 });
 
 it('joins labels by id in any order, and counts what it leaves out', async () => {

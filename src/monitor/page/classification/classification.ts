@@ -1,8 +1,10 @@
+import { rareClassesIn, SCORES_TO_LEAVE_POOL } from '../../../records/rare-classes.js';
 import { type ModelSummary, suchUnlistedAs } from '../../../records/summary.js';
 import type { ShownModel } from '../../frame.js';
 import { type Child, el, nothing, panel, svg, table } from '../dom.js';
 import { weakestFacts } from '../figures.js';
 import { count, percent } from '../format.js';
+import { isSupported } from '../least-covered.js';
 import type { TaskPage } from '../task-page.js';
 import { actingFacts, decisionPanel, decisionRows, whyUndecided } from './decisions.js';
 
@@ -33,7 +35,7 @@ export const CLASSIFICATION: TaskPage = {
     ],
     [
       'Audit',
-      'A decision that is held back at random for labelling, so that the error of the rest is known.',
+      'A case that is picked at random for labelling, with every class on offer, so that the error of the rest is known.',
     ],
   ],
   breakdowns: ({ byClass, byGroup, bySetSize }) => ({
@@ -42,7 +44,7 @@ export const CLASSIFICATION: TaskPage = {
     'set size': bySetSize,
   }),
   shortfall,
-  advice: whyUndecided,
+  advice: (model) => [whyUndecided(model), adviceOnRareClasses(model)].join(' ').trim(),
   facts: (model, period) => [
     ...weakestFacts('class', model.byClass, model, period),
     period === 'total' &&
@@ -55,6 +57,24 @@ export const CLASSIFICATION: TaskPage = {
   panels: (model) => [decisionPanel(model), setSizePanel(model)],
   comparisonRows: decisionRows,
 };
+
+/** By class, rare classes swell every set. With one window, they may be left out of most. */
+function adviceOnRareClasses({ byClass = [], settings, alpha }: ShownModel): string | undefined {
+  const totals = byClass.map(({ total }) => total).filter(isSupported);
+  const classes = rareClassesIn(
+    totals.map(({ labelled }) => labelled),
+    settings?.classes?.length,
+  );
+  if (classes === 0 || settings?.rareClasses === 'pool') return undefined;
+  const lead = `${count(classes)} classes have under ${SCORES_TO_LEAVE_POOL} labels`;
+  if (settings?.by === 'class')
+    return `${lead}, and those with the fewest are in every set. --rare-classes pool makes sets far smaller.`;
+  const rare = totals.filter(({ labelled }) => labelled < SCORES_TO_LEAVE_POOL);
+  const labels = rare.reduce((sum, { labelled }) => sum + labelled, 0);
+  const coverage = rare.reduce((sum, total) => sum + total.coverage * total.labelled, 0) / labels;
+  if (!(coverage < 1 - alpha - 3 * Math.sqrt((alpha * (1 - alpha)) / labels))) return undefined;
+  return `${lead}, and are covered at ${percent(coverage)} together. --by class --rare-classes pool covers them too.`;
+}
 
 function shortfall({ shortClasses }: ShownModel): ReturnType<TaskPage['shortfall']> {
   if (shortClasses.length === 0) return undefined;

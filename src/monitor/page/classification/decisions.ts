@@ -1,6 +1,6 @@
 import type { DecisionStatus } from '../../../records/records.js';
 import type { ActedOn, ComparedModel, ModelBrief } from '../../../records/summary.js';
-import { type Child, type Fact, facts, panel, withNote } from '../dom.js';
+import { type Child, type Fact, facts, name, panel, withNote } from '../dom.js';
 import { errorText } from '../figures.js';
 import { count, exactPercent, percent, score } from '../format.js';
 import type { Period } from '../least-covered.js';
@@ -49,6 +49,9 @@ export function decisionPanel(model: ModelBrief): Child {
       ['Decided', `${count(decisions.decided)} (${percent(decisions.share)})`],
       [`Held back as audits, at a rate of ${exactPercent(decisions.auditRate)}`, count(decisions.audited)],
       confidence !== null && ['Decided from a top probability of', score(confidence)],
+      ...decisions.wronglyDecided.map(
+        ({ name: wronged, share }): Fact => [['Decided wrongly: class ', name(wronged)], percent(share)],
+      ),
       ignoredLabels > 0 && ['Labels of decided cases, which audits stand in for', count(ignoredLabels)],
     ]),
   );
