@@ -55,7 +55,7 @@ export class SetsReader {
         const event = eventOf(id);
         if (this.answered.has(event) || !(event < eventCount)) throw new Error(`${id} got a set too many`);
         this.answered.add(event);
-        this.tally.add(set.length, set.includes(this.labels[event % this.labels.length]));
+        if (set) this.tally.add(set.length, set.includes(this.labels[event % this.labels.length]));
         this.onSet?.(event, readAtMs);
       }
     }
