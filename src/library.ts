@@ -1,6 +1,5 @@
 /** All of the package that also runs in a browser. */
 export type { BriefSummary, ModelBrief, ModelSummary, Summary, Verdict } from './calibrate/summarize.js';
-export type { CalibrationScores } from './calibrate/warm-start.js';
 export {
   type ClassifierOptions,
   RollingConformalClassifier,
@@ -32,3 +31,4 @@ export type { Alert, AlertKind } from './records/alert.js';
 export type { PipelineOptions } from './records/options.js';
 export type * from './records/records.js';
 export type { SettingsRecord } from './records/settings-record.js';
+export type { CalibrationScores } from './tasks/classification/exported-scores.js';

@@ -1,8 +1,8 @@
 import type { HeldOutScore } from '../records/events.js';
 import type { Stratifier } from '../records/options.js';
 import type { Settings } from '../records/settings.js';
+import { hasNamedStrata } from '../tasks/stratum-names.js';
 import type { ModelCalibration } from './windows/model-calibration.js';
-import { hasNamedStrata } from './windows/strata.js';
 
 /** `strata` adds to the windows of classes or groups alone, because the pooled one has had the scores. */
 type Use = 'replace' | 'add' | 'strata' | 'skip';

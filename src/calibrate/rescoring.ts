@@ -1,9 +1,9 @@
 import { type Correction, hasScores, type Outcome, tagOf } from '../records/events.js';
 import { quote } from '../records/read-fields.js';
 import type { Settings } from '../records/settings.js';
+import { hasNamedStrata, stratumNameOf } from '../tasks/stratum-names.js';
 import type { Calibrator, CalibratorState } from './calibrator.js';
 import { weighed } from './ledger/ledger.js';
-import { hasNamedStrata } from './windows/strata.js';
 
 /** What a model's windows mean, until the change. */
 type Windows = Pick<Settings, 'scoreKey' | 'by'>;
@@ -72,9 +72,10 @@ export class Rescoring {
         yield undefined;
         continue;
       }
-      const { by, window } = this.settings.forModel(outcome.model);
+      const settings = this.settings.forModel(outcome.model);
+      const { by, window } = settings;
       const counts = taken.get(outcome.model);
-      const name = by === 'class' ? outcome.truths[0] : by === 'group' ? (outcome.group ?? '') : '';
+      const name = hasNamedStrata(by) ? stratumNameOf(settings, outcome) : '';
       const count = (counts?.get(name) ?? 0) + 1;
       counts?.set(name, count);
       yield counts && count <= window ? outcome : undefined;

@@ -1,4 +1,3 @@
-import { type CalibrationScores, toHeldOutScores } from '../calibrate/warm-start.js';
 import type { PipelineOptions } from '../records/options.js';
 import type { PassFieldsOption } from '../records/passed-fields.js';
 import { DEFAULT_MODEL } from '../records/record-reader.js';
@@ -12,6 +11,7 @@ import type {
   PredictionSet,
   Probabilities,
 } from '../records/records.js';
+import { type CalibrationScores, toHeldOutScores } from '../tasks/classification/exported-scores.js';
 import { RollingConformal } from './rolling-conformal.js';
 
 export interface ClassifierOptions<Classes extends ClassNames = ClassNames>

@@ -1,6 +1,6 @@
-import type { CalibrationScores } from '../calibrate/warm-start.js';
 import { checked } from '../conformal/decisions/guess.js';
 import { ConfigError } from '../errors.js';
+import type { CalibrationScores } from '../tasks/classification/exported-scores.js';
 import {
   type ClassLabel,
   checkColumnCount,

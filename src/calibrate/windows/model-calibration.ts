@@ -6,12 +6,12 @@ import type { Traffic } from '../../records/tally.js';
 import {
   type Floor,
   type ModelView,
-  NO_GROUP,
   ROWS_THAT_COUNT,
   type StratumView,
   type Thresholds,
   type WidthRun,
 } from '../../records/thresholds.js';
+import { opensStratum, stratumNameOf, underTodaysNames } from '../../tasks/stratum-names.js';
 import { Ledger, weighed } from '../ledger/ledger.js';
 import { isCalm, type ReviewedLabel, reviewTrust, testReviewed } from '../ledger/reviewers.js';
 import { ModelTraffic, type ModelTrafficState } from '../traffic/model-traffic.js';
@@ -365,37 +365,26 @@ export class ModelCalibration implements ModelView {
     this.hold.state = hold;
     this.noteUnlisted(this.pooled);
     if (by === this.settings.by)
-      this.strata.restore({ strata: this.byClassName(strata), sparseStrata: this.byClassName(sparseStrata) });
+      this.strata.restore({
+        strata: underTodaysNames(this.settings, this.width, strata),
+        sparseStrata: underTodaysNames(this.settings, this.width, sparseStrata),
+      });
     this.bands?.restore(bands);
     for (const stratum of this.establishedStrata) this.noteUnlisted(stratum);
   }
 
-  /** Windows that were kept by column number pass to the names that `classes` has given those columns since. */
-  private byClassName<Saved>(saved: Map<string, Saved>): Map<string, Saved> {
-    const { by, classList } = this.settings;
-    if (by !== 'class' || !classList || classList.hasNumericName || classList.names.length !== this.width)
-      return saved;
-    const names = new Map(
-      classList.names.flatMap((name, column) => (saved.has(name) ? [] : [[String(column), name]])),
-    );
-    return new Map(Array.from(saved, ([key, each]) => [names.get(key) ?? key, each]));
-  }
-
-  /** A label that was not listed opens a window only if it names one of the configured classes. */
   private stratumToChange(scored: HeldOutScore): Stratum | SparseStratum | undefined {
-    const { by, classList } = this.settings;
     if (this.bands) return this.bands.of(scored.profile ?? NO_PROFILE);
-    if (!by) return undefined;
+    if (!this.settings.by) return undefined;
     const name = this.noteChange(scored);
-
-    const isUnknownClass =
-      by === 'class' && scored.scores[0] === Infinity && (classList?.columnOf(name) ?? -1) < 0;
-    return isUnknownClass && !this.strata.get(name) ? undefined : this.strata.makeRoom(name);
+    return opensStratum(this.settings, scored) || this.strata.get(name)
+      ? this.strata.makeRoom(name)
+      : undefined;
   }
 
   /** Returns the name of the score's stratum. */
-  private noteChange({ group, truths }: HeldOutScore): string {
-    const name = this.settings.by === 'class' ? truths[0] : (group ?? NO_GROUP);
+  private noteChange(scored: HeldOutScore): string {
+    const name = stratumNameOf(this.settings, scored);
     this.changes.note(name);
     return name;
   }

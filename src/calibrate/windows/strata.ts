@@ -13,9 +13,6 @@ export interface StrataState {
   sparseStrata: Map<string, number[]>;
 }
 
-/** Bands of confidence are filled from the pooled window, but these need each label's class or group. */
-export const hasNamedStrata = (by: Settings['by']): boolean => by === 'class' || by === 'group';
-
 /**
  * One model's windows by name. A name is established once it has enough scores for a threshold, and then keeps
  * its place. At the limit a new name takes the place of the sparse one that has gone longest without a score.
