@@ -9,6 +9,7 @@ const DAY_MS = 86_400_000;
 
 function outcomes(count, vary = (_i, _random) => ({})) {
   const random = seedrandom('statistics');
+  const { scoreKey } = resolveSettings({});
   return Array.from({ length: count }, (_, i) => {
     const score = random();
     const outcome = {
@@ -22,7 +23,7 @@ function outcomes(count, vary = (_i, _random) => ({})) {
       laterSizes: [],
       levels: [0.1],
       alphas: [0.1],
-      scoreKey: resolveSettings({}).scoreKey,
+      scoreKey,
       confidence: 0.5,
       epoch: 0,
       sequence: i + 1,
@@ -31,6 +32,7 @@ function outcomes(count, vary = (_i, _random) => ({})) {
       draw: random(),
       warming: false,
       fit: [],
+      details: [],
       handling: 'undecided',
       timeMs: 1000 * i,
       delayMs: 5000 * random(),
