@@ -36,8 +36,13 @@ export class BorderlineFinder {
   private findDrawn(body: ClassPrediction, shared: number, byClass: Float64Array | undefined): void {
     const { ranking, scorer } = this;
     const { probabilities, columns } = ranking;
-    let rank = ranking.endOfBlock(0);
-    let A = toUnits(probabilities[0]) * rank;
+    // Under a shared threshold, all that ranks above the set's last member is in it at any draw.
+    let rank = byClass ? 0 : Math.max(0, body.sets[0].length - 1);
+    while (rank > 0 && probabilities[rank - 1] === probabilities[rank]) rank--;
+    if (rank >= LAST_RANK.shared) return;
+    rank ||= ranking.endOfBlock(0);
+    let A = 0;
+    for (let above = 0; above < rank; above++) A += toUnits(probabilities[above]);
     while (rank < (byClass ? LAST_RANK.byClass : LAST_RANK.shared)) {
       if (rank === ranking.length && (scorer.ofBlock(0, A, 0, rank + 1, 1) > shared || !ranking.extend()))
         return;
