@@ -28,6 +28,11 @@ async function newFeed() {
         await expect.poll(() => service.summary(), { ...PATIENTLY, interval: 20 }).toMatchObject(sent);
       }
     },
+    async label(batch) {
+      await deployment.sendLabels(batch.map(labelOf));
+      sent.labelled += batch.length;
+      await expect.poll(() => service.summary(), { ...PATIENTLY, interval: 20 }).toMatchObject(sent);
+    },
     /** Expects the figures to come back as they were. */
     async restart() {
       await service.stop();
@@ -74,7 +79,9 @@ describeWithBroker('weights from the traffic', () => {
   test('widen sets before the labels of harder traffic come, across a restart', async () => {
     const feed = await newFeed();
     const hard = named(hardTraffic(stream, 4000, randomFor(5)), 'h');
-    await feed.send(events.slice(0, 4000), 2000, () => true);
+    // Labels are usually this late. Had they been prompt, they would now count as having stopped.
+    await feed.send(events.slice(0, 4000), 4000, () => false);
+    await feed.label(events.slice(0, 4000));
     await feed.send(hard.slice(0, 400), 400, () => false);
     await feed.restart();
     await feed.send(hard.slice(400), 1200, () => false);
