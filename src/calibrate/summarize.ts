@@ -68,7 +68,7 @@ function overview(calibrator: Calibrator): { summary: BriefSummary; readings: Ma
   const traffic = { ...totals.forgotten };
   for (const { total } of readings.values()) addTraffic(traffic, total);
   const { verified, covered, unverified } = traffic;
-  const hasWidths = models.some(({ task }) => task === 'regression');
+  const hasWidths = subjects.some(({ calibration }) => calibration.settings.hasWidths);
   const loneSize = models.length === 1 ? models[0].meanSetSize : null;
   const summary: BriefSummary = {
     predictions: totals.predictions,

@@ -18,7 +18,7 @@ const NUMBER = 128;
 // Those of an outcome. The two lowest bits are its handling.
 const HANDLING = 3;
 const WARMING = 4;
-const TOP_CLASS = 8;
+const GUESS_RIGHT = 8;
 const ID_HANDLING_SHIFT = 4;
 const RANKED = 64;
 const BORDERLINE = 128;
@@ -87,13 +87,13 @@ export function readStoredLabel(reader: ByteReader, id: string, idHash: number =
 }
 
 export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
-  const { handling, idHandling, warming, isTopClass, ranking, borderline, nearTie, auditWeight, members } =
+  const { handling, idHandling, warming, isGuessRight, ranking, borderline, nearTie, auditWeight, members } =
     outcome;
   writer.count(
     HANDLINGS.indexOf(handling) |
       (HANDLINGS.indexOf(idHandling) << ID_HANDLING_SHIFT) |
       (warming ? WARMING : 0) |
-      (isTopClass ? TOP_CLASS : 0) |
+      (isGuessRight ? GUESS_RIGHT : 0) |
       (ranking ? RANKED : 0) |
       (borderline ? BORDERLINE : 0) |
       (nearTie ? NEAR_TIE : 0) |
@@ -163,7 +163,7 @@ export function readOutcome(reader: ByteReader): Outcome {
     fit: reader.floatList(),
     details: reader.floatList(),
     ranking: flags & RANKED ? { names: reader.list(readText), places: reader.floatList() } : undefined,
-    isTopClass: (flags & TOP_CLASS) !== 0,
+    isGuessRight: (flags & GUESS_RIGHT) !== 0,
     weight: reader.float(),
     untallied: reader.count(),
     draw: reader.float(),

@@ -150,7 +150,7 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
       ...(names && by !== 'confidence' && { by, cells: [...names] }),
       ...(guesses && {
         confidences: guesses.map(({ confidence }) => confidence),
-        isTopClass: guesses.map(({ isTopClass }) => isTopClass),
+        isTopClass: guesses.map(({ isGuessRight }) => isGuessRight),
       }),
     };
   }

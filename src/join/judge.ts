@@ -95,7 +95,7 @@ export class Judge implements Pairs {
       details: judgement.details,
       ranking: judgement.ranking,
       members: judgement.members,
-      isTopClass: judgement.isTopClass,
+      isGuessRight: judgement.isGuessRight,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       untallied,
       draw: OUTCOME_DRAW.forId(ticket.idHash),

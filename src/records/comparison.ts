@@ -31,10 +31,10 @@ export function addPair(comparisons: Comparisons, one: Outcome, other: Outcome, 
   for (const [side, outcome] of sides.entries()) {
     addLabel(evidence, SETS + side, label, outcome.losses[0], outcome.sizes[0], sign);
     if (isWouldBeDecision(outcome))
-      addLabel(evidence, DECISIONS + side, label, Number(!outcome.isTopClass), 1, sign);
+      addLabel(evidence, DECISIONS + side, label, Number(!outcome.isGuessRight), 1, sign);
   }
-  if (first.isTopClass !== second.isTopClass)
-    addLabel(evidence, DISPUTES, label, Number(second.isTopClass), 1, sign);
+  if (first.isGuessRight !== second.isGuessRight)
+    addLabel(evidence, DISPUTES, label, Number(second.isGuessRight), 1, sign);
 }
 
 export function addComparison(comparisons: Comparisons, { models, evidence }: PairEvidence): void {

@@ -113,8 +113,8 @@ export interface Judgement {
    * With `by: 'class'` it is the true class's level, and NaN where the set missed.
    */
   levels: readonly number[];
-  /** Whether the truth alone had the highest probability. */
-  isTopClass: boolean;
+  /** Whether the model's one best guess was the truth. A tie for the best is no guess. */
+  isGuessRight: boolean;
   /**
    * Where the first answer had a member that the draw put in or left out, and the truth is either that or the top class:
    * the chance that it had of being in. It is negative if it was left out.
@@ -206,7 +206,7 @@ export interface HeldOutScore extends Pick<Outcome, 'model' | 'scores' | 'truths
   details?: readonly number[];
   /** Absent where only the score is known. */
   profile?: number;
-  guess?: Pick<Outcome, 'confidence' | 'isTopClass'>;
+  guess?: Pick<Outcome, 'confidence' | 'isGuessRight'>;
   /** How many columns its row had, if they had no names. */
   width?: number;
 }

@@ -34,6 +34,14 @@ export interface Settings extends Options {
   scoreKey: string;
   /** Whether an event may have several scores, or none. */
   hasScoreLists: boolean;
+  /** Whether a prediction says how sure it is, so that traffic can be told apart by that. */
+  hasConfidence: boolean;
+  /** Whether an answer's size is a width in the label's unit, and a truth only the side that the label fell on. */
+  hasWidths: boolean;
+  /** Whether each truth has a window, and so a promise, of its own. */
+  isPerTruth: boolean;
+  /** Whether the strata that have too few scores share one threshold. */
+  poolsSparseStrata: boolean;
   /** With fewer scores than this, a model or a stratum has no threshold, and gives way to other names. */
   scoresToEstablish: number;
   record: SettingsRecord;
@@ -91,6 +99,10 @@ function derive(given: Options, common: Pick<Settings, 'forModel' | 'text'>, whe
     forgetModelsAfterMs: toMilliseconds(options.forgetModelsAfter),
     scoreKey: scoreKeyFor(task, options),
     hasScoreLists: task === 'multi-label',
+    hasConfidence: task !== 'regression',
+    hasWidths: task === 'regression',
+    isPerTruth: options.by === 'class',
+    poolsSparseStrata: options.rareClasses === 'pool',
     scoresToEstablish: Math.min(
       MOST_SCORES_TO_ESTABLISH,
       ...missRates.map(({ fewestScores }) => fewestScores),

@@ -22,7 +22,7 @@ export interface GuessState {
   /** The same, counting only labels that differ from the one before: since the last miss, and up to it. */
   dueSinceMiss: number;
   dueBefore: number;
-  lastClass: string;
+  lastTruth: string;
 }
 
 /**
@@ -30,7 +30,7 @@ export interface GuessState {
  * `1 - c`, so those chances add up to the misses that were due. A guess never has one.
  */
 export class GuessWatch {
-  state: GuessState = { misses: 0, due: 0, dueSinceMiss: 0, dueBefore: 0, lastClass: '' };
+  state: GuessState = { misses: 0, due: 0, dueSinceMiss: 0, dueBefore: 0, lastTruth: '' };
 
   get isGuess(): boolean {
     const { misses, due } = this.state;
@@ -48,12 +48,12 @@ export class GuessWatch {
     return dueSinceMiss / Math.max(DUE_SINCE_MISS, (TIMES_USUAL * dueBefore) / Math.max(1, misses));
   }
 
-  observe({ isTopClass, confidence, truths, profile }: TestedLabel): void {
+  observe({ isGuessRight, confidence, truths, profile }: TestedLabel): void {
     const { state } = this;
     // Where classes tie for the top, the model's guess may be any of them. A tie needs a confidence of one half or
     // less.
     const mayBeTied = confidence <= 0.5 && isAlwaysCovered(profile);
-    if (!isTopClass && !mayBeTied) {
+    if (!isGuessRight && !mayBeTied) {
       // A run of guesses says nothing of how often the model is wrong.
       if (!this.isGuess) state.dueBefore += state.dueSinceMiss;
       state.dueSinceMiss = 0;
@@ -61,8 +61,8 @@ export class GuessWatch {
     } else if (confidence <= SUREST_DOUBTFUL) {
       state.due += 1 - confidence;
       // A stream may dwell on one case for hours, and be right throughout. Only a change of class is a new trial.
-      if (truths[0] !== state.lastClass) state.dueSinceMiss += 1 - confidence;
-      state.lastClass = truths[0];
+      if (truths[0] !== state.lastTruth) state.dueSinceMiss += 1 - confidence;
+      state.lastTruth = truths[0];
     }
   }
 }

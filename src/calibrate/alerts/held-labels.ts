@@ -18,7 +18,7 @@ const TESTED_FIELDS = [
   'losses',
   'effectiveCount',
   'handling',
-  'isTopClass',
+  'isGuessRight',
   'truths',
   'confidence',
   'profile',

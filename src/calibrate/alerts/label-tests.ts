@@ -84,7 +84,7 @@ export class LabelTests {
    */
   correct({ before, after }: Correction): void {
     const share = Math.min(1, before.weight / this.window.heaviestWeight);
-    if (isWouldBeDecision(before) && !before.isTopClass && after?.isTopClass !== false)
+    if (isWouldBeDecision(before) && !before.isGuessRight && after?.isGuessRight !== false)
       this.decisions?.withdrawError(share);
     for (const detector of this.coverage) {
       const at = before.alphas.indexOf(detector.alpha);
@@ -135,11 +135,11 @@ export class LabelTests {
   }
 
   private testDecision(detector: DecisionErrorDetector, outcome: TestedLabel, share: number): void {
-    const { handling, isTopClass } = outcome;
+    const { handling, isGuessRight } = outcome;
     // Decisions may stop before their few audits can prove anything, and then the probes are the evidence.
     const stake = handling === 'probed' ? Math.min(1, share / (this.settings.auditRate || 1)) : share;
-    const alarmed = handling !== 'undecided' && detector.observe(!isTopClass, stake);
-    if (handling !== 'undecided') this.extendErrorRun(!isTopClass, stake, detector.maxError);
+    const alarmed = handling !== 'undecided' && detector.observe(!isGuessRight, stake);
+    if (handling !== 'undecided') this.extendErrorRun(!isGuessRight, stake, detector.maxError);
     if (alarmed && this.left.decisions === 0) {
       const { labelled, weight, wrongWeight } = this.errorRun;
       const decisions = { labelled, error: wrongWeight / weight, maxError: detector.maxError };

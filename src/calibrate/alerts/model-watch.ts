@@ -74,7 +74,7 @@ export class ModelWatch {
     // Corrections are of the labels that fit worst, so they may end this alert, but never begin it.
     if (correction.after && this.fit.state.isUnrelated) this.watchFit(correction.after);
     // Guesses that people go on to correct are being checked after all.
-    if (correction.after?.isTopClass === false) this.watchForGuesses(correction.after);
+    if (correction.after?.isGuessRight === false) this.watchForGuesses(correction.after);
     if (!this.held.correct(correction.before, correction.after)) this.tests.correct(correction);
   }
 

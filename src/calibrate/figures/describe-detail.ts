@@ -66,11 +66,11 @@ export function describeDetail(
     settings: calibration.settings.record,
     scores: scoreHistogram(calibration.pooled),
   };
-  return calibration.settings.task === 'regression' ? withForecasts(detail, statistics) : detail;
+  return calibration.settings.hasWidths ? withForecasts(detail, statistics) : detail;
 }
 
 function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, basis: Basis): AlphaDetail {
-  const { by, missRates, ownMissRates } = calibration.settings;
+  const { by, isPerTruth, missRates, ownMissRates } = calibration.settings;
   const at = missRates.findIndex(({ alpha }) => alpha === figures.alpha);
   const rowsOf = (breakdown: Breakdown, hasOwnWindows: boolean): BreakdownFigures[] =>
     describeRows(breakdown, basis).map((row) => {
@@ -96,7 +96,7 @@ function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, ba
       basis.auditsOnly,
       isWithheld ? Infinity : basis.evenLabels,
     ),
-    byClass: rowsOf(figures.byTruth, by === 'class').map(withPrecision),
+    byClass: rowsOf(figures.byTruth, isPerTruth).map(withPrecision),
     byGroup: rowsOf(figures.byGroup, by === 'group'),
     bySetSize: rowsOf(figures.bySize, false),
   };

@@ -40,7 +40,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   const { counts, current, earlier, isForgotten } = statistics;
   const [first, ...later] = current;
   const { alpha, threshold, plainThreshold } = first.spanEnd(calibration);
-  const { by, task, ownMissRates } = calibration.settings;
+  const { task, hasWidths, isPerTruth, ownMissRates } = calibration.settings;
   const status = statusOf(calibration);
   const labelled = statistics.all.filter(({ state }) => state.lastLabel > 0);
   const lastLabelAtMs = Math.max(0, ...labelled.map(({ state }) => state.lastLabelAtMs));
@@ -48,14 +48,13 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
   const evidence = describeEvidence(statistics, calibration, readings);
   const decisions = describeDecisions(statistics, calibration, readings);
   const basis = basisOf(readings);
-  const shortClasses =
-    task === 'regression'
-      ? []
-      : shortClassesOf(first.byTruth, (name) => ownMissRates.get(name)?.alpha ?? alpha, basis);
+  const shortClasses = hasWidths
+    ? []
+    : shortClassesOf(first.byTruth, (name) => ownMissRates.get(name)?.alpha ?? alpha, basis);
   const concern = concernOf({
     recent: setsAt(readings.recent, alpha).counts,
     alpha: Math.max(alpha, ...Array.from(ownMissRates.values(), (own) => own.alpha)),
-    failsClass: by === 'class' && shortClasses.length > 0,
+    failsClass: isPerTruth && shortClasses.length > 0,
     decisions,
     spans: first.state.history.spans,
     auditsOnly: readings.total.auditsOnly,
@@ -81,7 +80,7 @@ export function describeBrief(subject: Subject, readings: Readings, nowMs: numbe
     predictions: counts.predictions,
     warmingSets: counts.warming,
     meanSetSize: ratio(counts.setSizeSum, sizedOf(counts)),
-    ...(task === 'regression' && { misses: missesOf(first.byTruth, basis) }),
+    ...(hasWidths && { misses: missesOf(first.byTruth, basis) }),
     ...atFirst,
     ...evidence,
     more: later.map((figures) => {

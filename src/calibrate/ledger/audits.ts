@@ -25,13 +25,13 @@ export function newAuditCounts(): AuditCounts {
 }
 
 export function countAudit(counts: AuditCounts, outcome: Outcome, sign: number): void {
-  const { idHandling, idAuditRate, isTopClass } = outcome;
+  const { idHandling, idAuditRate, isGuessRight } = outcome;
   if (!idAuditRate) return;
   const audits = idHandling === 'audited' ? sign : 0;
   counts.labels += sign;
   counts.audits += audits;
   counts.fairAudits += sign * idAuditRate;
-  if (isTopClass) return;
+  if (isGuessRight) return;
   counts.wrongLabels += sign;
   counts.wrongAudits += audits;
 }

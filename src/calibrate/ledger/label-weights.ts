@@ -34,12 +34,12 @@ const FEWEST_AUDITS = 5;
 
 /** From the recent labels. Undefined if they are a fair sample of the kinds that a window can tell apart. */
 export function learnWeights(ledger: Ledger, hasAudits: boolean): LabelWeights | undefined {
+  const { labels, newestLabelled } = ledger.state.pace;
+  if (labels >= newestLabelled) return undefined;
   const reading = Reading.of(ledger, {
     labels: 2 * RECENT_LABELS,
     facets: [BY_DIFFICULTY, BY_ANSWER],
   });
-  const { labels, newestLabelled } = ledger.state.pace;
-  if (labels >= newestLabelled) return undefined;
   const { pooling, poolings } = reading;
   if (pooling.skewSurprise === 0) return undefined;
   const verified = pooling.pools.filter(({ isUnverified }) => !isUnverified);

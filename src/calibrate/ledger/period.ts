@@ -69,7 +69,7 @@ export function countLabel(period: Period, outcome: Outcome, groupPlace: number,
   const judgedAlphas = hasScores(outcome) ? alphas.length : 0;
   if (!hasScores(outcome)) period.emptyLabels = (period.emptyLabels ?? 0) + sign;
   const handling = HANDLINGS.indexOf(outcome.handling);
-  const wrong = Number(!outcome.isTopClass);
+  const wrong = Number(!outcome.isGuessRight);
   addLabel(period.labels, 0, outcome, wrong, 0, sign);
   countAudit(period.audits, outcome, sign);
   for (let facet = 0; facet < FACETS.length; facet++) {

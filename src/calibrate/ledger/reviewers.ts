@@ -21,7 +21,7 @@ const WIDTH_STEP = 1.22;
 
 export type ReviewedLabel = Pick<
   Outcome,
-  'sequence' | 'losses' | 'isTopClass' | 'idHandling' | 'borderline' | 'nearTie' | 'auditWeight'
+  'sequence' | 'losses' | 'isGuessRight' | 'idHandling' | 'borderline' | 'nearTie' | 'auditWeight'
 >;
 
 /** Evidence that adds up, and never falls below 0 (Page 1954). `from` is the event at which it last left 0. */
@@ -88,8 +88,8 @@ export function testReviewed(
   place: number,
   sharpness: number,
 ): boolean {
-  const { borderline, nearTie, auditWeight, isTopClass, losses } = label;
-  if (borderline && isTopClass) countControl(state, borderline);
+  const { borderline, nearTie, auditWeight, isGuessRight, losses } = label;
+  if (borderline && isGuessRight) countControl(state, borderline);
   else if (borderline) testLabel(state, label, oddsOfDraw(state, Math.abs(borderline)), place);
   const isNearTie = nearTie !== undefined && Math.abs(nearTie) < state.tieWidth;
   if (isNearTie && sharpness < Infinity) {
@@ -97,11 +97,11 @@ export function testReviewed(
     testLabel(state, label, Math.max(NEAR_TIE.odds, odds), place);
   }
   // A model may be far surer than it says. But one that has no more near ties than errors is truly torn in them.
-  if (isNearTie === isTopClass)
+  if (isNearTie === isGuessRight)
     state.tieWidth = Math.min(1, state.tieWidth * (isNearTie ? 1 / WIDTH_STEP : WIDTH_STEP));
   if (auditWeight !== undefined) testAudit(state, auditWeight > 0, losses[0], place);
   return (
-    isNearTie || (!isTopClass && borderline !== undefined) || (auditWeight !== undefined && losses[0] > 0)
+    isNearTie || (!isGuessRight && borderline !== undefined) || (auditWeight !== undefined && losses[0] > 0)
   );
 }
 

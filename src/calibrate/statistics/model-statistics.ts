@@ -184,7 +184,7 @@ export class ModelStatistics {
     const { wrongDecisions, ledger } = this;
     if (!wrongDecisions) return;
     const place = ledger.placeOf(outcome.sequence);
-    const loss = Number(isWouldBeDecision(outcome) && !outcome.isTopClass);
+    const loss = Number(isWouldBeDecision(outcome) && !outcome.isGuessRight);
     if (place > ledger.state.boundary) wrongDecisions.add(outcome.truths[0], outcome, loss, 1, place, sign);
   }
 

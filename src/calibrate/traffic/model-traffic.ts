@@ -92,9 +92,7 @@ export class ModelTraffic {
     state.scanBudget += SCORES_PER_PREDICTION * fresh.length;
     // Part of a sorted burst says little about the rest of it.
     const isQuiet = !windows.isBurstArriving(sequence);
-    // An interval's confidence is a constant, so there is nothing to match its scores by.
-    const matches =
-      isQuiet && windows.settings.task !== 'regression' && state.scanBudget >= windows.scoreCount;
+    const matches = isQuiet && windows.settings.hasConfidence && state.scanBudget >= windows.scoreCount;
     if (!matches) this.settle(match);
     state.recent.splice(0, state.recent.push(...fresh) - RECENT_PREDICTIONS);
     for (const profile of fresh) this.shift.observe(profile);

@@ -22,8 +22,8 @@ export class ShiftWatch {
   private seen = 0;
   private openUntil = 0;
 
-  constructor({ labelsPerFalseAlert, seed, task }: Settings) {
-    this.hasConfidence = task !== 'regression';
+  constructor({ labelsPerFalseAlert, seed, hasConfidence }: Settings) {
+    this.hasConfidence = hasConfidence;
     this.detector = new DriftDetector(labelsPerFalseAlert * PREDICTIONS_PER_LABEL);
     this.tieBreaks = new Draw(seed, 'traffic');
   }

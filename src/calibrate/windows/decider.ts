@@ -112,7 +112,7 @@ export class Decider implements DeciderView {
     // While nothing is decided, every event is open to labelling, and any label is a check.
     if (outcome.handling !== 'undecided' || !state.cut)
       state.checkedTo = Math.max(state.checkedTo, outcome.sequence);
-    else if (this.model.settings.by === 'class' && isSafe(state.cut, outcome.confidence, false)) {
+    else if (this.model.settings.isPerTruth && isSafe(state.cut, outcome.confidence, false)) {
       // Its set kept it from being decided, so no audit is owed for its share of the traffic.
       const excused = state.checkedTo + (LAGS_ALLOWED * outcome.weight) / state.cut.share;
       state.checkedTo = Math.max(state.checkedTo, Math.min(outcome.sequence, excused));
@@ -146,7 +146,7 @@ export class Decider implements DeciderView {
     const { state, maxError } = this;
     const weight =
       (sign * Math.min(outcome.weight, MOST_PER_AUDIT * weightInBin(outcome))) / state.usualWeight;
-    state.excess += weight * (Number(!outcome.isTopClass) - maxError);
+    state.excess += weight * (Number(!outcome.isGuessRight) - maxError);
     state.allowance += weight * maxError;
   }
 
@@ -175,5 +175,5 @@ function weightInBin({ handling, weight, auditRate, auditWeight }: Outcome): num
 }
 
 function checkedGuess(outcome: Outcome): CheckedGuess {
-  return { confidence: outcome.confidence, isTopClass: outcome.isTopClass, weight: weightInBin(outcome) };
+  return { confidence: outcome.confidence, isGuessRight: outcome.isGuessRight, weight: weightInBin(outcome) };
 }

@@ -28,14 +28,13 @@ export class Strata {
   constructor(
     private readonly settings: StratumSettings &
       Pick<Settings, 'scoresToEstablish'> &
-      Partial<Pick<Settings, 'ownMissRates' | 'rareClasses'>>,
+      Partial<Pick<Settings, 'ownMissRates' | 'poolsSparseStrata'>>,
     private readonly limit: number = LIMITS.windowsPerModel,
   ) {
     const members = (): SparseStratum[] =>
       [...this.sparse].flatMap(([name, each]) => (this.poolOf(name).isShared ? each : []));
     this.unpooled = new SparsePool(settings, this.changes);
-    this.pool =
-      settings.rareClasses === 'pool' ? new SparsePool(settings, this.changes, members) : this.unpooled;
+    this.pool = settings.poolsSparseStrata ? new SparsePool(settings, this.changes, members) : this.unpooled;
   }
 
   get size(): number {

@@ -17,6 +17,8 @@ export const FROM_FORMAT_3 = {
 function listScore(scored: Stored): void {
   scored.scores = [take(scored, 'score')];
   scored.truths = [take(scored, 'className')];
+  for (const judged of [scored, scored.guess])
+    if (judged && 'isTopClass' in judged) rename(judged, 'isTopClass', 'isGuessRight');
 }
 
 /** Pages were dropped as they were swept. */
@@ -38,6 +40,7 @@ function migrateCalibrator(calibrator: Stored): void {
     ])
       stratum.calm = new Map();
     rename(watch, 'marks', 'lastSeen');
+    if (watch.guess) rename(watch.guess, 'lastClass', 'lastTruth');
     watch.held.outcomes.forEach(listScore);
     for (const held of watch.held.outcomes)
       Object.assign(held, { sequence: 0, warming: false, idHandling: 'undecided' });

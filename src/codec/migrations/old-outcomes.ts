@@ -47,6 +47,6 @@ export function readOldOutcome(reader: ByteReader): Outcome {
     sizes: [setSize, ...laterSizes],
     fit: [],
     details: [],
-    isTopClass: (code & 1) === 1,
+    isGuessRight: (code & 1) === 1,
   };
 }

@@ -30,7 +30,7 @@ export interface ErrorCurveState {
 
 export interface CheckedGuess {
   confidence: number;
-  isTopClass: boolean;
+  isGuessRight: boolean;
   /** One over its chance of being labelled, among the events of its confidence. */
   weight: number;
 }
@@ -66,24 +66,24 @@ export class ErrorCurve {
     return weight > 0 ? squaredWeight / weight : 1;
   }
 
-  add({ confidence, isTopClass, weight }: CheckedGuess, traffic = weight): void {
+  add({ confidence, isGuessRight, weight }: CheckedGuess, traffic = weight): void {
     const bin = this.binFor(confidence);
     this.state.labels++;
     bin.traffic += traffic;
     bin.weight += weight;
     bin.squaredWeight += weight * weight;
-    if (!isTopClass) bin.wrongWeight += weight;
+    if (!isGuessRight) bin.wrongWeight += weight;
   }
 
   /** Takes back an `add`, as far as its bin still remembers as much. */
-  remove({ confidence, isTopClass, weight }: CheckedGuess, traffic = weight): void {
+  remove({ confidence, isGuessRight, weight }: CheckedGuess, traffic = weight): void {
     const { state } = this;
     const bin = this.binFor(confidence);
     state.labels = Math.max(0, state.labels - 1);
     bin.traffic = Math.max(bin.traffic - traffic, FORGOTTEN_TRAFFIC);
     bin.weight -= weight;
     bin.squaredWeight = Math.max(bin.squaredWeight - weight * weight, bin.weight);
-    bin.wrongWeight = Math.max(0, Math.min(bin.wrongWeight - (isTopClass ? 0 : weight), bin.weight));
+    bin.wrongWeight = Math.max(0, Math.min(bin.wrongWeight - (isGuessRight ? 0 : weight), bin.weight));
     if (bin.weight <= 0) state.bins.splice(state.bins.indexOf(bin), 1);
   }
 

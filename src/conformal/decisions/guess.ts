@@ -17,6 +17,6 @@ export function guessOf(row: Float64Array): Guess {
 export function checked(
   { confidence, column }: Guess,
   trueColumn: number,
-): { confidence: number; isTopClass: boolean } {
-  return { confidence, isTopClass: column === trueColumn };
+): { confidence: number; isGuessRight: boolean } {
+  return { confidence, isGuessRight: column === trueColumn };
 }

@@ -73,10 +73,10 @@ export class BorderlineFinder {
 export function borderlineOf(
   prediction: ClassPrediction,
   column: number,
-  isTopClass: boolean,
+  isGuessRight: boolean,
 ): Judgement['borderline'] {
   const { borderline, borderlineChance: chance, sets } = prediction;
-  if (chance === 0 || (column !== borderline && !isTopClass)) return undefined;
+  if (chance === 0 || (column !== borderline && !isGuessRight)) return undefined;
   return sets[0].includes(borderline) ? chance : -chance;
 }
 

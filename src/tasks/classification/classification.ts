@@ -106,7 +106,7 @@ export class Classification implements Task<ClassPrediction> {
     if (!match) return undefined;
     const { column, className } = match;
     const isMostLikely = column >= 0 && row[column] === ticket.confidence;
-    const isTopClass = isMostLikely && !prediction.isTied;
+    const isGuessRight = isMostLikely && !prediction.isTied;
     const place = sets[0].indexOf(column);
     // Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it.
     const hasCrossed = setRule === 'crossing' && !ticket.warming && place >= 0;
@@ -116,8 +116,8 @@ export class Classification implements Task<ClassPrediction> {
       losses: sets.map((members) => Number(!members.includes(column))),
       sizes: sets.map(({ length }) => length),
       levels: levelsUsed(prediction, column),
-      isTopClass,
-      borderline: borderlineOf(prediction, column, isTopClass),
+      isGuessRight,
+      borderline: borderlineOf(prediction, column, isGuessRight),
       nearTie: nearTieOf(prediction, column),
       isAlwaysCovered: setRule !== 'exact' && (isMostLikely || hasCrossed),
       fit: fitOf(prediction, match, sets[0]),

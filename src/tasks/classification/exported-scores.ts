@@ -54,7 +54,7 @@ export function toHeldOutScores(given: CalibrationScores, model: string, setting
     ...(confidences && { profile: withConfidence(NO_PROFILE, confidences[i]) }),
     ...(confidences &&
       given.isTopClass && {
-        guess: { confidence: confidences[i], isTopClass: given.isTopClass[i] === true },
+        guess: { confidence: confidences[i], isGuessRight: given.isTopClass[i] === true },
       }),
   }));
 }

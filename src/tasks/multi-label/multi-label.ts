@@ -112,7 +112,7 @@ export class MultiLabel implements Task<TagPrediction> {
       losses,
       sizes,
       levels: prediction.levels,
-      isTopClass: isGuess(prediction, tags),
+      isGuessRight: isGuess(prediction, tags),
       isAlwaysCovered: false,
       fit: fitOf(prediction, tags),
       details: [],

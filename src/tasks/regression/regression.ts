@@ -111,7 +111,7 @@ export class Regression implements Task<Forecast, PredictionInterval> {
       losses,
       sizes,
       levels: ticket.recipe.alphas,
-      isTopClass: false,
+      isGuessRight: false,
       isAlwaysCovered: false,
       fit: [prediction, 0, label, 0],
       details,

@@ -7,11 +7,11 @@ function calibratedGuesses(count, seed) {
   const random = randomFor(seed);
   return Array.from({ length: count }, () => {
     const confidence = 1 - random() ** 3 / 2;
-    return { confidence, isTopClass: random() < confidence, weight: 1 };
+    return { confidence, isGuessRight: random() < confidence, weight: 1 };
   });
 }
 
-const alike = (count, confidence, isTopClass) => Array(count).fill({ confidence, isTopClass, weight: 1 });
+const alike = (count, confidence, isGuessRight) => Array(count).fill({ confidence, isGuessRight, weight: 1 });
 
 function slowCut(guesses, limit) {
   const bins = [...new Set<number>(guesses.map(({ confidence }) => binOf(confidence)))].sort((a, b) => a - b);
@@ -19,7 +19,7 @@ function slowCut(guesses, limit) {
   const [narrow, wide] = [0.5, 1.2].map((margin) =>
     bins.find((bin) => {
       const { length } = above(bin);
-      const errors = above(bin).filter(({ isTopClass }) => !isTopClass).length;
+      const errors = above(bin).filter(({ isGuessRight }) => !isGuessRight).length;
       return errors + 1 + margin * Math.sqrt(limit * length) <= limit * length;
     }),
   );
