@@ -132,6 +132,14 @@ export function readStoredTicket(reader: ByteReader, likelyId?: string): KeptTic
   };
 }
 
+/** For a ticket that is still at hand, and whose stored form ends here. It gets its body from that, and nothing else. */
+export function withStoredBody(ticket: Ticket<TicketBody>, reader: ByteReader, end: number): KeptTicket {
+  const length = reader.view.getUint32(reader.position + BODY_LENGTH, true);
+  reader.position = end - length;
+  ticket.body = new StoredBody(ticket.body.names, reader, length);
+  return ticket as KeptTicket;
+}
+
 const head: TicketHead = {
   idHash: 0,
   model: '',

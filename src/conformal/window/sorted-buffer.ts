@@ -4,6 +4,18 @@ const WEIGHT = 1;
 /** `slotFor` is written out for this number of slots. */
 const NODE = 32 * SLOT;
 
+/** Where a search ended: a value, its weight and the weight below it. Most updates leave it the answer to the next. */
+class Bookmark {
+  value = Number.NaN;
+  weight = 0;
+  below = 0;
+
+  follow(value: number, weight: number): void {
+    if (value < this.value) this.below += weight;
+    else if (value === this.value) this.weight += weight;
+  }
+}
+
 /**
  * Weighted values in order: a B+ tree whose branches carry subtotals, so that every operation takes
  * logarithmic time. Equal values share a slot. Weights are whole numbers, which keeps the subtotals exact
@@ -25,10 +37,12 @@ export class SortedBuffer {
   private firstUnusedNode = 0;
   private root = this.newNode();
   private branchLevels = 0;
+  private readonly first = new Bookmark();
+  private readonly second = new Bookmark();
 
   add(value: number, weight: number): void {
     if (isFull(this.slots, this.root)) this.growRoot();
-    this.totalWeight += weight;
+    this.count(value, weight);
     let { slots, children } = this;
     let slot = slotFor(slots, this.root, value);
     for (let level = this.branchLevels; level > 0; ) {
@@ -51,7 +65,7 @@ export class SortedBuffer {
   /** Takes back an earlier `add`. Sparse nodes are not merged: a rolling window soon empties or refills them. */
   remove(value: number, weight: number): void {
     const { slots, children } = this;
-    this.totalWeight -= weight;
+    this.count(value, -weight);
     for (let node = this.root, level = this.branchLevels; level >= 0; level--) {
       const slot = slotFor(slots, node, value);
       if (level > 0) node = children[slot >> 1];
@@ -63,15 +77,16 @@ export class SortedBuffer {
     while (this.branchLevels > 0 && slots[this.root + SLOT + WEIGHT] === 0) this.shrinkRoot();
   }
 
-  /** The smallest value with at least this much weight at or below it. With unit weights, the k-th smallest. */
-  valueAt(cumulativeWeight: number): number {
+  /**
+   * The smallest value with at least this much weight at or below it. With unit weights, the k-th smallest. Two quantiles
+   * that are asked for in turn should each have their own bookmark.
+   */
+  valueAt(cumulativeWeight: number, bookmark: 'first' | 'second' = 'first'): number {
     if (cumulativeWeight > this.totalWeight || this.totalWeight === 0) return Infinity;
-    const { slots } = this;
-    let left = cumulativeWeight;
-    for (let slot = this.root, level = this.branchLevels; ; slot = this.children[slot >> 1], level--) {
-      for (; slots[slot + WEIGHT] < left; slot += SLOT) left -= slots[slot + WEIGHT];
-      if (level === 0) return slots[slot];
-    }
+    const last = bookmark === 'first' ? this.first : this.second;
+    if (cumulativeWeight <= last.below || cumulativeWeight > last.below + last.weight)
+      this.seek(cumulativeWeight, last);
+    return last.value;
   }
 
   weightBelow(value: number): number {
@@ -82,6 +97,25 @@ export class SortedBuffer {
       if (level === 0) return below;
       node = this.children[slot >> 1];
     }
+  }
+
+  private count(value: number, weight: number): void {
+    this.totalWeight += weight;
+    this.first.follow(value, weight);
+    this.second.follow(value, weight);
+  }
+
+  private seek(cumulativeWeight: number, found: Bookmark): void {
+    const { slots } = this;
+    let left = cumulativeWeight;
+    let slot = this.root;
+    for (let level = this.branchLevels; ; slot = this.children[slot >> 1], level--) {
+      for (; slots[slot + WEIGHT] < left; slot += SLOT) left -= slots[slot + WEIGHT];
+      if (level === 0) break;
+    }
+    found.value = slots[slot];
+    found.weight = slots[slot + WEIGHT];
+    found.below = cumulativeWeight - left;
   }
 
   /** The child is emptied by the rest of the removal that is under way. */

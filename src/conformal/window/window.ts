@@ -36,9 +36,6 @@ export class RollingWindow implements RecentStatistic {
   private readonly partsPerUnit: number;
   /** Like the weights of the sorted scores, it is in parts of a unit. */
   private heaviest: number;
-  /** The last answer of `scoreAt`, which most updates leave standing. -1 once it may have moved. */
-  private lastCovered = -1;
-  private lastScore = Infinity;
 
   constructor(capacity: number, hasLists = false) {
     this.queue = new RecencyQueue(capacity);
@@ -71,13 +68,13 @@ export class RollingWindow implements RecentStatistic {
 
   /** With equal weights, the `k`-th smallest score for `k = ceil((n + 1) * (1 - alpha))`. */
   threshold(missRate: MissRate): number {
-    return this.scoreAt(missRate.covered(this.totalWithNewEvent));
+    return this.sortedScores.valueAt(missRate.covered(this.totalWithNewEvent));
   }
 
   /** The threshold at a level that no user typed, stopping at the highest score rather than at infinity. */
   cappedThreshold(level: number): number {
     const covered = Math.ceil(this.totalWithNewEvent * (1 - level));
-    return this.sortedScores.valueAt(Math.min(covered, this.sortedScores.totalWeight));
+    return this.sortedScores.valueAt(Math.min(covered, this.sortedScores.totalWeight), 'second');
   }
 
   /** A level at which `cappedThreshold` gives this score, which is in the window. */
@@ -156,16 +153,13 @@ export class RollingWindow implements RecentStatistic {
 
   /** Follows the queue, which has taken in this score and let another go. Either is absent if it has no units. */
   private exchange(score: number, units: number, profile: number): void {
-    const { sortedScores, lastScore, partsPerUnit } = this;
+    const { sortedScores, partsPerUnit } = this;
     const { evicted, evictedUnits, evictedProfile } = this.queue;
     if (evictedProfile < 0) this.share(this.lists.take(evicted), evictedUnits, -1);
     else if (evictedUnits > 0) sortedScores.remove(evicted, evictedUnits * partsPerUnit);
     if (profile < 0) this.share(this.lists.get(score), units, 1);
     else if (units > 0) sortedScores.add(score, units * partsPerUnit);
     this.unlisted += Number(score === Infinity) - Number(evicted === Infinity);
-    const keepsSide =
-      (score < lastScore && evicted < lastScore) || (score > lastScore && evicted > lastScore);
-    if (!keepsSide || units !== evictedUnits) this.lastCovered = -1;
     if (units !== evictedUnits) this.replaceWeight(units, evictedUnits);
   }
 
@@ -179,7 +173,6 @@ export class RollingWindow implements RecentStatistic {
       else if (own > 0) this.sortedScores.remove(scores[at], own);
       if (scores[at] === Infinity) this.unlisted += sign;
     }
-    this.lastCovered = -1;
   }
 
   private replaceWeight(units: number, evictedUnits: number): void {
@@ -188,14 +181,6 @@ export class RollingWindow implements RecentStatistic {
     if (evictedUnits > 0) sortedWeights.remove(evictedUnits, 1);
     const heaviest = this.size > 0 ? sortedWeights.valueAt(sortedWeights.totalWeight) : WEIGHT_UNITS;
     this.heaviest = heaviest * this.partsPerUnit;
-  }
-
-  private scoreAt(covered: number): number {
-    if (covered !== this.lastCovered) {
-      this.lastCovered = covered;
-      this.lastScore = this.sortedScores.valueAt(covered);
-    }
-    return this.lastScore;
   }
 
   /** The event being answered has no known weight, so it is given the heaviest in the window. */

@@ -1,6 +1,6 @@
 import type { ByteWriter } from '../../codec/bytes.js';
 import { AFTER_TIME, hashAt, ITEM, ITEM_HEAD_BYTES, lengthAt, timeAt } from '../../codec/join-items.js';
-import { type KeptTicket, readStoredTicket, type TicketBody } from '../../codec/tickets.js';
+import { type KeptTicket, readStoredTicket, type TicketBody, withStoredBody } from '../../codec/tickets.js';
 import { type Ticket, withHandling } from '../../records/events.js';
 import { type Address, type Entry, newEntry, newSlot, type Slot } from './entry.js';
 import { extentOf, UNKNOWN_EXTENT } from './extent.js';
@@ -33,16 +33,19 @@ export class JoinStore {
   private readonly reader: ItemReader;
   private inHand: Entry | undefined;
   private isChanged = false;
+  /** The last to be appended. Its label often comes next, and then it need not be decoded. */
+  private newest: (Address & { ticket: Ticket<TicketBody> }) | undefined;
 
   constructor(pageStore: PageStore, pageBytes?: number) {
     this.log = new PageLog(pageStore, pageBytes);
     this.reader = new ItemReader(this.log);
   }
 
-  /** Writes a ticket that is in no page yet. */
+  /** Writes a ticket that is in no page yet, and takes it over. */
   append(ticket: Ticket<TicketBody>): Address {
     const extent = writeTicketItem(this.log.writer(), ITEM.ticket, ticket);
-    return { page: this.log.openPage, extent };
+    this.newest = { page: this.log.openPage, extent, ticket };
+    return this.newest;
   }
 
   /** Lets a ticket stand for its id. False if the id may be known already. */
@@ -184,18 +187,22 @@ export class JoinStore {
   }
 
   private read(page: number, extent: number, likelyId?: string): Entry {
-    const { reader } = this;
+    const { reader, newest } = this;
     const address = { page, extent };
     let entry: Entry;
-    if (reader.open(page, extent) === ITEM.ticket) {
-      const ticket = readStoredTicket(reader, likelyId);
+    const kind = reader.open(page, extent);
+    const at = reader.position - ITEM_HEAD_BYTES;
+    if (kind === ITEM.ticket) {
+      const ticket =
+        newest?.extent === extent && newest.page === page
+          ? withStoredBody(newest.ticket, reader, at + lengthAt(reader, at))
+          : readStoredTicket(reader, likelyId);
       entry = newEntry(ticket.id, ticket.idHash);
       entry.sinceMs = Math.max(ticket.timeMs, reader.floorMsOf(page));
       entry.handling = withHandling(entry.handling, ticket);
       entry.slots = newSlot(ticket, address);
       entry.slots.ticket = ticket;
     } else {
-      const at = reader.position - ITEM_HEAD_BYTES;
       reader.position = at + AFTER_TIME;
       readWaiting(reader);
       readReplaced(reader, page);

@@ -57,9 +57,10 @@ export class ErrorTracker {
   /** The settled blend with the open burst, once it has been worked out. */
   private blended: Blend | undefined;
 
-  /** It leaves the notes as they are until it has begun. */
+  /** They are zeros until it has begun. */
   noteIn(notes: number[]): void {
     if (this.state.anchor) noteBlend(this.blend, notes);
+    else notes.fill(0);
   }
 
   add(label: TrackedLabel): void {

@@ -117,7 +117,7 @@ export class IntervalLearner implements Learner {
     const { tracker, sides, plain } = this;
     const { anchor, usualHalfWidth } = tracker.state;
     const count = 2 * this.settings.missRates.length;
-    const notes = new Array<number>(LEVELS + count).fill(0);
+    const notes = new Array<number>(LEVELS + count);
     const thresholds = new Array<number>(count);
     tracker.noteIn(notes);
     for (let end = 0; end < count; end++) {
