@@ -1,7 +1,7 @@
 import { mean } from '../../test/support/simulate.js';
 import { type Claim, claimsOf, holds, isExact } from '../../test/support/simulator/claims.js';
 import { play } from '../../test/support/simulator/play.js';
-import { drawScenario, LABELLINGS } from '../../test/support/simulator/scenario.js';
+import { drawScenario, LABELLINGS, SET_BOUND_LABELLINGS } from '../../test/support/simulator/scenario.js';
 import { inTurn, percent, SEEDS, table, target } from './report.js';
 
 const EVENTS = 8000;
@@ -55,6 +55,23 @@ export async function figures(): Promise<void> {
     ['Figure', 'Intervals', 'That hold the truth'],
     byKind.map((claims) => [claims[0].kind, claims.length, percent(heldShare(claims))]),
   );
+  const setBound = await inTurn(Object.keys(SET_BOUND_LABELLINGS), async (labelling) => {
+    const bySeed = await inTurn(seeds, (seed) => {
+      const played = play(drawScenario(`${labelling} ${seed}`, labelling, EVENTS));
+      return played.wereLabelsDoubted ? [withInterval(claimsOf(played))] : [];
+    });
+    return { labelling, noticed: bySeed.flat().length, claims: bySeed.flat(2) };
+  });
+  table(
+    'Where labels depend on the sets. Until that is noticed, the figures are too high',
+    ['Labelled', 'Runs that noticed', 'Their intervals', 'That hold the truth'],
+    setBound.map(({ labelling, noticed, claims }) => [
+      labelling,
+      percent(noticed / seeds.length, 0),
+      claims.length,
+      percent(heldShare(claims)),
+    ]),
+  );
   const complete = runs.flat().flatMap(({ isComplete, claims }) => (isComplete ? claims : []));
   target(
     `all ${complete.length} figures of fully labelled runs equal a plain count`,
@@ -62,6 +79,8 @@ export async function figures(): Promise<void> {
   );
   target(
     'intervals hold the truth at least 93% of the time, for each way of labelling and each figure',
-    [...byLabelling.map(withInterval), ...byKind].every((claims) => heldShare(claims) >= FEWEST_HELD),
+    [...byLabelling.map(withInterval), ...byKind, ...setBound.map(({ claims }) => claims)].every(
+      (claims) => heldShare(claims) >= FEWEST_HELD,
+    ),
   );
 }

@@ -41,6 +41,12 @@ function overSeeds<Figure>(
 const noticedAt = ({ summary }: Reviewed): number =>
   summary.alerts.find(({ kind }) => kind === 'labels-follow-sets')?.atLabel ?? Infinity;
 
+function describeErrors(errors: number[]): string {
+  const shown = errors.filter(Number.isFinite);
+  const withheld = errors.length - shown.length;
+  return `${shown.length > 0 ? mean(shown).toFixed(3) : ''}${withheld > 0 ? ` (withheld in ${withheld})` : ''}`;
+}
+
 /** Reviewers who are offered only the set, from the first event on. */
 export async function reviewers(): Promise<void> {
   for (const score of SCORES) {
@@ -53,13 +59,14 @@ export async function reviewers(): Promise<void> {
           isOnTarget: run.summary.models[0].verdict === 'on-target',
         })),
       );
-      const errors = await overSeeds(
+      const audited = await overSeeds(
         stream,
         { score },
         { ...WAYS[3], auditsFrom: 0 },
-        ({ summary, coverageFrom }) =>
-          summary.coverage === null ? Number.NaN : summary.coverage - coverageFrom(0),
+        ({ summary, coverageFrom, trustedCoverage }) =>
+          [trustedCoverage, coverageFrom(0)].map((truth) => (summary.coverage ?? Number.NaN) - truth),
       );
+      const errors = [0, 1].map((period) => audited.map((run) => run[period]));
       const coverages = ways.map((runs) => mean(runs.map(({ coverage }) => coverage)));
       return { stream, coverages, runs: ways.flat(), errors };
     });
@@ -75,17 +82,17 @@ export async function reviewers(): Promise<void> {
         'Noticed',
         'By label',
         'With audits: error of the reported coverage',
+        'The same, beside the whole run',
       ],
       streams.map(({ stream, coverages, runs, errors }) => {
         const noticed = runs.map((run) => run.noticedAt).filter(Number.isFinite);
-        const shown = errors.filter(Number.isFinite);
         return [
           stream,
           ...coverages.map((coverage) => coverage.toFixed(3)),
           mean(runs.map(({ size }) => size)).toFixed(2),
           percent(noticed.length / runs.length, 0),
           noticed.length > 0 ? Math.round(mean(noticed)) : '',
-          `${shown.length > 0 ? mean(shown).toFixed(3) : ''}${shown.length < errors.length ? ` (withheld in ${errors.length - shown.length})` : ''}`,
+          ...errors.map(describeErrors),
         ];
       }),
     );
@@ -99,10 +106,11 @@ export async function reviewers(): Promise<void> {
       `${score}: no model whose coverage could fall is on target`,
       fallible.every(({ runs }) => !runs.some(({ isOnTarget }) => isOnTarget)),
     );
-    target(
-      `${score}: with audits that show every class, coverage is reported, and within 0.015 of the truth`,
-      streams.every(({ errors }) => Math.abs(mean(errors)) <= 0.015),
-    );
+    for (const [period, name] of ['the events that it is about', 'the whole run'].entries())
+      target(
+        `${score}: with audits that show every class, coverage is reported, and within 0.015 of that of ${name}`,
+        streams.every(({ errors }) => Math.abs(mean(errors[period])) <= 0.015),
+      );
   }
 }
 

@@ -9,10 +9,12 @@ import {
   VERDICTS,
 } from '../records/summary.js';
 import type { Calibrator } from './calibrator.js';
-import { describeComparisons, distrustBorrowedLabels } from './figures/describe-comparisons.js';
+import { borrowedDoubt, borrowersOf, distrustBorrowedLabels } from './figures/borrowed-labels.js';
+import { describeComparisons } from './figures/describe-comparisons.js';
 import { describeDetail } from './figures/describe-detail.js';
 import { describeBrief, readingsOf, type Subject } from './figures/describe-model.js';
 import { type Readings, ratio } from './figures/judged.js';
+import type { Doubt } from './ledger/reviewers.js';
 import { addTraffic } from './statistics/statistics.js';
 
 export type * from '../records/summary.js';
@@ -49,16 +51,22 @@ function overview(calibrator: Calibrator): { summary: BriefSummary; readings: Ma
   const { counters, totals, comparisons } = statistics;
   const alerts = calibrator.alerts.listWithLatestFigures();
   const openAlerts = alerts.filter(isOpen);
+  const borrowers = borrowersOf(statistics);
+  const doubts = new Map<string, Doubt | undefined>();
+  for (const [model, lender] of borrowers)
+    doubts.set(model, doubts.get(model) ?? borrowedDoubt(statistics, model, lender));
   const subjects = [...statistics.models.keys()].sort().map(
     (model): Subject => ({
       model,
       statistics: statistics.statisticsOf(model),
       calibration: calibrator.calibrationOf(model),
       alerts: openAlerts.filter((alert) => alert.model === undefined || alert.model === model),
+      doubt: doubts.get(model),
     }),
   );
   const readings = new Map(subjects.map((subject) => [subject.model, readingsOf(subject)]));
-  distrustBorrowedLabels(comparisons, readings);
+  for (const [model, lender] of borrowers)
+    distrustBorrowedLabels(readings.get(model) as Readings, readings.get(lender) as Readings);
   const models = subjects
     .map(
       (subject): ModelBrief =>

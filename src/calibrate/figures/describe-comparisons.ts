@@ -13,35 +13,10 @@ import { errorOf, isFairSample, type Readings } from './judged.js';
 
 /** Two models with this share of their labels in common answer the same traffic. */
 const SAME_TRAFFIC = 0.98;
-/** One model's kinds explain the labels far better than another's if their gain is this many times as high, and so much more. */
-const BETTER_EXPLAINED = { times: 1.05, more: 3 };
 /** People look often, so a difference counts only at this many standard errors. */
 const CLEAR_Z = 3.1;
 const CLEARLY_SMALLER = 0.9;
 const FEWEST_LABELS = 500;
-
-/**
- * An id's chance of a label may hang on what one model made of it. No weights by another model's kinds can mend that,
- * so its labels are left to speak only for themselves.
- */
-export function distrustBorrowedLabels(comparisons: Comparisons, readingsOf: Map<string, Readings>): void {
-  for (const { models, evidence } of comparisons.values()) {
-    for (const [own, other] of [models, models.toReversed()].map((names) =>
-      names.map((name) => readingsOf.get(name)),
-    )) {
-      if (!own || !other || 2 * labelsIn(evidence) < own.total.labels) continue;
-      for (const period of ['total', 'recent'] as const)
-        if (explainsBetter(other[period], own[period])) own[period].distrust();
-    }
-  }
-}
-
-function explainsBetter(other: Reading, own: Reading): boolean {
-  if (other.pooling.skewSurprise === 0 || own.labels >= own.predictions) return false;
-  const gain = (other.pooling.gain * Math.min(own.labels, other.labels)) / other.labels;
-  const ownGain = (own.pooling.gain * Math.min(own.labels, other.labels)) / own.labels;
-  return gain > BETTER_EXPLAINED.times * ownGain + BETTER_EXPLAINED.more;
-}
 
 /** The pair with the most shared events comes first. */
 export function describeComparisons(

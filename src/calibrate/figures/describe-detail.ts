@@ -25,6 +25,7 @@ const DOUBTED = 'The labels depend on the sets, so they would mislead.';
 /** Charts and tables do not know an event's kind. So they stand for the traffic only where labels treat all kinds alike. */
 export interface Basis {
   auditsOnly: boolean;
+  isDoubted: boolean;
   isTotalFair: boolean;
   /** The sequence from which that holds, and how many labels it holds for. Both are infinite if it always or never does. */
   evenFrom: number;
@@ -32,13 +33,13 @@ export interface Basis {
 }
 
 export function basisOf({ total, recent }: Readings): Basis {
-  const { auditsOnly } = total;
+  const trust = { auditsOnly: total.auditsOnly, isDoubted: total.doubt.trusted === 'none' };
   const even = recent.evenPeriods.length < recent.periods.length ? [] : total.evenPeriods;
   if (even.length === total.periods.length && total.doubtedEnd === 0)
-    return { auditsOnly, isTotalFair: isFairSample(total), evenFrom: -Infinity, evenLabels: Infinity };
+    return { ...trust, isTotalFair: isFairSample(total), evenFrom: -Infinity, evenLabels: Infinity };
   const evenLabels = even.reduce((sum, { period }) => sum + labelsIn(period.labels), 0);
   return {
-    auditsOnly,
+    ...trust,
     isTotalFair: false,
     evenFrom: evenLabels > 0 ? even[0].period.from : Infinity,
     evenLabels,
@@ -90,7 +91,7 @@ function alphaDetail(figures: AlphaStatistics, calibration: ModelCalibration, ba
     row.name !== null && precisions.has(row.name) ? { ...row, precision: precisions.get(row.name) } : row;
   const isWithheld = basis.evenLabels === 0;
   return {
-    withheld: isWithheld ? (calibration.ledger.state.reviewers.trusted === 'none' ? DOUBTED : SKEWED) : null,
+    withheld: isWithheld ? (basis.isDoubted ? DOUBTED : SKEWED) : null,
     history: historyOf(
       figures.spans(calibration),
       basis.auditsOnly,

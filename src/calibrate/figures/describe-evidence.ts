@@ -34,16 +34,19 @@ export function describeEvidence(
   const { shareOutOfReach } = traffic.state.outlook;
   const predictions = ledger.state.periods.reduce((sum, period) => sum + period.predictions, 0);
   const doubted = ledger.state.periods.reduce(
-    (sum, each, at) => sum + (isDoubted(ledger, at) ? each.predictions : 0),
+    (sum, each, at) => sum + (isDoubted(ledger, at, total.doubt) ? each.predictions : 0),
     0,
   );
   const awaited = Math.max(0, Math.round(predictions - doubted - total.predictions));
   const checkedShare = ratio(total.labels, Math.max(total.labels, predictions));
-  const { trusted } = ledger.state.reviewers;
+  const { trusted, lender } = total.doubt;
   if (trusted === 'none')
     return {
       unverifiedShare: 1,
-      advice: SHOW_AUDITS,
+      advice:
+        lender === undefined
+          ? SHOW_AUDITS
+          : `We cannot tell. Its labels depend on the sets of model ${quote(lender)}. Show reviewers every class for every case, and the figures return.`,
       estimatedCoverage: null,
       awaited: 0,
       checkedShare,

@@ -4,6 +4,7 @@ import { type AlphaBrief, type ModelBrief, type Share, supportedCoverage } from 
 import { RECENT_LABELS } from '../ledger/ledger.js';
 import { PRECISION, RECALL } from '../ledger/period.js';
 import { Reading } from '../ledger/reading.js';
+import type { Doubt } from '../ledger/reviewers.js';
 import type { AlphaStatistics } from '../statistics/alpha-statistics.js';
 import { type ModelStatistics, sizedOf } from '../statistics/model-statistics.js';
 import type { ModelCalibration } from '../windows/model-calibration.js';
@@ -24,14 +25,16 @@ export interface Subject {
   calibration: ModelCalibration;
   /** The open alerts that concern it. */
   alerts: readonly Alert[];
+  /** Another model's, if they share their labels. */
+  doubt?: Doubt;
 }
 
 /** With an alpha, only for the periods in which sets were made at it. */
-export function readingsOf({ statistics: { ledger }, alerts }: Subject, alpha?: number): Readings {
+export function readingsOf({ statistics: { ledger }, alerts, doubt }: Subject, alpha?: number): Readings {
   const haveStopped = alerts.some(({ kind }) => kind === 'labels-stalled');
   return {
-    total: Reading.of(ledger, { labels: Infinity, alpha, haveStopped }),
-    recent: Reading.of(ledger, { labels: RECENT_LABELS, alpha, haveStopped }),
+    total: Reading.of(ledger, { labels: Infinity, alpha, haveStopped, doubt }),
+    recent: Reading.of(ledger, { labels: RECENT_LABELS, alpha, haveStopped, doubt }),
   };
 }
 

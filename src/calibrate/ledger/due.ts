@@ -2,6 +2,7 @@ import { EvidenceSum, labelsIn, newEvidence } from '../../records/evidence.js';
 import type { Run } from './label-pace.js';
 import type { Ledger } from './ledger.js';
 import type { Period } from './period.js';
+import type { Doubt } from './reviewers.js';
 
 /** A gap is a run of at least this many predictions, or this share of all, that should have had so many labels. */
 const SHORTEST_GAP = { predictions: 100, share: 0.1, labels: 15 };
@@ -32,7 +33,7 @@ export interface Dues {
 }
 
 /** Tells the predictions that labels have reached from those that they have skipped, and those that they may yet reach. */
-export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean): Dues {
+export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean, doubt: Doubt): Dues {
   const { periods, pace } = ledger.state;
   const [delay, lead] = haveStopped || ledger.isFinished ? [0, 0] : [pace.delay, pace.lead].map(Math.ceil);
   const predictionsIn = (at: number, { from, end }: Run): number => {
@@ -72,7 +73,7 @@ export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean
   const young = { from: pace.newest + 1 - delay, end: Infinity };
   discountYoung(dues, auditsOnly, (at) => predictionsIn(at, young));
   for (const [at, each] of dues.entries()) each.lapsed += predictionsIn(at, overdue);
-  return { periods: withoutDoubted(ledger, dues), overdue: overdue.end - overdue.from };
+  return { periods: withoutDoubted(ledger, dues, doubt), overdue: overdue.end - overdue.from };
 }
 
 function withoutRegular(gaps: Run[]): Run[] {
@@ -81,16 +82,15 @@ function withoutRegular(gaps: Run[]): Run[] {
   return gaps.filter(({ from, end }) => end - from > Math.min(2 * usual, REGULAR.longest));
 }
 
-export function isDoubted(ledger: Ledger, at: number): boolean {
-  const { periods, reviewers } = ledger.state;
-  return Math.max(periods[at].from, reviewers.doubtedFrom) < Math.min(ledger.endOf(at), reviewers.doubtedEnd);
+export function isDoubted(ledger: Ledger, at: number, { doubtedFrom, doubtedEnd }: Doubt): boolean {
+  return Math.max(ledger.state.periods[at].from, doubtedFrom) < Math.min(ledger.endOf(at), doubtedEnd);
 }
 
 /** Labels that depend on the answers leave a gap for as long as that lasts. Afterwards, the figures pass over it. */
-function withoutDoubted(ledger: Ledger, dues: readonly DuePeriod[]): DuePeriod[] {
+function withoutDoubted(ledger: Ledger, dues: readonly DuePeriod[], doubt: Doubt): DuePeriod[] {
   return dues.flatMap((each, at) => {
-    if (!isDoubted(ledger, at)) return each;
-    if (ledger.state.reviewers.trusted !== 'none') return [];
+    if (!isDoubted(ledger, at, doubt)) return each;
+    if (doubt.trusted !== 'none') return [];
     const period = { ...each.period, labels: newEvidence(), tables: [] };
     return { period, due: 0, lapsed: period.predictions, isYoung: false };
   });

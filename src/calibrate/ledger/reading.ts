@@ -5,6 +5,7 @@ import { asAudited, BY_GROUP, FACETS, facetOf } from './kinds.js';
 import type { Ledger } from './ledger.js';
 import { type LabelTable, TOP_ANSWER } from './period.js';
 import { type Cell, type Pooling, poolCells } from './pools.js';
+import type { Doubt } from './reviewers.js';
 
 /** Picks events by their kind, and by the first sequence of their period. */
 export type Filter = (kind: number, from: number) => boolean;
@@ -21,6 +22,8 @@ export interface Range {
   haveStopped?: boolean;
   /** Young periods stay even if they show a gap. */
   keepsYoung?: boolean;
+  /** In the place of the ledger's own. */
+  doubt?: Doubt;
 }
 
 /** Some of a range's events, as their labels show them. */
@@ -57,8 +60,8 @@ export class Reading {
     readonly auditsOnly: boolean,
     /** How many of the newest predictions should have had labels by now. */
     readonly overdue: number,
-    /** The labels of some earlier predictions depended on their answers, and are left out. 0 if none did. */
-    readonly doubtedEnd: number,
+    /** The labels that depended on the answers are left out. */
+    readonly doubt: Doubt,
     facets: readonly number[],
   ) {
     const isComplete = periods.every(({ period, due }) => labelsIn(period.labels) >= due);
@@ -74,25 +77,25 @@ export class Reading {
 
   static of(
     ledger: Ledger,
-    { labels, alpha, facets = FACETS, haveStopped = false, keepsYoung }: Range,
+    {
+      labels,
+      alpha,
+      facets = FACETS,
+      haveStopped = false,
+      keepsYoung,
+      doubt = ledger.state.reviewers,
+    }: Range,
   ): Reading {
-    const { trusted, doubtedFrom, doubtedEnd } = ledger.state.reviewers;
     const auditsOnly =
-      trusted === 'audits' || ledger.decidedLabels(labels === Infinity ? 'all' : 'latest') !== 'alike';
-    const { periods, overdue } = duesOf(ledger, auditsOnly, haveStopped);
+      doubt.trusted === 'audits' || ledger.decidedLabels(labels === Infinity ? 'all' : 'latest') !== 'alike';
+    const { periods, overdue } = duesOf(ledger, auditsOnly, haveStopped, doubt);
     const read = (candidates: DuePeriod[]): Reading => {
       let first = candidates.length;
       for (let count = 0; first > 0 && count < labels; ) {
         const { period } = candidates[--first];
         count += new EvidenceSum(auditsOnly).add(period.labels).labels - (period.emptyLabels ?? 0);
       }
-      return new Reading(
-        candidates.slice(first),
-        auditsOnly,
-        overdue,
-        doubtedEnd > doubtedFrom ? doubtedEnd : 0,
-        facets,
-      );
+      return new Reading(candidates.slice(first), auditsOnly, overdue, doubt, facets);
     };
     const atAlpha = periods.filter(
       ({ period }) => alpha === undefined || period.tables.some(({ alphas }) => alphas.includes(alpha)),
@@ -106,6 +109,12 @@ export class Reading {
       pools.some(({ isUnverified, cells }) => isUnverified && cells.some(isYoung)),
     );
     return hasYoungGap && mature.some(({ period }) => labelsIn(period.labels) > 0) ? read(mature) : reading;
+  }
+
+  /** 0 if no labels were doubted. */
+  get doubtedEnd(): number {
+    const { doubtedFrom, doubtedEnd } = this.doubt;
+    return doubtedEnd > doubtedFrom ? doubtedEnd : 0;
   }
 
   /** All labels, whether or not they count. */

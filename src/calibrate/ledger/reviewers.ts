@@ -7,8 +7,8 @@ const LOOKS_OUTSIDE = [0.3, 0.6];
 const TO_DISPROVE = 0.4;
 /** The bet that an audit misses this many times as often as another label, as it does if it alone shows everything. */
 const AUDIT_ODDS = 3;
-/** The log of the odds at which labels are trusted again. */
-const PROOF = 8;
+/** The log of the odds at which labels are trusted again. Audits are few, so a good model's would take long to reach more. */
+const PROOF = { audits: 5, rest: 8 };
 /** The shares that the tests go by are those of about this many labels. */
 const MEMORY = { borderline: 60, audits: 2000 };
 
@@ -30,13 +30,18 @@ interface Cusum {
   from: number;
 }
 
-/** Whether a model's labels depend on its answers, as they do where reviewers are offered nothing else. */
-export interface Reviewers {
+export interface Doubt {
   /** The labels that stand for the traffic. */
   trusted: 'all' | 'audits' | 'none';
   /** No label of the events from the first of these up to the second is to be believed. */
   doubtedFrom: number;
   doubtedEnd: number;
+  /** The model whose answers the labels depend on, if it is another. */
+  lender?: string;
+}
+
+/** Whether a model's labels depend on its answers, as they do where reviewers are offered nothing else. */
+export interface Reviewers extends Doubt {
   /** That trusted labels depend on the answer: one for each bet. */
   dependence: Cusum[];
   /** That audits do not, by each of two tests, and that other labels do not. */
@@ -129,8 +134,8 @@ export function reviewTrust(
     if (trusted === 'all') state.auditMisses = auditMisses;
   }
   if (state.trusted === 'all') return;
-  const proof = [state.honestAudits, state.auditMisses].find(({ sum }) => sum > PROOF);
-  if (state.honestRest.sum > PROOF)
+  const proof = [state.honestAudits, state.auditMisses].find(({ sum }) => sum > PROOF.audits);
+  if (state.honestRest.sum > PROOF.rest)
     Object.assign(state, newTests(), { trusted: 'all', doubtedEnd: state.honestRest.from });
   else if (state.trusted === 'none' && proof)
     Object.assign(state, { trusted: 'audits', doubtedEnd: proof.from });

@@ -44,6 +44,24 @@ describe('reviewers who are offered only the set', () => {
     expect(summary.models[0].threshold).toBe(sets.at(-1).threshold);
   });
 
+  it('leave no figure to another model of the same ids, until the labels are honest again', () => {
+    const classifier = new RollingConformalClassifier();
+    const shadowOf = () => classifier.summary().models.find(({ model }) => model === 'shadow');
+    const covered = rows.map(({ probs, label }, id) => {
+      const { set } = classifier.predict({ id, model: 'live', probs });
+      const shadow = classifier.predict({ id, model: 'shadow', probs: flattened(probs) });
+      classifier.observe({ id, label: id >= 6000 || set.includes(label) ? label : set[0] });
+      if (id === 5999) {
+        expect(shadowOf()).toMatchObject({ verdict: 'unchecked', total: null, recent: null });
+        expect(shadowOf().advice).toContain('the sets of model "live"');
+      }
+      return Number(shadow.set.includes(label));
+    });
+    const { total, assumption } = shadowOf();
+    expect(assumption).toContain('could not be trusted');
+    expect(total.coverage).toBeCloseTo(mean(covered.slice(-total.predictions)), 2);
+  });
+
   it('leave the textbook window to fall without the guard, but get no figure', () => {
     const { summary, coverageFrom } = review(few, { guard: false }, PICKS);
     expect(coverageFrom(4000)).toBeLessThan(0.8);

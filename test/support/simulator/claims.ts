@@ -38,13 +38,13 @@ const isDecided = ({ answer }: Answered): boolean => answer.decision != null;
 const isWouldBe = (event: Answered): boolean => isDecided(event) || event.answer.undecided === 'audit';
 
 /** Every figure that the summary does not withhold. */
-export function claimsOf({ summary, answers, tagged, numbers }: Played): Claim[] {
+export function claimsOf({ summary, answers, tagged, numbers, isDoubted }: Played): Claim[] {
   const claims: Claim[] = summary.models.flatMap((model) =>
     (model.task === 'multi-label'
       ? tagClaims(model, tagged)
       : model.task === 'regression'
         ? numberClaims(model, numbers)
-        : modelClaims(model, answers.get(model.model) as Answered[])
+        : modelClaims(model, answers.get(model.model) as Answered[], isDoubted)
     ).map((claim) => ({
       ...claim,
       model: model.model,
@@ -75,8 +75,9 @@ export function claimsOf({ summary, answers, tagged, numbers }: Played): Claim[]
   return claims;
 }
 
-function modelClaims(model: ModelSummary, events: Answered[]): Claim[] {
-  const due = events.slice(0, events.length - model.awaited);
+function modelClaims(model: ModelSummary, events: Answered[], isDoubted: Played['isDoubted']): Claim[] {
+  const trusted = events.filter((_, event) => !isDoubted(model.model, event));
+  const due = trusted.slice(0, trusted.length - model.awaited);
   const periods = { total: due, recent: due.slice(-(model.recent?.predictions ?? 0)) };
   const atAlphas = [model, ...model.more].flatMap((brief: AlphaBrief, at) => {
     const setOf: SetOf = at === 0 ? firstSet : ({ answer }) => answer.more?.[at - 1].set ?? [];

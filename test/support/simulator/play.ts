@@ -3,7 +3,8 @@ import type { PredictionInterval, PredictionSet } from '../../../src/records/rec
 import type { Summary } from '../../../src/records/summary.js';
 import type { ForecastRow } from '../forecasts.js';
 import { confidenceOf, type Row, randomFor } from '../rows.js';
-import { DELAYS, isTopClass, LABELLINGS, type Scenario, type Tagged } from './scenario.js';
+import { doubtedIn } from './reviewers.js';
+import { DELAYS, isTopClass, labellingOf, type Scenario, type Tagged } from './scenario.js';
 
 /** One model's answer to one event, beside the truth. */
 export interface Answered extends Row {
@@ -19,6 +20,10 @@ export interface NumberAnswer extends ForecastRow {
 }
 
 export interface Played {
+  /** Whether the live model's labels were found to depend on its sets. */
+  wereLabelsDoubted: boolean;
+  /** Whether an event of a model is in no figure, because its label could not be trusted. */
+  isDoubted(model: string, event: number): boolean;
   numbers: NumberAnswer[];
   summary: Summary;
   answers: Map<string, Answered[]>;
@@ -27,10 +32,10 @@ export interface Played {
 
 /** Runs the scenario through the library, as its users would. */
 export function play(scenario: Scenario): Played {
-  const { seed, labelling, delay, corrects, isCutShort, options, rows } = scenario;
+  const { seed, labelling, delay, corrects, isCutShort, options, rows, topK } = scenario;
   const classifier = new RollingConformalClassifier(options);
   const random = randomFor(`labels ${seed}`);
-  const { chance, givesRates, needsDecisions } = LABELLINGS[labelling];
+  const { chance, givesRates, needsDecisions } = labellingOf(labelling);
   const answers = new Map(Array.from(rows.keys(), (model): [string, Answered[]] => [model, []]));
   const [live] = rows.values();
   const due: { id: number | string; label: number | number[]; sampleRate?: number }[][] = [];
@@ -55,7 +60,8 @@ export function play(scenario: Scenario): Played {
   const numbers: NumberAnswer[] = [];
   for (const [id, row] of live.entries()) {
     const [set] = Array.from(rows, ([model, { [id]: own }]) => {
-      const answer = classifier.predict({ id, model, probs: own.probs, group: own.group });
+      const probs = topK && model === 'live' ? likeliest(own.probs, topK) : own.probs;
+      const answer = withColumns(classifier.predict({ id, model, probs, group: own.group }));
       answers.get(model)?.push({ ...own, answer });
       return answer;
     });
@@ -66,13 +72,21 @@ export function play(scenario: Scenario): Played {
       confidence: confidenceOf(row),
       group: row.group as string,
       isWrong: !isTopClass(row),
+      isCovered: set.set.includes(row.label),
     });
     labelBy(rate, id, { id, label: row.label, wrong: (row.label + 1) % row.probs.length });
     if (id < scenario.tagged.length) {
       const { probs, group, label } = scenario.tagged[id];
       const answer = classifier.predict({ id: `tags ${id}`, model: 'tagger', probs, group });
       tagged.push({ probs, group, label, answer });
-      const event = { progress, set: answer, confidence: Math.max(...probs), group, isWrong: false };
+      const event = {
+        progress,
+        set: answer,
+        confidence: Math.max(...probs),
+        group,
+        isWrong: false,
+        isCovered: true,
+      };
       const wrong = label.length > 0 && id % 2 === 0 ? [] : [0, 5];
       labelBy(needsDecisions ? 0.2 : chance(event), id, { id: `tags ${id}`, label, wrong });
     }
@@ -92,5 +106,17 @@ export function play(scenario: Scenario): Played {
   if (!isCutShort) for (const label of due.slice(live.length).flat()) classifier.observe(label);
   const summary = classifier.summary();
   void classifier.close();
-  return { summary, answers, tagged, numbers };
+  const isDoubted = (model: string, event: number): boolean => doubtedIn(classifier, model)(event);
+  const wereLabelsDoubted = live.some((_, event) => isDoubted('live', event));
+  return { summary, answers, tagged, numbers, isDoubted, wereLabelsDoubted };
+}
+
+function likeliest(probs: number[], count: number): Record<string, number> {
+  return Object.fromEntries([...probs.entries()].sort((a, b) => b[1] - a[1]).slice(0, count));
+}
+
+/** A class that has a name is named after its column. */
+function withColumns(answer: PredictionSet): PredictionSet {
+  for (const each of [answer, ...(answer.more ?? [])]) each.set = each.set.map(Number);
+  return answer;
 }

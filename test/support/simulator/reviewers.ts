@@ -1,3 +1,5 @@
+import { borrowedDoubt, borrowersOf } from '../../../src/calibrate/figures/borrowed-labels.js';
+import { isDoubted } from '../../../src/calibrate/ledger/due.js';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
 import type { PipelineOptions } from '../../../src/records/options.js';
 import type { PredictionSet } from '../../../src/records/records.js';
@@ -26,6 +28,23 @@ export interface Reviewed {
   /** The true coverage and the mean size of the sets from this event on. */
   coverageFrom(event: number): number;
   sizeFrom(event: number): number;
+  /** The true coverage of the sets that the summary's figures are about. */
+  trustedCoverage: number;
+}
+
+/** Whether each of a model's events is left out of its figures, because its label could not be trusted. */
+export function doubtedIn(classifier: RollingConformalClassifier, model: string): (event: number) => boolean {
+  const { statistics } = classifier.pipeline.calibrator;
+  const { ledger } = statistics.statisticsOf(model);
+  const { periods, reviewers } = ledger.state;
+  const lender = borrowersOf(statistics).find(([own]) => own === model)?.[1];
+  const doubt = (lender && borrowedDoubt(statistics, model, lender)) || reviewers;
+  return (event) =>
+    isDoubted(
+      ledger,
+      periods.findLastIndex(({ from }) => from <= event + 1),
+      doubt,
+    );
 }
 
 /** A decided event gets no label. */
@@ -46,11 +65,13 @@ export function review(rows: Row[], options: PipelineOptions, reviewing: Reviewi
   }
   const summary = classifier.summary();
   void classifier.close();
+  const covered = sets.map(({ set }, id) => Number(set.includes(rows[id].label)));
+  const isLeftOut = doubtedIn(classifier, 'default');
   return {
     sets,
     summary,
-    coverageFrom: (event) =>
-      mean(sets.map(({ set }, id) => Number(set.includes(rows[id].label))).slice(event)),
+    coverageFrom: (event) => mean(covered.slice(event)),
+    trustedCoverage: mean(covered.filter((_, id) => !isLeftOut(id))),
     sizeFrom: (event) => mean(sets.slice(event).map(({ set }) => set.length)),
   };
 }

@@ -12,6 +12,7 @@ export interface Case {
   /** The live model's. */
   set: PredictionSet;
   isWrong: boolean;
+  isCovered: boolean;
 }
 
 export interface Labelling {
@@ -20,6 +21,8 @@ export interface Labelling {
   givesRates?: true;
   /** It routes on the live model's decisions. */
   needsDecisions?: true;
+  /** Audits are marked from the start. */
+  needsAudits?: true;
 }
 
 const skewed = (isAlwaysLabelled: (event: Case) => boolean, rest = 0.1): Labelling => ({
@@ -51,6 +54,18 @@ export const LABELLINGS: Record<string, Labelling> = {
   },
 };
 
+/** Under these, the assumptions hold only once it is noticed that labels depend on the sets. */
+export const SET_BOUND_LABELLINGS: Record<string, Labelling> = Object.fromEntries(
+  Object.entries({ 'the covered, and audits': 0, 'the covered, audits and 3 in 10 others': 0.3 }).map(
+    ([name, rest]) => [
+      name,
+      { ...skewed(({ set, isCovered }) => isCovered || set.audit === true, rest), needsAudits: true },
+    ],
+  ),
+);
+
+export const labellingOf = (name: string): Labelling => LABELLINGS[name] ?? SET_BOUND_LABELLINGS[name];
+
 /** How many predictions a label takes. */
 export const DELAYS: Record<string, (id: number, random: Random) => number> = {
   prompt: () => 0,
@@ -76,6 +91,8 @@ export interface Scenario {
   options: PipelineOptions;
   /** For each model, what it makes of each event. The first model is the live one. */
   rows: Map<string, Row[]>;
+  /** The live model lists only so many of its likeliest classes, by name. */
+  topK?: number;
   /** A model of another task in the same deployment, with events of its own. */
   tagged: Tagged[];
   /** The same for a model of numbers. */
@@ -99,7 +116,7 @@ export function drawScenario(seed: string, labelling: string, events: number): S
       'shadow',
       live.map((row) => blurred(row, random)),
     );
-  const decides = LABELLINGS[labelling].needsDecisions || random() < 0.4;
+  const decides = labellingOf(labelling).needsDecisions || random() < 0.4;
   const options: PipelineOptions = {
     seed,
     alpha: pick([0.1, 0.2, [0.1, 0.3]], random),
@@ -122,7 +139,15 @@ export function drawScenario(seed: string, labelling: string, events: number): S
     sides: pick(['both', 'both', 'upper'] as const, random),
     floor: 0,
   };
-  return { seed, labelling, delay, corrects, isCutShort, options, rows, tagged, numbers };
+  if (labellingOf(labelling).needsAudits) options.auditRate = 0.1;
+  const topK = random() < 0.25 ? 3 : undefined;
+  const isByClass = options.by === 'class';
+  options.models.live = {
+    classes: topK && live[0].probs.map((_, column) => String(column)),
+    rareClasses: isByClass && random() < 0.5 ? 'pool' : undefined,
+    classAlpha: isByClass && !Array.isArray(options.alpha) && random() < 0.5 ? { 1: 0.05 } : undefined,
+  };
+  return { seed, labelling, delay, corrects, isCutShort, options, rows, topK, tagged, numbers };
 }
 
 function forecastEvent(group: string, hasDrifted: boolean, random: Random): ForecastRow {
