@@ -74,15 +74,18 @@ function overview(calibrator: Calibrator): { summary: BriefSummary; readings: Ma
     )
     .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   const traffic = { ...totals.forgotten };
-  for (const { total } of readings.values()) addTraffic(traffic, total);
+  const coverages = Array.from(readings.values(), ({ total }) => addTraffic(traffic, total));
   const { verified, covered, unverified } = traffic;
+  // Scaling a lone model's labels to its traffic, and back, would change the last digit.
+  const isLone = coverages.length === 1 && totals.forgotten.verified === 0;
+  const coverage = isLone ? coverages[0] : ratio(covered, verified);
   const hasWidths = subjects.some(({ calibration }) => calibration.settings.hasWidths);
   const loneSize = models.length === 1 ? models[0].meanSetSize : null;
   const summary: BriefSummary = {
     predictions: totals.predictions,
     labelled: totals.labelled,
     refused: counters.refused,
-    coverage: unverified > MOST_UNVERIFIED_SHARE * (verified + unverified) ? null : ratio(covered, verified),
+    coverage: unverified > MOST_UNVERIFIED_SHARE * (verified + unverified) ? null : coverage,
     // Widths have units, so they are never averaged with another model's sizes.
     meanSetSize: hasWidths ? loneSize : ratio(totals.setSizeSum, totals.predictions),
     alpha: settings.missRates[0].alpha,

@@ -34,17 +34,18 @@ export interface StatisticsState {
   comparisons: Comparisons;
 }
 
-/** Adds a model's sets, each at the first alpha of its time. */
-export function addTraffic(sum: CoveredTraffic, total: Reading): void {
+/** Adds a model's sets, each at the first alpha of its time, and returns their coverage. */
+export function addTraffic(sum: CoveredTraffic, total: Reading): number | null {
   const { counts, predictions, unverifiedShare, judgedShare } = total.estimate(({ alphas }) =>
     alphas.length > 0 ? FIRST_ALPHA : -1,
   );
-  if (counts.count === 0) return;
+  if (counts.count === 0) return null;
   const verified = Math.round(predictions * (1 - unverifiedShare) * judgedShare);
   const { weight, coveredWeight } = counts.save();
   sum.verified += verified;
   sum.covered += (coveredWeight * verified) / weight;
   sum.unverified += predictions * unverifiedShare;
+  return counts.coverage;
 }
 
 /** What is counted of all models, in bounded room. */
