@@ -7,8 +7,8 @@ const LOOKS_OUTSIDE = [0.3, 0.6];
 const TO_DISPROVE = 0.4;
 /** The bet that an audit misses this many times as often as another label, as it does if it alone shows everything. */
 const AUDIT_ODDS = 3;
-/** The log of the odds at which labels are trusted again. Audits are few, so a good model's would take long to reach more. */
-const PROOF = { audits: 5, rest: 8 };
+/** The log of the odds at which labels are trusted again. At 5, reviewers who sometimes look outside pass by chance. */
+const PROOF = 8;
 /** The shares that the tests go by are those of about this many labels. */
 const MEMORY = { borderline: 60, audits: 2000 };
 
@@ -134,8 +134,8 @@ export function reviewTrust(
     if (trusted === 'all') state.auditMisses = auditMisses;
   }
   if (state.trusted === 'all') return;
-  const proof = [state.honestAudits, state.auditMisses].find(({ sum }) => sum > PROOF.audits);
-  if (state.honestRest.sum > PROOF.rest)
+  const proof = [state.honestAudits, state.auditMisses].find(({ sum }) => sum > PROOF);
+  if (state.honestRest.sum > PROOF)
     Object.assign(state, newTests(), { trusted: 'all', doubtedEnd: state.honestRest.from });
   else if (state.trusted === 'none' && proof)
     Object.assign(state, { trusted: 'audits', doubtedEnd: proof.from });
