@@ -14,7 +14,7 @@ const placesOf = <Flag>(flags: readonly Flag[], set: Flag): string[] =>
 /** Several zeros and ones may be a flag for each column, which only the prediction can tell, so they keep their order. */
 export function readTags(label: unknown): Truth {
   if (!Array.isArray(label)) throw noList(label);
-  if (label.length > LIMITS.classes) throw tooMany();
+  if (label.length > LIMITS.classes) throw tooMany(label);
   const areBooleans = label.every((flag) => typeof flag === 'boolean');
   const names = areBooleans ? placesOf(label, true) : label.map((tag) => readName(tag, 'a tag of the label'));
   if (!names.every(isFlag)) return withinLimits(names).sort();
@@ -50,14 +50,16 @@ export function matchTags(
 /** What is known of one event must fit one Kafka message. */
 function withinLimits(names: string[]): string[] {
   const characters = names.reduce((sum, name) => sum + name.length, 0);
-  if (names.length > LIMITS.trueTags || characters > LIMITS.trueTagCharacters) throw tooMany();
+  if (names.length > LIMITS.trueTags) throw tooMany(names);
+  if (characters > LIMITS.trueTagCharacters)
+    throw new RecordError(
+      `label's tags have ${characters} characters; the limit is ${LIMITS.trueTagCharacters}`,
+    );
   return names;
 }
 
-function tooMany(): RecordError {
-  return new RecordError(
-    `label is past the limit of ${LIMITS.trueTags} tags, or of ${LIMITS.trueTagCharacters} characters in all`,
-  );
+function tooMany({ length }: readonly unknown[]): RecordError {
+  return new RecordError(`label has ${length} tags; the limit is ${LIMITS.trueTags}`);
 }
 
 function noList(label: unknown): RecordError {

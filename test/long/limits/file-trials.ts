@@ -30,6 +30,11 @@ const between = (file, line: string) => [
   writeLines(file('in.jsonl'), [row('before'), line, row('after')]),
 ];
 
+const tagged = (file, label: string[]) => [
+  ...between(file, json({ id: 'before', label })),
+  ...['--task', 'multi-label', '--classes', 'tag 0,tag 1'],
+];
+
 function writeParquet(filename: string, columns: number, rows: number, valueAt: (index: number) => number) {
   const data = Float64Array.from({ length: rows }, (_, index) => valueAt(index));
   const columnData = [
@@ -186,6 +191,23 @@ export const FILE_TRIALS: FileTrial[] = [
       `--alpha=${[...times(LIMITS.alphas + over, (index) => (index + 1) / 100)]}`,
     ],
     sets: [10_000, 0],
+  },
+  {
+    limit: 'trueTags',
+    what: 'a label',
+    prepare: (over, file) => tagged(file, [...times(LIMITS.trueTags + over, (index) => `tag ${index}`)]),
+    sets: [2, 2],
+  },
+  {
+    limit: 'trueTagCharacters',
+    what: 'a label',
+    prepare: (over, file) =>
+      tagged(file, [
+        ...times(LIMITS.trueTagCharacters / 100, (index) =>
+          `tag ${index}`.padEnd(index ? 100 : 100 + over, '.'),
+        ),
+      ]),
+    sets: [2, 2],
   },
   {
     limit: 'smallestSampleRate',
