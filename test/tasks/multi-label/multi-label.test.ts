@@ -200,7 +200,7 @@ describe('records and options', () => {
     [{ probs, label: 1 }, /list of tags.*--task classification/],
     [{ probs, label: [[0]] }, /a tag of the label/],
     [{ probs, label: [1, 0, 1, 1] }, /4 flags/],
-    [{ probs, label: Array.from({ length: 1001 }, (_, tag) => tag) }, /limit of 1000 tags/],
+    [{ probs, label: Array.from({ length: 1001 }, (_, tag) => tag) }, /1001 tags; the limit is 1000/],
     [{ probs: [3.2, -1] }, /--scale scores/],
     [{ probs: [0.2, null] }, /2 of 2 is not a number/],
     [{ probs: [] }, /empty/],
