@@ -14,6 +14,8 @@ const LEADS_ALLOWED = 2;
 const PASSED = { labels: 20, share: 0.9 };
 /** The usual rate is that of this many periods. */
 const USUAL_PERIODS = 4;
+/** The slowest labels have yet to come, so the mean square of all delays is taken as this many times that of the seen ones. */
+const UNSEEN_DELAYS = 1.5;
 
 /** What has become of a period's predictions. Those that are neither due nor lapsed await their labels. */
 export interface DuePeriod {
@@ -71,7 +73,10 @@ export function duesOf(ledger: Ledger, auditsOnly: boolean, haveStopped: boolean
     return { period, due, lapsed, isYoung: !isOverdue && ledger.endOf(at) - 1 > pace.newest - delay };
   });
   const young = { from: pace.newest + 1 - delay, end: Infinity };
-  discountYoung(dues, auditsOnly, (at) => predictionsIn(at, young));
+  // By Markov's inequality, few labels take far longer than most. Without that, a fall in their rate would pass for a delay.
+  const slowShareAt = (at: number): number =>
+    Math.min(1, (UNSEEN_DELAYS * pace.squaredDelay) / (pace.newest + 1 - ledger.endOf(at)) ** 2);
+  discountYoung(dues, auditsOnly, (at) => predictionsIn(at, young) * slowShareAt(at));
   for (const [at, each] of dues.entries()) each.lapsed += predictionsIn(at, overdue);
   return { periods: withoutDoubted(ledger, dues, doubt), overdue: overdue.end - overdue.from };
 }

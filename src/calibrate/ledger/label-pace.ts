@@ -4,6 +4,7 @@ const MOST_RUNS = 32;
 const DELAYS_REMEMBERED = 10;
 /** A straggler adds at most the time of this many other labels to the usual delay. */
 const MOST_LABELS_EARNED = 1000;
+const FEWEST_AVERAGED = 500;
 
 /** The sequences from `from` up to `end`, which is not included. */
 export interface Run {
@@ -21,6 +22,8 @@ export interface LabelPace {
   /** The longest that labels have lately taken, and the furthest that predictions have lately run ahead of all labels. */
   delay: number;
   lead: number;
+  /** The mean square of the latest labels' delays. */
+  squaredDelay: number;
   /** The longest runs of sequences before `newestLabelled` that have no label. */
   unlabelled: Run[];
   /** With several Predictors, sequences skip ahead by up to this many, which leaves runs that hold no prediction. */
@@ -35,6 +38,7 @@ export function newLabelPace(): LabelPace {
     newestLabelled: 0,
     delay: 0,
     lead: 0,
+    squaredDelay: 0,
     unlabelled: [],
     skip: 0,
   };
@@ -50,6 +54,9 @@ export function noteDelay(pace: LabelPace, sequence: number, predictions: number
   const delay = predictions - sequence;
   const advance = sequence - pace.newestLabelled;
   const longest = pace.delay + (MOST_LABELS_EARNED * pace.newestLabelled) / ++pace.labels;
+  // The mean spans a whole burst, whose last labels are its quickest.
+  const averaged = Math.min(pace.labels, Math.max(FEWEST_AVERAGED, pace.delay, pace.lead));
+  pace.squaredDelay += (1 + delay * delay - pace.squaredDelay) / averaged;
   if (advance <= 0) {
     pace.delay = Math.max(pace.delay, Math.min(delay, longest));
     return;

@@ -198,7 +198,17 @@ function ledgerOf(figures: Stored, calibration: Stored): Stored {
     periods,
     nextFrom: newest + 1,
     boundary: 0,
-    pace: { predictions, labels, newest, newestLabelled, delay, lead: delay, unlabelled: [], skip: 0 },
+    pace: {
+      predictions,
+      labels,
+      newest,
+      newestLabelled,
+      delay,
+      lead: delay,
+      squaredDelay: 1 + delay ** 2,
+      unlabelled: [],
+      skip: 0,
+    },
     groupPlaces: new Map([['', 0]]),
     decidedLabels: auditsOnly ? 'fewer' : 'alike',
     reviewers: {
