@@ -1,12 +1,7 @@
 import { FitTest, UNRELATED_CAUSES } from '../../calibrate/alerts/fit-watch.js';
 import { orRefusal } from '../../errors.js';
 import { quote } from '../../records/read-fields.js';
-import {
-  DEFAULT_MODEL,
-  hasPrediction,
-  readModel,
-  type UncheckedRecord,
-} from '../../records/record-reader.js';
+import { DEFAULT_MODEL, hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { Settings } from '../../records/settings.js';
 import { Tasks } from '../../tasks/index.js';
 import type { FileReading, SampledRecord } from '../../tasks/task.js';
@@ -79,9 +74,8 @@ export class FirstRows {
     const models = new Map<string, SampledRecord[]>();
     for (const { record, others } of this.predictions) {
       orRefusal(() => {
-        const model = readModel(record);
+        const { model } = this.tasks.readTicket(record, 0, '');
         const task = this.tasks.of(model);
-        task.readPrediction(record, model);
         const label = record.label ?? this.labels.get(cellText(record.id));
         const sampled = { record, others, truth: label === undefined ? undefined : task.readLabel(label) };
         models.get(model)?.push(sampled) ?? models.set(model, [sampled]);

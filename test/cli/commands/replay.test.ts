@@ -139,3 +139,12 @@ test('a short file whose ids never meet raises an alert', async () => {
   const { stderr } = await runCli(['replay', '-'], { input: toJsonLines(records) });
   expect(stderr).toMatch(/Alert \(labels-unmatched\).*\n.*300 labels with no prediction/);
 });
+
+test('a bad group among the first rows costs only its own row', async () => {
+  const rows = events
+    .slice(0, 3)
+    .map((event, at) => (at === 1 ? { ...event, group: 'g'.repeat(1025) } : event));
+  const { status, stdout, stderr } = await runCli(['replay', '-'], { input: toJsonLines(rows) });
+  expect([status, jsonLines(stdout).map(({ id }) => id)]).toEqual([1, ['e0', 'e2']]);
+  expect(stderr).toContain('line 2: group has 1025 characters');
+});
