@@ -119,12 +119,13 @@ export function mergePeriods(period: Period, next: Period): void {
   }
 }
 
+const areEqual = (first: readonly number[], second: readonly number[]): boolean =>
+  first.length === second.length && first.every((alpha, at) => alpha === second[at]);
+
 function tableFor({ tables }: Period, alphas: readonly number[], hasTags?: boolean): LabelTable {
   for (const table of tables) {
     if (table.hasTags !== hasTags) continue;
-    const own = table.alphas;
-    if (own === alphas || (own.length === alphas.length && own.every((alpha, i) => alpha === alphas[i])))
-      return table;
+    if (table.alphas === alphas || areEqual(table.alphas, alphas)) return table;
   }
   tables.push({ alphas, rows: new Map(), evidence: newEvidence(0), ...(hasTags && { hasTags }) });
   return tables[tables.length - 1];

@@ -40,7 +40,7 @@ export interface Entry {
   replaces: Address[];
 }
 
-export function newEntry(id: string, hash: number): Entry {
+export function newEntry(id: string, hash: number, replaces: Address[] = []): Entry {
   return {
     id,
     hash,
@@ -48,7 +48,7 @@ export function newEntry(id: string, hash: number): Entry {
     slots: undefined,
     label: undefined,
     handling: UNDECIDED_ID,
-    replaces: [],
+    replaces,
   };
 }
 

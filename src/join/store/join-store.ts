@@ -197,7 +197,7 @@ export class JoinStore {
         newest?.extent === extent && newest.page === page
           ? withStoredBody(newest.ticket, reader, at + lengthAt(reader, at))
           : readStoredTicket(reader, likelyId);
-      entry = newEntry(ticket.id, ticket.idHash);
+      entry = newEntry(ticket.id, ticket.idHash, [address]);
       entry.sinceMs = Math.max(ticket.timeMs, reader.floorMsOf(page));
       entry.handling = withHandling(entry.handling, ticket);
       entry.slots = newSlot(ticket, address);
@@ -208,8 +208,8 @@ export class JoinStore {
       readReplaced(reader, page);
       entry = readNote(reader, page, hashAt(reader, at));
       entry.sinceMs = timeAt(reader, at);
+      entry.replaces.push(address);
     }
-    entry.replaces = [address];
     return entry;
   }
 }

@@ -110,12 +110,13 @@ export class Classification implements Task<ClassPrediction> {
     const place = sets[0].indexOf(column);
     // Under `crossing`, a score does not say at which threshold its class enters, so the emitted set is taken for it.
     const hasCrossed = setRule === 'crossing' && !ticket.warming && place >= 0;
+    const isOneSet = sets.length === 1;
     return {
       scores: [this.scorer.scoreAnswered(prediction, ticket.idHash, column, place)],
       truths: [className],
-      losses: sets.map((members) => Number(!members.includes(column))),
-      sizes: sets.map(({ length }) => length),
-      levels: levelsUsed(prediction, column),
+      losses: isOneSet ? [Number(place < 0)] : lossesOf(sets, column),
+      sizes: isOneSet ? [sets[0].length] : sets.map(({ length }) => length),
+      levels: prediction.isPerClass ? levelsOfClass(prediction, column) : prediction.levels,
       isGuessRight,
       borderline: borderlineOf(prediction, column, isGuessRight),
       nearTie: nearTieOf(prediction, column),
@@ -179,8 +180,10 @@ export class Classification implements Task<ClassPrediction> {
   }
 }
 
-function levelsUsed({ levels, isPerClass, sets }: ClassPrediction, column: number): readonly number[] {
-  if (!isPerClass) return levels;
+const lossesOf = (sets: readonly number[][], column: number): number[] =>
+  sets.map((members) => Number(!members.includes(column)));
+
+function levelsOfClass({ levels, sets }: ClassPrediction, column: number): readonly number[] {
   let end = 0;
   return sets.map((members) => {
     end += members.length;

@@ -23,6 +23,8 @@ export function readClassTruth(label: unknown): Truth {
     : readLabelName(label);
 }
 
+const isListed = (label: string, list: ClassList | undefined): boolean => (list?.find(label) ?? -1) >= 0;
+
 /** Undefined for what stands in for a missing label: an empty list, or -1 unless a class has that name. */
 export function matchTruth(
   truth: Truth,
@@ -34,8 +36,7 @@ export function matchTruth(
   const label = typeof truth === 'string' ? truth : truth[0];
   if (label === undefined) return undefined;
   const isMinusOne = label[0] === '-' && looseSpelling(label) === '-1';
-  if (isMinusOne && ![columns.classes, configured].some((list) => list && list.find(label) >= 0))
-    return undefined;
+  if (isMinusOne && !isListed(label, columns.classes) && !isListed(label, configured)) return undefined;
   return matchLabel(label, columns, configured);
 }
 
