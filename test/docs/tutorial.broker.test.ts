@@ -16,6 +16,9 @@ function historyCsv() {
   return [['id', ...QUEUES, 'label'], ...rows].map((row) => `${row.join()}\n`).join('');
 }
 
+/** Kafka keeps no order between partitions. */
+const inAnyOrder = (text) => text.split('\n').sort();
+
 describeWithBroker('the tutorial', () => {
   test.skipIf(lacksKcat)('works as the page shows it', async () => {
     const [name, port] = [uniqueName('tutorial'), await freePort()];
@@ -37,7 +40,7 @@ describeWithBroker('the tutorial', () => {
       else {
         expect(kind).toBe('sh background');
         const printed = start(code);
-        if (output) await expect.poll(printed, PATIENTLY).toBe(output);
+        if (output) await expect.poll(() => inAnyOrder(printed()), PATIENTLY).toEqual(inAnyOrder(output));
         else
           await expect
             .poll(async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).ok, PATIENTLY)

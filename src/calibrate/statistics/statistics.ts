@@ -40,7 +40,8 @@ export function addTraffic(sum: CoveredTraffic, total: Reading): number | null {
     alphas.length > 0 ? FIRST_ALPHA : -1,
   );
   if (counts.count === 0) return null;
-  const verified = Math.round(predictions * (1 - unverifiedShare) * judgedShare);
+  // Whole predictions, as the model's own figures show them, so that a reader can work the sum out from those.
+  const verified = Math.round(Math.round(predictions) * (1 - unverifiedShare) * judgedShare);
   const { weight, coveredWeight } = counts.save();
   sum.verified += verified;
   sum.covered += (coveredWeight * verified) / weight;
