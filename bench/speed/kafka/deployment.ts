@@ -9,7 +9,8 @@ import type { Run } from '../harness/run.js';
 import { Scatter } from '../harness/scatter.js';
 import { type Cluster, deleteTopics } from './cluster.js';
 import type { Traffic } from './encodings.js';
-import type { KafkaSide, Service, Wiring } from './services.js';
+import { type HttpResult, postPredictions } from './http-load.js';
+import { type KafkaSide, type Service, urlOf, type Wiring } from './services.js';
 import { SetsReader } from './sets-reader.js';
 
 const PATIENCE_MS = 120_000;
@@ -142,6 +143,24 @@ export class Deployment {
     const cpuSecondsByProcess = processes.map(({ cpuSeconds }, at) => cpuSeconds - cpuBefore[at]);
     await this.sets.expect(this.eventCount);
     return { events, wallSeconds, cpuSeconds: sum(cpuSecondsByProcess), cpuSecondsByProcess };
+  }
+
+  /** Posts predictions for so long. Under a full load, sets reach the topic after their replies, and that work counts. */
+  async post(connections: number, seconds: number): Promise<HttpResult & { cpuSecondsEach: number }> {
+    const { processes, kept } = this.service;
+    const [cpuBefore, startMs] = [processes[0].cpuSeconds, performance.now()];
+    const { delaysMs } = await postPredictions({
+      url: urlOf(processes[0]) as string,
+      connections,
+      seconds,
+      nextBody: () => String(this.predictionOf(this.eventCount++).value),
+    });
+    await this.until('through its requests', async () => (await kept?.()) === this.eventCount);
+    return {
+      delaysMs,
+      perSecond: (delaysMs.length * 1000) / (performance.now() - startMs),
+      cpuSecondsEach: (processes[0].cpuSeconds - cpuBefore) / delaysMs.length,
+    };
   }
 
   async untilDone(): Promise<void> {

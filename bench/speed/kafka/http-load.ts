@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 
+export const TOKEN = 'bench';
+
 export interface HttpLoad {
   url: string;
-  token: string;
   connections: number;
   seconds: number;
   nextBody(): string;
@@ -20,13 +21,12 @@ export interface HttpResult {
  */
 export async function postPredictions({
   url,
-  token,
   connections,
   seconds,
   nextBody,
 }: HttpLoad): Promise<HttpResult> {
   const { hostname, host, port } = new URL(url);
-  const head = `POST /api/predictions HTTP/1.1\r\nHost: ${host}\r\nAuthorization: Bearer ${token}\r\nContent-Type: application/json\r\n`;
+  const head = `POST /api/predictions HTTP/1.1\r\nHost: ${host}\r\nAuthorization: Bearer ${TOKEN}\r\nContent-Type: application/json\r\n`;
   const sockets = Array.from({ length: connections }, () =>
     connect({ host: hostname, port: Number(port), noDelay: true }),
   );

@@ -26,6 +26,8 @@ export interface Service {
   isReady(): Promise<boolean>;
   /** How many labels are joined and committed. Absent if it joins none. */
   joined?(): Promise<number>;
+  /** How many predictions have their sets on the topic, and are kept for their labels. */
+  kept?(): Promise<number>;
 }
 
 export interface KafkaSide {
@@ -45,14 +47,16 @@ function monitored(processes: SideProcess[], appId: string): Service {
     const response = urls[instance] ? await fetch(`${urls[instance]}${path}`) : undefined;
     return response?.ok ? response : undefined;
   }
+  async function count(field: string): Promise<number> {
+    const summary = (await (await get(0, '/api/summary'))?.json()) as Record<string, number> | undefined;
+    return summary?.[field] ?? 0;
+  }
   return {
     processes,
     groupId: `${appId}-predict`,
     isReady: async () => (await Promise.all(processes.map((_, at) => get(at, '/readyz')))).every(Boolean),
-    async joined(): Promise<number> {
-      const summary = (await (await get(0, '/api/summary'))?.json()) as { labelled: number } | undefined;
-      return summary?.labelled ?? 0;
-    },
+    joined: () => count('labelled'),
+    kept: () => count('predictions'),
   };
 }
 

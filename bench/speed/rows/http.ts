@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { DIST } from '../harness/built.js';
 import { compiledSide } from '../harness/compile.js';
 import { generated } from '../harness/inputs.js';
@@ -9,14 +8,13 @@ import { alternate, type Run } from '../harness/run.js';
 import { withCluster } from '../kafka/cluster.js';
 import { Deployment } from '../kafka/deployment.js';
 import { AS_JSON, trafficOf } from '../kafka/encodings.js';
-import { type HttpResult, postPredictions } from '../kafka/http-load.js';
-import { coverset, urlOf } from '../kafka/services.js';
+import { type HttpResult, postPredictions, TOKEN } from '../kafka/http-load.js';
+import { coverset } from '../kafka/services.js';
 
-const TOKEN = 'bench';
 const PEER = 'Hono and kafkajs alone';
 const CONNECTIONS = [64, 8, 1];
-/** Lets one side's work after its replies end before the other's turn. */
-const SETTLE_MS = 2500;
+
+type Post = (connections: number, seconds: number) => Promise<HttpResult>;
 
 export async function httpRow(run: Run): Promise<void> {
   const { name, load } = generated(run, 10, 'peaked');
@@ -29,21 +27,18 @@ export async function httpRow(run: Run): Promise<void> {
     await cluster.client.createTopics([{ topic: 'bodies', partitions: 1, config: {} }]);
     const bare = new SideProcess(compiledSide(run.folder, 'hono-only')(cluster.address, 'bodies'));
     const [bareUrl] = await once(bare.lines, 'line');
-    const urls = [urlOf(deployment.service.processes[0]) as string, bareUrl];
     let bareEvents = 0;
-    async function measure(url: string, connections: number, seconds: number): Promise<HttpResult> {
-      // Closing the deployment checks that each of its events has one set on the topic.
-      const nextEvent = (): number => (url === bareUrl ? bareEvents++ : deployment.eventCount++);
-      const nextBody = (): string => String(deployment.predictionOf(nextEvent()).value);
-      await sleep(SETTLE_MS);
-      return postPredictions({ url, token: TOKEN, connections, seconds, nextBody });
-    }
+    const nextBody = (): string => String(deployment.predictionOf(bareEvents++).value);
+    const sides: Post[] = [
+      (connections, seconds) => deployment.post(connections, seconds),
+      (connections, seconds) => postPredictions({ url: bareUrl, connections, seconds, nextBody }),
+    ];
 
-    await alternate(urls, 1, (url) => measure(url, Math.max(...CONNECTIONS), run.quick ? 4 : 8));
+    await alternate(sides, 1, (post) => post(Math.max(...CONNECTIONS), run.quick ? 4 : 8));
     const throughputs: Comparison[] = [];
     const delays: Comparison[] = [];
     for (const connections of CONNECTIONS) {
-      const [ours, theirs] = await alternate(urls, run.quick ? 1 : 3, (url) => measure(url, connections, 6));
+      const [ours, theirs] = await alternate(sides, run.quick ? 1 : 3, (post) => post(connections, 6));
       const compare = (figure: (result: HttpResult) => number): Comparison => ({
         input: `${connections} at a time, ${name}`,
         ours: ours.map(figure),
@@ -58,7 +53,7 @@ export async function httpRow(run: Run): Promise<void> {
     printComparisons(
       'HTTP throughput',
       'Requests a second, with one prediction each. The peer only writes each body to Kafka and waits for the ' +
-        'acknowledgement. Coverset also makes the set, publishes it and keeps the prediction for its label.',
+        'acknowledgement. Coverset also makes the set, and its time runs until the set is published and the prediction kept for its label.',
       throughputs,
     );
     printComparisons('HTTP latency', 'The p99 of the same requests, in milliseconds.', delays);

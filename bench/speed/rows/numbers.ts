@@ -10,10 +10,9 @@ import { alternate, type Run } from '../harness/run.js';
 import { withCluster } from '../kafka/cluster.js';
 import { Deployment } from '../kafka/deployment.js';
 import { AS_JSON, type Traffic, trafficOf } from '../kafka/encodings.js';
-import { postPredictions } from '../kafka/http-load.js';
-import { coverset, urlOf } from '../kafka/services.js';
+import { TOKEN } from '../kafka/http-load.js';
+import { coverset } from '../kafka/services.js';
 
-const TOKEN = 'bench';
 const ROWS = 20_000;
 const LABELS_LATE = 100;
 const TASKS = ['regression', 'classification'];
@@ -102,19 +101,7 @@ export async function numbersRow(run: Run): Promise<void> {
         async (each) => (await each.drain(large / 2)).cpuSeconds / (large / 2),
         1,
       );
-      await compare('HTTP', deployments, async (deployment) => {
-        const [service] = deployment.service.processes;
-        const [cpuBefore, countBefore] = [service.cpuSeconds, deployment.eventCount];
-        const nextBody = (): string => String(deployment.predictionOf(deployment.eventCount++).value);
-        await postPredictions({
-          url: urlOf(service) as string,
-          token: TOKEN,
-          connections: 64,
-          seconds: 4,
-          nextBody,
-        });
-        return (service.cpuSeconds - cpuBefore) / (deployment.eventCount - countBefore);
-      });
+      await compare('HTTP', deployments, async (each) => (await each.post(64, 4)).cpuSecondsEach);
       for (const deployment of deployments) await deployment.close();
     });
   printComparisons(

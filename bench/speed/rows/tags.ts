@@ -10,10 +10,9 @@ import { alternate, type Run } from '../harness/run.js';
 import { withCluster } from '../kafka/cluster.js';
 import { Deployment } from '../kafka/deployment.js';
 import { AS_JSON, type Traffic } from '../kafka/encodings.js';
-import { postPredictions } from '../kafka/http-load.js';
-import { coverset, urlOf } from '../kafka/services.js';
+import { TOKEN } from '../kafka/http-load.js';
+import { coverset } from '../kafka/services.js';
 
-const TOKEN = 'bench';
 const FLAGS = ['--task', 'multi-label'];
 const ROWS = 2000;
 
@@ -91,19 +90,8 @@ export async function tagsRow(run: Run): Promise<void> {
         deployments.push(await Deployment.open(run, cluster, { side, traffic }));
       const drain = async (deployment: Deployment): Promise<number> =>
         perEvent((await deployment.drain(events / 2)).cpuSeconds, events / 2);
-      const post = async (deployment: Deployment): Promise<number> => {
-        const [service] = deployment.service.processes;
-        const [cpuBefore, countBefore] = [service.cpuSeconds, deployment.eventCount];
-        const nextBody = (): string => String(deployment.predictionOf(deployment.eventCount++).value);
-        await postPredictions({
-          url: urlOf(service) as string,
-          token: TOKEN,
-          connections: 64,
-          seconds: 4,
-          nextBody,
-        });
-        return perEvent(service.cpuSeconds - cpuBefore, deployment.eventCount - countBefore);
-      };
+      const post = async (deployment: Deployment): Promise<number> =>
+        perEvent((await deployment.post(64, 4)).cpuSecondsEach, 1);
       if (wants('Kafka')) compare('Kafka', await alternate(deployments, rounds, drain));
       if (wants('HTTP')) compare('HTTP', await alternate(deployments, rounds, post));
       for (const deployment of deployments) await deployment.close();
