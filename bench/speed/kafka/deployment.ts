@@ -145,7 +145,7 @@ export class Deployment {
     return { events, wallSeconds, cpuSeconds: sum(cpuSecondsByProcess), cpuSecondsByProcess };
   }
 
-  /** Posts predictions for so long. Under a full load, sets reach the topic after their replies, and that work counts. */
+  /** Posts predictions for so long. Sets reach the topic after their replies: that work counts, but not the pauses in it. */
   async post(connections: number, seconds: number): Promise<HttpResult & { cpuSecondsEach: number }> {
     const { processes, kept } = this.service;
     const [cpuBefore, startMs] = [processes[0].cpuSeconds, performance.now()];
@@ -155,10 +155,11 @@ export class Deployment {
       seconds,
       nextBody: () => String(this.predictionOf(this.eventCount++).value),
     });
+    const [postingSeconds, cpuAtLastReply] = [(performance.now() - startMs) / 1000, processes[0].cpuSeconds];
     await this.until('through its requests', async () => (await kept?.()) === this.eventCount);
     return {
       delaysMs,
-      perSecond: (delaysMs.length * 1000) / (performance.now() - startMs),
+      perSecond: delaysMs.length / (postingSeconds + processes[0].cpuSeconds - cpuAtLastReply),
       cpuSecondsEach: (processes[0].cpuSeconds - cpuBefore) / delaysMs.length,
     };
   }

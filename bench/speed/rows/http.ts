@@ -53,7 +53,7 @@ export async function httpRow(run: Run): Promise<void> {
     printComparisons(
       'HTTP throughput',
       'Requests a second, with one prediction each. The peer only writes each body to Kafka and waits for the ' +
-        'acknowledgement. Coverset also makes the set, and its time runs until the set is published and the prediction kept for its label.',
+        'acknowledgement. Coverset also makes the set, publishes it and keeps the prediction for its label. What it does after its last reply adds to its time.',
       throughputs,
     );
     printComparisons('HTTP latency', 'The p99 of the same requests, in milliseconds.', delays);
