@@ -7,6 +7,7 @@ import { checkIsRecord, hasPrediction } from '../records/record-reader.js';
 import type { Settings } from '../records/settings.js';
 import { ROWS_THAT_COUNT } from '../records/thresholds.js';
 import { Tasks } from '../tasks/index.js';
+import { FitTest } from './alerts/fit-watch.js';
 import type { WarmStartPart } from './calibration-files.js';
 import type { Calibrator } from './calibrator.js';
 import { summarize } from './summarize.js';
@@ -25,6 +26,7 @@ export class WarmStart {
   private readonly rowsHashes = new Map<string, number>();
   /** The names of each model's columns, as JSON. Undefined once two rows differ, as top-k lists do. */
   private readonly names = new Map<string, string | undefined>();
+  private readonly fitTests = new Map<string, FitTest>();
   private readonly tasks: Tasks;
 
   /** Rows without ids take their draws from a counter, which starts at `firstRow`. */
@@ -56,13 +58,21 @@ export class WarmStart {
     }
     const truth = this.tasks.readTruthFor(model, record.label);
     const key = record.id == null ? { count: this.firstRow + this.scores.length } : ticket;
-    this.scores.push(this.tasks.of(model).holdOut(ticket, truth, key));
+    const task = this.tasks.of(model);
+    this.scores.push(task.holdOut(ticket, truth, key));
+    if (!this.fitTests.has(model)) this.fitTests.set(model, new FitTest());
+    this.fitTests.get(model)?.add(task.fitOf(ticket.body, truth));
     const { names } = ticket.body;
     const isAlike = !this.models.has(model) || areSameNames(names, this.names.get(model));
     this.names.set(model, isAlike ? names : undefined);
     this.models.set(model, modelWidth);
     const rowHash = hashText(`${ticket.fingerprint} ${truth} ${group} ${sampleRate}`, 0);
     this.rowsHashes.set(model, ((this.rowsHashes.get(model) ?? 0) + rowHash) % 2 ** 52);
+  }
+
+  /** A message for each model whose rows and labels do not belong together. */
+  misfits(): string[] {
+    return [...this.fitTests].flatMap(([model, test]) => (test.isUnrelated ? test.describe(model) : []));
   }
 
   /** Splits each model's scores into parts that each fit one Kafka message. */

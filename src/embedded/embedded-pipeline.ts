@@ -144,6 +144,7 @@ export class EmbeddedPipeline {
     }
     this.heldOutRows += warmStart.scores.length;
     this.addHeldOut(warmStart.scores);
+    for (const misfit of warmStart.misfits()) this.warn(misfit);
   }
 
   addHeldOut(scores: readonly HeldOutScore[]): void {

@@ -1,6 +1,7 @@
 import { checked } from '../conformal/decisions/guess.js';
 import { ConfigError } from '../errors.js';
 import type { CalibrationScores } from '../tasks/classification/exported-scores.js';
+import { checkFit } from './check-fit.js';
 import {
   type ClassLabel,
   checkColumnCount,
@@ -161,6 +162,7 @@ export abstract class ConformalClassifier<Sample, Label extends ClassLabel> exte
     const table = this.withUntrainedClasses(given);
     const classes = classesOfColumns(this.trained?.classes ?? this.settings.classes, y, table.classCount);
     const matches = matchLabels(labels, classes);
+    checkFit(table, matches, this.settings.classes !== undefined);
     const columns = matches.map(({ column }) => column);
     const scores = this.scorer.scoreLabels(table, columns);
     const { by, maxError } = this.settings;

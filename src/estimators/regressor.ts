@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { FitTest } from '../calibrate/alerts/fit-watch.js';
 import { RecordError } from '../errors.js';
 import { parseOptions } from '../parse-options.js';
+import { warn } from '../platform.js';
 import { quote } from '../records/read-fields.js';
 import { HeldOutScores } from './held-out-scores.js';
 import { type ParameterSchema, splitShape, toParameterSchema } from './options.js';
@@ -41,6 +43,9 @@ export class SplitConformalRegressor<Sample = number[]> extends SplitConformal {
   calibrate(X: Sample[], y: ArrayLike<number>): this {
     const predictions = this.predict(X);
     const targets = readNumbers(y, 'y', X.length);
+    const test = new FitTest();
+    for (const [row, target] of targets.entries()) test.add([predictions[row], 0, target, 0]);
+    if (test.isUnrelated) warn(test.describe());
     const residuals = targets.map((target, row) => Math.abs(target - predictions[row]));
     this.heldOut = new HeldOutScores(this.missRate, residuals);
     return this;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type ScoreSettings, scoreShape } from '../conformal/options.js';
 import { parseOptions } from '../parse-options.js';
+import { checkFit } from './check-fit.js';
 import { type ClassLabel, classesOfColumns, matchLabels, readLabels } from './classes.js';
 import { classesSchema, splitShape } from './options.js';
 import { type ProbabilityRows, ProbabilityTable } from './probability-table.js';
@@ -82,6 +83,7 @@ export function tune(probs: ProbabilityRows, y: ArrayLike<ClassLabel>, options?:
   const table = ProbabilityTable.fromRows(probs, 'probs');
   const labels = readLabels(y, table.rowCount);
   const matches = matchLabels(labels, classesOfColumns(settings.classes, y, table.classCount));
+  checkFit(table, matches, settings.classes !== undefined);
   const rows: LabelledRow[] = [];
   table.forEachRow(1, (values, row) => rows.push({ ...matches[row], probs: values.slice(), weight: 1 }));
   const search = tuneInSteps(rows, settings);

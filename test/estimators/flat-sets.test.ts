@@ -1,5 +1,5 @@
 import seedrandom from 'seedrandom';
-import { describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { Draw } from '../../src/conformal/draw.js';
 import { BLOCK_VALUES } from '../../src/conformal/sets/mask.js';
 import { MOST_NARROW_CLASSES } from '../../src/conformal/sets/narrow-mask.js';
@@ -13,6 +13,9 @@ import { referenceSet } from '../support/reference.js';
 
 const SETTINGS = { score: 'raps', lambda: 0.01, kReg: 1, setRule: 'non-empty' } as const;
 const SHAPES = ['flat', 'peaked', 'votes'];
+
+// The labels here are arbitrary, which each calibration would say.
+beforeEach(() => void vi.spyOn(process, 'emitWarning').mockImplementation(() => {}));
 
 describe.each([3, MOST_NARROW_CLASSES, MOST_NARROW_CLASSES + 1])('several blocks of %i classes', (width) => {
   const random = seedrandom(`${width}`);

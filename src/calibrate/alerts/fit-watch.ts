@@ -1,4 +1,6 @@
 import type { Fit } from '../../records/events.js';
+import { quote } from '../../records/read-fields.js';
+import { DEFAULT_MODEL } from '../../records/record-reader.js';
 
 /** A stretch of labels is judged once it has this many, and ends unjudged at the most. */
 const FEWEST_LABELS = 400;
@@ -17,6 +19,9 @@ const SHOWN = 4;
 export const UNRELATED_CAUSES =
   'The likely causes are labels joined on the wrong id, columns in another order than the classes, ranks read as ' +
   'classes, or a first token that is no answer';
+
+export const predictionsOf = (model: string): string =>
+  model === DEFAULT_MODEL ? 'The predictions' : `The predictions of model ${quote(model)}`;
 
 /**
  * Tests whether predictions fit their labels any better than they fit other events' labels, which is whether the two
@@ -72,6 +77,12 @@ export class FitTest {
   /** For one look at a whole sample. A small one gives a weak model the benefit of the doubt. */
   get isUnrelated(): boolean {
     return this.state.labels >= 100 && this.isNoBetter(Math.min(3.5, Math.sqrt(this.state.labels) / 8));
+  }
+
+  /** What to say where it `isUnrelated`. */
+  describe(model = DEFAULT_MODEL, cause = UNRELATED_CAUSES): string {
+    const evidence = `in ${this.state.labels} events, other events' labels fit as well`;
+    return `${predictionsOf(model)} fit their labels no better than chance: ${evidence}. ${cause}.`;
   }
 }
 

@@ -1,7 +1,6 @@
-import { FitTest, UNRELATED_CAUSES } from '../../calibrate/alerts/fit-watch.js';
+import { FitTest, predictionsOf } from '../../calibrate/alerts/fit-watch.js';
 import { orRefusal } from '../../errors.js';
-import { quote } from '../../records/read-fields.js';
-import { DEFAULT_MODEL, hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
+import { hasPrediction, type UncheckedRecord } from '../../records/record-reader.js';
 import type { Settings } from '../../records/settings.js';
 import { Tasks } from '../../tasks/index.js';
 import type { FileReading, SampledRecord } from '../../tasks/task.js';
@@ -61,11 +60,9 @@ export class FirstRows {
       for (const { record, truth } of sample)
         if (truth !== undefined)
           orRefusal(() => test.add(task.fitOf(task.readPrediction(record, model), truth)));
-      const whose = model === DEFAULT_MODEL ? 'The predictions' : `The predictions of model ${quote(model)}`;
       const better = task.betterReading?.(sample);
-      if (!test.isUnrelated) return better ? `${whose} may be misread. ${better}.` : [];
-      const evidence = `in ${test.state.labels} events, other events' labels fit as well`;
-      return `${whose} fit their labels no better than chance: ${evidence}. ${better ?? UNRELATED_CAUSES}.`;
+      if (test.isUnrelated) return test.describe(model, better);
+      return better ? `${predictionsOf(model)} may be misread. ${better}.` : [];
     });
   }
 
