@@ -25,11 +25,14 @@ function runSeeds(
   });
 }
 
-const totalOf = ({ model }: Measured): Judged => model.total as Judged;
 const trueCoverage = (runs: Measured[]): number => mean(runs.map((run) => coverageOf(run)));
-/** The reported figure is a total since the start, so the true one is too. */
+/** The reported figure is a total since the start, so the true one is too. One that is withheld misses any target. */
 const meanError = (runs: Measured[], reported: (total: Judged) => number): number =>
-  mean(runs.map((run) => Math.abs(reported(totalOf(run)) - coverageOf(run, 0))));
+  mean(
+    runs.map((run) =>
+      run.model.total ? Math.abs(reported(run.model.total) - coverageOf(run, 0)) : Infinity,
+    ),
+  );
 
 export async function skew(): Promise<void> {
   const rules = Object.entries(skewedRules(AUDIT));
@@ -93,7 +96,7 @@ export async function sampleRates(): Promise<void> {
   );
   target(
     'with sampleRate, no weights are learnt on top',
-    rated.every((run) => !totalOf(run).skew),
+    rated.every((run) => run.model.total && !run.model.total.skew),
   );
 }
 
@@ -107,7 +110,7 @@ export async function neverLabelled(): Promise<void> {
     };
     const runs = await inTurn(cases, async ({ name, score }) =>
       (await runSeeds(name, labelling, { score })).map((run) => {
-        const { low, high } = totalOf(run);
+        const { low = 0, high = 1 } = run.model.total ?? {};
         const truth = coverageOf(run, 0);
         const { unverifiedShare, verdict } = run.model;
         return {

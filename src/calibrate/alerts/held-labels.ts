@@ -16,6 +16,7 @@ const TESTED_FIELDS = [
   'draw',
   'alphas',
   'losses',
+  'sizes',
   'effectiveCount',
   'handling',
   'isGuessRight',

@@ -14,6 +14,8 @@ const MEMORY = { borderline: 60, audits: 2000 };
 
 /** Answers that the draw enlarged are taken to get more labels if they lead by this much, about two standard errors. */
 const CLEAR_LEAD = 4;
+/** Answers of this size and more share one control. */
+const LARGEST_CONTROL = 16;
 /** In a near tie, an honest label favours the likelier one by at most these odds, or their ratio to this power times the model's sharpness. */
 const NEAR_TIE = { odds: 1.4, power: 1.5, slack: 1.3 };
 /** The factor by which the width of near ties follows the model's errors. */
@@ -21,13 +23,19 @@ const WIDTH_STEP = 1.22;
 
 export type ReviewedLabel = Pick<
   Outcome,
-  'sequence' | 'losses' | 'isGuessRight' | 'idHandling' | 'borderline' | 'nearTie' | 'auditWeight'
+  'sequence' | 'losses' | 'sizes' | 'isGuessRight' | 'idHandling' | 'borderline' | 'nearTie' | 'auditWeight'
 >;
 
 /** Evidence that adds up, and never falls below 0 (Page 1954). `from` is the event at which it last left 0. */
 interface Cusum {
   sum: number;
   from: number;
+}
+
+/** Where the label was the top answer: how often a borderline one was in the answer, and out, against its odds. */
+interface Control {
+  inside: number;
+  outside: number;
 }
 
 export interface Doubt {
@@ -48,9 +56,8 @@ export interface Reviewers extends Doubt {
   honestAudits: Cusum;
   auditMisses: Cusum;
   honestRest: Cusum;
-  /** Where the label was the top answer: how often a borderline one was in the answer, and out, against its odds. */
-  inside: number;
-  outside: number;
+  /** By the size of an answer without its borderline member, since a rule for review is apt to turn on one size. */
+  controls: Control[];
   /** The widest near tie that counts. */
   tieWidth: number;
   /** How many labels have been put to the test. A near tie tells half as much. */
@@ -67,8 +74,7 @@ export function newReviewers(): Reviewers {
     trusted: 'all',
     doubtedFrom: 0,
     doubtedEnd: 0,
-    inside: 1,
-    outside: 1,
+    controls: [],
     tieWidth: 0.05,
     trials: 0,
     labels: 0,
@@ -94,8 +100,11 @@ export function testReviewed(
   sharpness: number,
 ): boolean {
   const { borderline, nearTie, auditWeight, isGuessRight, losses } = label;
-  if (borderline && isGuessRight) countControl(state, borderline);
-  else if (borderline) testLabel(state, label, oddsOfDraw(state, Math.abs(borderline)), place);
+  if (borderline) {
+    const control = controlFor(state, label.sizes[0] - Number(borderline > 0));
+    if (isGuessRight) countControl(control, borderline);
+    else testLabel(state, label, oddsOfDraw(control, Math.abs(borderline)), place);
+  }
   const isNearTie = nearTie !== undefined && Math.abs(nearTie) < state.tieWidth;
   if (isNearTie && sharpness < Infinity) {
     const odds = Math.exp(NEAR_TIE.power * Math.max(1, sharpness) * Math.abs(nearTie));
@@ -141,15 +150,21 @@ export function reviewTrust(
     Object.assign(state, { trusted: 'audits', doubtedEnd: proof.from });
 }
 
+function controlFor({ controls }: Reviewers, size: number): Control {
+  const at = Math.min(size, LARGEST_CONTROL);
+  while (controls.length <= at) controls.push({ inside: 1, outside: 1 });
+  return controls[at];
+}
+
 /** Larger answers may simply be the ones that get reviewed. That shows here too, where the draw hid no label. */
-function countControl(state: Reviewers, borderline: number): void {
+function countControl(control: Control, borderline: number): void {
   const kept = 1 - 1 / MEMORY.borderline;
-  state.inside = kept * state.inside + (borderline > 0 ? 1 - borderline : 0);
-  state.outside = Math.max(1e-6, kept * state.outside + (borderline < 0 ? -borderline : 0));
+  control.inside = kept * control.inside + (borderline > 0 ? 1 - borderline : 0);
+  control.outside = Math.max(1e-6, kept * control.outside + (borderline < 0 ? -borderline : 0));
 }
 
 /** An honest label does not depend on the draw, so its answer held it with just the chance that it had. */
-function oddsOfDraw({ inside, outside }: Reviewers, chance: number): number {
+function oddsOfDraw({ inside, outside }: Control, chance: number): number {
   return (chance / (1 - chance)) * (inside - outside > CLEAR_LEAD ? inside / outside : 1);
 }
 

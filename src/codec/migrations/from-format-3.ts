@@ -43,7 +43,7 @@ function migrateCalibrator(calibrator: Stored): void {
     if (watch.guess) rename(watch.guess, 'lastClass', 'lastTruth');
     watch.held.outcomes.forEach(listScore);
     for (const held of watch.held.outcomes)
-      Object.assign(held, { sequence: 0, warming: false, idHandling: 'undecided' });
+      Object.assign(held, { sequence: 0, warming: false, idHandling: 'undecided', sizes: [] });
     const sums = { gain: 0, gainSquares: 0, promised: 0, spread: 0, spreadSquares: 0 };
     watch.fit = { isUnrelated: false, kept: 1, stretch: { labels: 0, means: [0, 0, 0, 0], ...sums } };
   }

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Bursts } from '../../../src/calibrate/windows/bursts.js';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
 import { scratchFolder } from '../../support/folders.js';
-import { confidenceOf, generate, randomFor } from '../../support/rows.js';
+import { confidenceOf, drawFrom, generate, randomFor } from '../../support/rows.js';
 import { mean, sum } from '../../support/simulate.js';
 import { review } from '../../support/simulator/reviewers.js';
 
@@ -126,6 +126,19 @@ it.each([{}, { score: 'lac' }])(
     expect(ownAlerts(classifier.summary())).toEqual([]);
   },
 );
+
+it('honest labels raise no alert if sets of several classes get them, though most draws leave a set large either way', () => {
+  const classifier = new RollingConformalClassifier({ score: 'aps' });
+  const random = randomFor('over a size');
+  const closeCall = [0.55, 0.45, ...Array(39).fill(0)];
+  const longTail = [0.84, ...Array.from({ length: 40 }, (_, rank) => (0.16 * (40 - rank)) / 820)];
+  for (let id = 0; id < 20_000; id++) {
+    const probs = random() < 0.05 ? closeCall : longTail;
+    const { set } = classifier.predict({ id, probs });
+    if (set.length > 1 || id < 200) classifier.observe({ id, label: drawFrom(probs, random) });
+  }
+  expect(ownAlerts(classifier.summary())).toEqual([]);
+});
 
 it('a model that is far surer than it says raises no alert', () => {
   const labelled = generate(6000, 4, randomFor('flat')).map(({ probs, label }) => ({
