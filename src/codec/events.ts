@@ -25,6 +25,7 @@ const BORDERLINE = 128;
 const NEAR_TIE = 256;
 const AUDITABLE = 512;
 const MEMBERS = 1024;
+const TIED_FOR_BEST = 2048;
 
 const readText = (reader: ByteReader): string => reader.recurringText();
 
@@ -94,6 +95,7 @@ export function writeOutcome(writer: ByteWriter, outcome: Outcome): void {
       (HANDLINGS.indexOf(idHandling) << ID_HANDLING_SHIFT) |
       (warming ? WARMING : 0) |
       (isGuessRight ? GUESS_RIGHT : 0) |
+      (outcome.isTiedForBest ? TIED_FOR_BEST : 0) |
       (ranking ? RANKED : 0) |
       (borderline ? BORDERLINE : 0) |
       (nearTie ? NEAR_TIE : 0) |
@@ -164,6 +166,7 @@ export function readOutcome(reader: ByteReader): Outcome {
     details: reader.floatList(),
     ranking: flags & RANKED ? { names: reader.list(readText), places: reader.floatList() } : undefined,
     isGuessRight: (flags & GUESS_RIGHT) !== 0,
+    isTiedForBest: (flags & TIED_FOR_BEST) !== 0,
     weight: reader.float(),
     untallied: reader.count(),
     draw: reader.float(),

@@ -96,6 +96,7 @@ export class Judge implements Pairs {
       ranking: judgement.ranking,
       members: judgement.members,
       isGuessRight: judgement.isGuessRight,
+      isTiedForBest: judgement.isTiedForBest === true,
       weight: 1 / (label.sampleRate ?? ticket.sampleRate ?? 1),
       untallied,
       draw: OUTCOME_DRAW.forId(ticket.idHash),

@@ -115,6 +115,8 @@ export interface Judgement {
   levels: readonly number[];
   /** Whether the model's one best guess was the truth. A tie for the best is no guess. */
   isGuessRight: boolean;
+  /** Whether the truth tied for the best. */
+  isTiedForBest?: boolean;
   /**
    * Where the first answer had a member that the draw put in or left out, and the truth is either that or the top class:
    * the chance that it had of being in. It is negative if it was left out.

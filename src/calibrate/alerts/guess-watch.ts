@@ -1,4 +1,3 @@
-import { isAlwaysCovered } from '../../records/profile.js';
 import type { Guessing } from '../windows/hold.js';
 import type { TestedLabel } from './held-labels.js';
 
@@ -48,12 +47,10 @@ export class GuessWatch {
     return dueSinceMiss / Math.max(DUE_SINCE_MISS, (TIMES_USUAL * dueBefore) / Math.max(1, misses));
   }
 
-  observe({ isGuessRight, confidence, truths, profile }: TestedLabel): void {
+  observe({ isGuessRight, isTiedForBest, confidence, truths }: TestedLabel): void {
     const { state } = this;
-    // Where classes tie for the top, the model's guess may be any of them. A tie needs a confidence of one half or
-    // less.
-    const mayBeTied = confidence <= 0.5 && isAlwaysCovered(profile);
-    if (!isGuessRight && !mayBeTied) {
+    // Where classes tie for the top, the model's guess may be any of them.
+    if (!isGuessRight && !isTiedForBest) {
       // A run of guesses says nothing of how often the model is wrong.
       if (!this.isGuess) state.dueBefore += state.dueSinceMiss;
       state.dueSinceMiss = 0;

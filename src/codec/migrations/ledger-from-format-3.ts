@@ -82,11 +82,14 @@ function migrateCalibrator(calibrator: Stored): void {
     delete watch.tests.left.bias;
     watch.tests.untilBlame = 0;
     watch.tests.errorRun = { labelled: 0, weight: 0, wrongWeight: 0 };
-    watch.held.outcomes = watch.held.outcomes.map(({ misses, doubtRatio, sizeRatio, ...label }: Stored) => ({
-      ...label,
-      fit: [],
-      losses: label.alphas.map((_: number, i: number) => (misses >> i) & 1),
-    }));
+    watch.held.outcomes = watch.held.outcomes.map(
+      ({ misses, doubtRatio, sizeRatio, profile, ...label }: Stored) => ({
+        ...label,
+        fit: [],
+        isTiedForBest: false,
+        losses: label.alphas.map((_: number, i: number) => (misses >> i) & 1),
+      }),
+    );
   }
 }
 

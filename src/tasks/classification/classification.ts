@@ -118,6 +118,7 @@ export class Classification implements Task<ClassPrediction> {
       sizes: isOneSet ? [sets[0].length] : sets.map(({ length }) => length),
       levels: prediction.isPerClass ? levelsOfClass(prediction, column) : prediction.levels,
       isGuessRight,
+      isTiedForBest: isMostLikely && prediction.isTied,
       borderline: borderlineOf(prediction, column, isGuessRight),
       nearTie: nearTieOf(prediction, column),
       isAlwaysCovered: setRule !== 'exact' && (isMostLikely || hasCrossed),

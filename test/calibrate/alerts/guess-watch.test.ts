@@ -78,3 +78,26 @@ test.skipIf(lacksStreams).each(['occupancy', 'clinc150'])('it is silent on %s', 
   for (const record of readStream(name)) model.predict({ ...record, id: nextId++ });
   expect(alertsOf(model)).toEqual([]);
 });
+
+test.each(['exact', 'non-empty', 'crossing'])(
+  'under %s, a weak model is told from its guesses',
+  (setRule) => {
+    const run = (labelOf) => {
+      const model = new RollingConformalClassifier({ setRule });
+      for (let sent = 0; sent < 6000; sent++) {
+        const first = Math.floor(4 * random());
+        const shares = sent % 5 === 0 ? [0.3, 0.3, 0.21, 0.19] : [0.3, 0.26, 0.23, 0.21];
+        const probs = shares.map((_, column) => shares[(column - first + 4) % 4]);
+        model.predict({ id: nextId++, probs, label: (first + labelOf(shares)) % 4 });
+      }
+      return alertsOf(model);
+    };
+    const drawn = (shares) => {
+      const draw = random();
+      return [shares[0], shares[0] + shares[1], 1 - shares[3], 1].findIndex((upTo) => draw < upTo);
+    };
+    expect(run(drawn)).toEqual([]);
+    // Where two classes tie for the top, the model's own guess may be the second.
+    expect(run((shares) => Number(shares[0] === shares[1]))).toHaveLength(1);
+  },
+);
