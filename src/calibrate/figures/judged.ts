@@ -53,11 +53,9 @@ export function intervalOf({
   const widened = { low: (1 - unknown) * low, high: (1 - unknown) * high + unknown };
   const { count, weight, coveredWeight } = asLabelled.save();
   if (weight > count) return widened;
-  // What the labels have shown is so, whatever the rest did.
-  return {
-    low: Math.max(widened.low, Math.min(low, coveredWeight / predictions)),
-    high: Math.min(widened.high, Math.max(high, 1 - (weight - coveredWeight) / predictions)),
-  };
+  // What the labels have shown covered is so, whatever the rest did. The top keeps its room for chance, because the truth
+  // often lies right at it: the sets that get no label may hold every class.
+  return { ...widened, low: Math.max(widened.low, Math.min(low, coveredWeight / predictions)) };
 }
 
 export function judgedTraffic(reading: Reading, alpha: number, measure = 0): Judged | null {
