@@ -136,7 +136,9 @@ export function reviewTrust(
     trusted === 'all' &&
     auditMisses.sum > alarmAt &&
     state.audits * (auditWeight || Infinity) < 2 * state.labels;
-  if (auditsDiffer || dependence.some(({ sum }) => sum > alarmAt)) {
+  // Audits can pass by chance, and are too few to raise the alarm again soon. But such a proof fades, and a true one grows.
+  const hasProofFaded = trusted === 'audits' && Math.max(state.honestAudits.sum, auditMisses.sum) < PROOF / 2;
+  if (auditsDiffer || hasProofFaded || dependence.some(({ sum }) => sum > alarmAt)) {
     if (state.doubtedEnd <= state.doubtedFrom)
       state.doubtedFrom = Math.min(calmUntil, auditsDiffer ? auditMisses.from : calmUntil);
     Object.assign(state, newTests(), { trusted: 'none', doubtedEnd: Infinity });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { newReviewers, reviewTrust, testReviewed } from '../../../src/calibrate/ledger/reviewers.js';
 import { Bursts } from '../../../src/calibrate/windows/bursts.js';
 import { RollingConformalClassifier } from '../../../src/embedded/rolling-conformal-classifier.js';
 import { scratchFolder } from '../../support/folders.js';
@@ -138,6 +139,22 @@ it('honest labels raise no alert if sets of several classes get them, though mos
     if (set.length > 1 || id < 200) classifier.observe({ id, label: drawFrom(probs, random) });
   }
   expect(ownAlerts(classifier.summary())).toEqual([]);
+});
+
+it.each([
+  ['miss no more than the other labels', 0.03, 'none'],
+  ['go on missing more', 0.12, 'audits'],
+])('audits that have just passed, and then %s', (_, auditMissRate, trusted) => {
+  const state = { ...newReviewers(), trusted: 'audits', doubtedEnd: 100, labels: 2000, audits: 100 };
+  state.auditMisses.sum = 8.1;
+  const random = randomFor('fading');
+  for (let place = 100; place < 10_000; place++) {
+    const isAudit = random() < 0.05;
+    const loss = Number(random() < (isAudit ? auditMissRate : 0.03));
+    const label = { losses: [loss], sizes: [2], isGuessRight: false, auditWeight: isAudit ? 20 : 0 };
+    if (testReviewed(state, label, place, 1)) reviewTrust(state, label, place, 1e6);
+  }
+  expect(state.trusted).toBe(trusted);
 });
 
 it('a model that is far surer than it says raises no alert', () => {
