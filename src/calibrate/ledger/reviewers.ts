@@ -58,8 +58,9 @@ export interface Reviewers extends Doubt {
   honestRest: Cusum;
   /** By the size of an answer without its borderline member, since a rule for review is apt to turn on one size. */
   controls: Control[];
-  /** The widest near tie that counts. */
+  /** The widest near tie that counts, and the last that did. */
   tieWidth: number;
+  lastTie: number;
   /** How many labels have been put to the test. A near tie tells half as much. */
   trials: number;
   /** Of the events that were open to an audit. */
@@ -76,6 +77,7 @@ export function newReviewers(): Reviewers {
     doubtedEnd: 0,
     controls: [],
     tieWidth: 0.05,
+    lastTie: 0,
     trials: 0,
     labels: 0,
     audits: 0,
@@ -106,7 +108,9 @@ export function testReviewed(
     else testLabel(state, label, oddsOfDraw(control, Math.abs(borderline)), place);
   }
   const isNearTie = nearTie !== undefined && Math.abs(nearTie) < state.tieWidth;
-  if (isNearTie && sharpness < Infinity) {
+  // One row that recurs, as a tree's leaf does, may simply be surer than it says. Only another is a new trial.
+  if (isNearTie && sharpness < Infinity && Math.abs(nearTie) !== state.lastTie) {
+    state.lastTie = Math.abs(nearTie);
     const odds = Math.exp(NEAR_TIE.power * Math.max(1, sharpness) * Math.abs(nearTie));
     testLabel(state, label, Math.max(NEAR_TIE.odds, odds), place);
   }

@@ -224,6 +224,7 @@ function ledgerOf(figures: Stored, calibration: Stored): Stored {
       honestRest: unproven(),
       controls: [],
       tieWidth: 0.05,
+      lastTie: 0,
       trials: 0,
       labels: 0,
       audits: 0,

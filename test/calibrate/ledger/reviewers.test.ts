@@ -157,6 +157,16 @@ it.each([
   expect(state.trusted).toBe(trusted);
 });
 
+it('a tree with one leaf that is far surer than it says raises no alert', () => {
+  const classifier = new RollingConformalClassifier({ score: 'lac' });
+  const random = randomFor('leaf');
+  for (let id = 0; id < 20_000; id++) {
+    const [first, truly] = id % 30 === 0 ? [0.55, 0.97] : random() < 0.5 ? [0.96, 0.96] : [0.04, 0.04];
+    classifier.predict({ id, probs: [first, 1 - first], label: Number(random() >= truly) });
+  }
+  expect(ownAlerts(classifier.summary())).toEqual([]);
+});
+
 it('a model that is far surer than it says raises no alert', () => {
   const labelled = generate(6000, 4, randomFor('flat')).map(({ probs, label }) => ({
     probs: flattened(probs),
