@@ -32,6 +32,10 @@ export class ShiftWatch {
     return this.seen < this.openUntil;
   }
 
+  get hasEverShifted(): boolean {
+    return this.openUntil > 0;
+  }
+
   addHeldOut(profile: number): void {
     this.detector.addHeldOut(-confidenceBinOf(profile), this.tieBreaks.forCount(this.seen++));
   }

@@ -4,6 +4,8 @@ import type { Settings } from '../../records/settings.js';
 const MISSES_TO_TRUST = 30;
 /** Calm moments are so many tests of the labels apart that no cause stays hidden through two, or at most so many labels. */
 const APART = { trials: 50, labels: 3000 };
+/** Where traffic moves, a calm lasts for this many times as many events as it takes to make another. */
+const CALM_LIFETIME = 10;
 /** Each label pays for a look at only a part of a stratum. */
 const LABELS_PER_STRATUM = 8;
 
@@ -61,6 +63,15 @@ export class Hold {
     const { isFresh, labelsSinceCalm, trialsAtCalm } = this.state;
     const labels = trials < trialsAtCalm + APART.trials ? APART.labels : 0;
     return isFresh || labelsSinceCalm >= Math.max(labels, this.labelsToTrust, LABELS_PER_STRATUM * strata);
+  }
+
+  /** Whether the last calm is too old for traffic that moves. If so, the next one needs new labels. */
+  lapsesAt(sequence: number): boolean {
+    const { state } = this;
+    if (state.isFresh || sequence < state.calmUntil[1] + CALM_LIFETIME * this.labelsToTrust) return false;
+    state.isFresh = true;
+    this.awaitRefill();
+    return true;
   }
 
   noteCalm(sequence: number, trials: number): void {

@@ -186,15 +186,24 @@ export class ModelCalibration implements ModelView {
   /** Between bursts. A model that is held with no calm to go back to takes the first that has enough scores. */
   private reviewCalm(): void {
     const { hold, pooled, strata } = this;
-    const { isFresh, guessing } = hold.state;
     const { reviewers } = this.ledger.state;
+    const { latestBefore } = this.bursts.state;
+    const isBlind = reviewers.trusted === 'none';
+    // A set that holds everything hides nothing, so warming up again is the one way to follow drift.
+    if (isBlind && this.traffic.shift.hasEverShifted && hold.lapsesAt(latestBefore)) this.noteCalm(false);
     if (!hold.isCalmDue(reviewers.trials, strata.size)) return;
-    const hasEnough = pooled.window.size >= hold.labelsToTrust;
-    const isHeld = hold.isOn || reviewers.trusted === 'none';
+    const { isFresh, guessing, labelsLeft } = hold.state;
+    const hasEnough = pooled.window.size >= hold.labelsToTrust && !(isBlind && labelsLeft > 0);
+    const isHeld = hold.isOn || isBlind;
     if (guessing !== 'no' || (isHeld ? !isFresh || !hasEnough : !isCalm(reviewers))) return;
-    for (const stratum of [pooled, ...this.establishedStrata]) stratum.noteCalm(hasEnough, isFresh);
-    hold.noteCalm(this.bursts.state.latestBefore, reviewers.trials);
-    if (isHeld) this.changes.noteAll();
+    this.noteCalm(hasEnough);
+    hold.noteCalm(latestBefore, reviewers.trials);
+  }
+
+  private noteCalm(hasEnough: boolean): void {
+    for (const stratum of [this.pooled, ...this.establishedStrata])
+      stratum.noteCalm(hasEnough, this.hold.state.isFresh);
+    if (this.floorAt(this.predictions) === 'calm') this.changes.noteAll();
   }
 
   /** Returns the outcome's key within its burst. One that is doubted, or has no weight, gets only that. */

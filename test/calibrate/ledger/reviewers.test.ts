@@ -45,6 +45,19 @@ describe('reviewers who are offered only the set', () => {
     expect(summary.models[0].threshold).toBe(sets.at(-1).threshold);
   });
 
+  it('do not keep the sets from following traffic that moves', () => {
+    const random = randomFor('moving');
+    // Less sure from event 4,000, and from 7,000 wrong more often than it says.
+    const moving = generate(16_000, 4, random, () => 0.3).map(({ probs, label }, id) => ({
+      probs: id < 4000 ? probs : flattened(probs),
+      label: id >= 7000 && random() < 0.4 ? probs.indexOf(Math.min(...probs)) : label,
+    }));
+    const { summary, coverageFrom, sets } = review(moving, {}, PICKS);
+    expect(summary.coverage).toBeNull();
+    expect(coverageFrom(12_000)).toBeGreaterThan(0.885);
+    expect(mean(sets.slice(4000).map(({ status }) => Number(status === 'warming')))).toBeLessThan(0.15);
+  });
+
   it('leave no figure to another model of the same ids, until the labels are honest again', () => {
     const classifier = new RollingConformalClassifier();
     const shadowOf = () => classifier.summary().models.find(({ model }) => model === 'shadow');
