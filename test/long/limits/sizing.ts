@@ -11,7 +11,7 @@ const SCORES_FOR_A_THRESHOLD = 9;
 const ID_LENGTH = 36;
 
 /** As docs/operations.md states them, in bytes. */
-const MEMORY = { base: 370e6, id: 40, score: 150, model: 250_000, window: 12_000, sparseWindow: 1000 };
+const MEMORY = { base: 350e6, id: 45, score: 200, model: 300_000, window: 8000, sparseWindow: 1000 };
 const diskBytesPerId = (classes: number, isLabelled: boolean) =>
   100 + ID_LENGTH + 8 * classes + (isLabelled ? 100 + 2 * ID_LENGTH : 0);
 
