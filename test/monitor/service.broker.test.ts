@@ -55,7 +55,8 @@ describeWithBroker('the monitor of coverset run', () => {
         expect(sampleOf(metrics, 'coverset_coverage_ratio{model="default"}')).toBeCloseTo(coverage, 12);
         const page = await open(instance.url);
         await expectText(page, '.facts.total').toContain(`Covered, target 90%\n${percent(coverage)}`);
-        expect(await page.innerText('.status')).toBe('Live');
+        // An instance has the figures before it has joined the others.
+        await expectText(page, '.status').toBe('Live');
       }
       await expectAgreement(first);
       const second = await startInstance(deployment);
