@@ -95,3 +95,39 @@ test('says so if the join topic has been trimmed under waiting predictions', asy
     /"coverset-join" no longer holds offset \d+, where predictions/,
   );
 });
+
+test('an instance that loses its partition during a restore does not take newer pages for lost ones', async () => {
+  const driver = newDriver();
+  const folder = scratchFolder();
+  const events = makeEvents(100);
+  const first = await driver.start({ joinPartitions: 1, stateDir: folder('first') });
+  driver.sendPredictions(events.slice(0, 50).map(predictionOf));
+  await driver.until(() => first.summary()?.predictions === 50);
+  await first.stop();
+
+  // It freezes once it knows where both topics end, and before it has read either.
+  const client = driver.connect();
+  const offsetRanges = client.offsetRanges.bind(client);
+  let [lastTopic, thaw] = [];
+  client.offsetRanges = async (topic) => {
+    const ranges = await offsetRanges(topic);
+    if (!thaw && lastTopic === 'coverset-waiting' && topic === 'coverset-join')
+      await new Promise((resolve) => {
+        thaw = resolve;
+      });
+    if (['coverset-waiting', 'coverset-join'].includes(topic)) lastTopic = topic;
+    return ranges;
+  };
+  await driver.start({ stateDir: folder('frozen') }, { client });
+  await driver.until(() => thaw);
+  for (const member of client.members) member.expel();
+
+  const owner = await driver.start({ stateDir: folder('owner') });
+  driver.sendPredictions(events.slice(50).map(predictionOf));
+  await driver.until(() => owner.summary()?.predictions === 100);
+  thaw();
+  await driver.advance(10_000);
+  driver.sendLabels(events.map(labelOf));
+  await driver.until(() => owner.summary().labelled === 100);
+  expect(owner.summary().counters).toMatchObject({ waitingPredictions: 0, waitingLabels: 0 });
+});

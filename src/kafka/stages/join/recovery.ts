@@ -127,6 +127,9 @@ async function copyLog(
       let latest: Buffer | undefined;
       let writtenBytes = bytesRead;
       for (const message of messages) {
+        // Earlier writers were fenced, so this is a later owner's. Its batch lies past `joinRange`, and would look lost.
+        if (message.offset >= end)
+          throw new UnavailableError('Another instance has moved this partition on.');
         const value = joiner.add(message);
         if (!value) continue;
         bytesRead += value.length;
