@@ -53,10 +53,11 @@ describeWithBroker('the monitor of coverset run', () => {
         expect(summary.models[0].history).toEqual(history);
         const metrics = await (await fetch(`${instance.url}/metrics`)).text();
         expect(sampleOf(metrics, 'coverset_coverage_ratio{model="default"}')).toBeCloseTo(coverage, 12);
+        // An instance has the figures before it has joined the others.
+        await expect.poll(() => getJson(`${instance.url}/readyz`), PATIENTLY).toMatchObject({ ready: true });
         const page = await open(instance.url);
         await expectText(page, '.facts.total').toContain(`Covered, target 90%\n${percent(coverage)}`);
-        // An instance has the figures before it has joined the others.
-        await expectText(page, '.status').toBe('Live');
+        expect(await page.innerText('.status')).toBe('Live');
       }
       await expectAgreement(first);
       const second = await startInstance(deployment);
