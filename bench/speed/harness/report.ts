@@ -13,7 +13,7 @@ export interface Comparison {
   target?: Target;
 }
 
-const misses: string[] = [];
+const misses: { what: string; isInTable: boolean }[] = [];
 const tables: string[] = [];
 
 export function quantile(samples: readonly number[], share: number): number {
@@ -43,11 +43,13 @@ export function printTable(title: string, note: string, header: string[], rows: 
   console.log(tables.at(-1));
 }
 
-/** Runs a row, and gives its tables and what it missed, as Markdown. */
+/** Runs a row, and gives its tables and the misses that they do not show, as Markdown. */
 export async function transcribe(row: () => Promise<void>): Promise<string> {
   const [firstTable, firstMiss] = [tables.length, misses.length];
   await row();
-  const missed = misses.slice(firstMiss).map((miss) => `- **Missed:** ${miss}`);
+  const missed = misses
+    .slice(firstMiss)
+    .flatMap(({ what, isInTable }) => (isInTable ? [] : `- **Missed:** ${what}`));
   return [...tables.slice(firstTable), '', ...missed].join('\n');
 }
 
@@ -59,7 +61,7 @@ export function judge(what: string, ratio: number, target?: Target): string[] {
     'atLeast' in target
       ? [ratio >= target.atLeast, `at least ${compact(target.atLeast)}x`]
       : [ratio <= target.atMost, `at most ${compact(target.atMost)}x`];
-  if (!holds) noteMiss(`${what}: ${shown}, wanted ${wanted}`);
+  if (!holds) noteMiss(`${what}: ${shown}, wanted ${wanted}`, { isInTable: true });
   return [shown, wanted, holds ? 'yes' : '**no**'];
 }
 
@@ -72,12 +74,12 @@ export function printComparisons(title: string, note: string, comparisons: Compa
 }
 
 /** A missed target or a failed check fails the run, after the other rows have had their turn. */
-export function noteMiss(what: string): void {
-  misses.push(what);
+export function noteMiss(what: string, { isInTable = false } = {}): void {
+  misses.push({ what, isInTable });
   process.exitCode = 1;
 }
 
 export function printMisses(): void {
-  const list = misses.map((miss) => `- ${miss}`).join('\n');
+  const list = misses.map(({ what }) => `- ${what}`).join('\n');
   console.log(`\n### Missed\n\n${list || 'Nothing, among the rows that ran.'}`);
 }
